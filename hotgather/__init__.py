@@ -1,0 +1,33 @@
+"""Fast, safe one-hot encoding and gathering of arrays."""
+
+from hotgather import shapes
+from hotgather._backend import backend, set_cache_limit
+from hotgather._config import __version__, show_config
+from hotgather._create import tensor, tensor_like
+from hotgather._decode import from_one_hot
+from hotgather._defaults import default_dtypes
+from hotgather._encoder import OneHot
+from hotgather._gather import gather, gather_elements, gather_nd, take_along_axis
+from hotgather._one_hot import multi_hot, one_hot
+from hotgather._threads import get_num_threads, set_num_threads
+
+__all__ = [
+    "OneHot",
+    "__version__",
+    "backend",
+    "default_dtypes",
+    "from_one_hot",
+    "gather",
+    "gather_elements",
+    "gather_nd",
+    "get_num_threads",
+    "multi_hot",
+    "one_hot",
+    "set_cache_limit",
+    "set_num_threads",
+    "shapes",
+    "show_config",
+    "take_along_axis",
+    "tensor",
+    "tensor_like",
+]

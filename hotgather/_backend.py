@@ -1,0 +1,88 @@
+"""The one place that picks between the compiled kernels and the NumPy fallback."""
+
+import os
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, Protocol
+
+from hotgather import _fallback
+from hotgather._arguments import as_choice, as_count, environment_count
+from hotgather._memo import Memo
+from hotgather._plans import GatherPlan, OneHotPlan
+from hotgather._types import Array, DType, Shape
+
+
+class Kernels(Protocol):
+    """What a back end provides. It moves bytes; every rule and message lives above it.
+
+    Its arguments are already checked, and `out` overlaps no input. A kernel that meets a bad index returns None.
+    """
+
+    INSTRUCTIONS: str
+
+    def full(self, shape: Shape, item: Array, /) -> Array: ...
+
+    def gather(
+        self, data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape, out: Array | None, /
+    ) -> Array | None: ...
+
+    def one_hot(self, labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None, /) -> Array | None: ...
+
+    def decode(self, encoded: Array, axis: int, off: Array, missing: int, /) -> Array: ...
+
+    # A shortcut runs a call on plain arrays from a remembered plan, and hands anything else to `general`.
+
+    def gather_shortcut(
+        self, plans: Memo[GatherPlan], general: Callable[..., Any], data: Any, indices: Any, out: Any, options: Any, /
+    ) -> Any: ...
+
+    def one_hot_shortcut(
+        self, plans: Memo[OneHotPlan], general: Callable[..., Any], indices: Any, out: Any, options: Any, /
+    ) -> Any: ...
+
+
+def backend() -> str:
+    """Return "cython" if the compiled kernels are in use, else "numpy"."""
+    return "numpy" if kernels is fallback else "cython"
+
+
+def set_cache_limit(nbytes: int) -> None:
+    """Set the most memory that is kept from freed results for reuse. 0 frees it all and turns recycling off."""
+    global cache_limit
+    cache_limit = as_count(nbytes, "the cache limit")
+    if kernels is not fallback:
+        import_module("hotgather._ext.memory").set_limit(cache_limit)
+
+
+def cached_bytes() -> int:
+    return 0 if kernels is fallback else int(import_module("hotgather._ext.memory").cached_bytes())
+
+
+def kernels_for(item: DType, *numbers: DType) -> Kernels:
+    """The back end for a call that moves items of one dtype and reads numbers of the others.
+
+    Python objects need reference counts, and rare number formats have no C type: NumPy serves those.
+    """
+    in_c = not item.hasobject and all(number.char in "?bBhHiIlLqQfd" for number in numbers)
+    return kernels if in_c else fallback
+
+
+def _choose() -> tuple[Kernels, str]:
+    wanted = os.environ.get("HOTGATHER_BACKEND", "")
+    if wanted and as_choice(wanted, "HOTGATHER_BACKEND", ("cython", "numpy")) == "numpy":
+        return fallback, "HOTGATHER_BACKEND=numpy asks for it"
+    try:
+        best = import_module("hotgather._ext.cpu").levels()[0]
+        return import_module(f"hotgather._ext.kernels_{best}"), "the extension is built"
+    except ImportError as error:
+        why = f"the extension is not built or does not load: {error}"
+        if wanted:
+            raise ImportError(f"HOTGATHER_BACKEND=cython, but {why}. Reinstall with a C compiler.") from error
+        return fallback, why
+
+
+fallback: Kernels = _fallback
+kernels, reason = _choose()
+
+cache_limit = environment_count("HOTGATHER_CACHE_BYTES", least=0)
+set_cache_limit(512 * 2**20 if cache_limit is None else cache_limit)

@@ -1,0 +1,135 @@
+"""Shape-first array creation."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hotgather import _adapters, _backend
+from hotgather._arguments import as_count
+from hotgather._arrays import as_array, as_numbers
+from hotgather._defaults import Defaults
+from hotgather._defaults import current as default_dtypes
+from hotgather._dtypes import number_kind
+from hotgather._extras import require
+from hotgather._memo import Memo
+from hotgather._types import Array, DType, Shape
+from hotgather._values import as_item, convert, dtype_of, python_dtype, sized
+
+_PYTHON_DTYPES = Defaults(float=np.dtype(np.float64), int=np.dtype(np.int64), complex=np.dtype(np.complex128))
+
+
+@dataclass(frozen=True, slots=True)
+class Blank:
+    """The shape of an array to be. `fill` or `from_array` gives it contents."""
+
+    shape: Shape | None
+    names: tuple[Any, ...] | None = None
+    dtype: DType | None = None
+
+    def fill(self, value: Any, dtype: Any = None) -> Any:
+        """Return a new array with `value` everywhere. The value's type picks the dtype, unless one is given."""
+        if self.shape is None:
+            raise ValueError(f"fill needs sizes, but only the names {self.names} were given: pass a dict of sizes")
+        item = _fill_items(value, self._chosen(dtype), default_dtypes.get())
+        return self._named(_backend.kernels_for(item.dtype).full(self.shape, item))
+
+    def from_array(self, values: Any, dtype: Any = None) -> Any:
+        """Return a copy of `values`, which are flat in row-major order, or nested in this shape. Bytes are uint8."""
+        array = _as_values(values, self._chosen(dtype))
+        if self.shape is None:
+            if array.ndim != len(self.names or ()):
+                raise ValueError(f"the names {self.names} need one axis each, but values has shape {array.shape}")
+        elif array.shape != self.shape:
+            if array.ndim != 1:
+                raise ValueError(f"values has shape {array.shape}: it must be flat, or have the shape {self.shape}")
+            if array.size != math.prod(self.shape):
+                raise ValueError(f"the shape {self.shape} takes {math.prod(self.shape)} values, not {array.size}")
+            array = array.reshape(self.shape)
+        return self._named(array.copy())
+
+    def _chosen(self, dtype: Any) -> Any:
+        return self.dtype if dtype is None else _adapters.numpy_dtype(dtype)
+
+    def _named(self, array: Array) -> Any:
+        if self.names is None:
+            return array
+        return require("xarray", extra="xarray", feature="a tensor with named axes").DataArray(array, dims=self.names)
+
+
+def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Blank:
+    """Start an array from its shape: a size, a sequence of sizes, a dict from axis names to sizes, or names alone.
+
+    Named axes give an `xarray.DataArray`. With names alone, `from_array` takes the sizes from its values.
+    """
+    if isinstance(shape, Mapping):
+        return Blank(_as_shape(shape.values()), _as_names(shape))
+    axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str) else (shape,)
+    if any(isinstance(axis, str) for axis in axes):
+        return Blank(None, _as_names(axes))
+    return Blank(_as_shape(axes))
+
+
+def tensor_like(array: Any) -> Blank:
+    """Start an array with the shape, axis names and dtype of another."""
+    if not (hasattr(array, "shape") and hasattr(array, "dtype")):
+        array = as_array(array, "array")
+    return Blank(_as_shape(array.shape), getattr(array, "dims", None), np.dtype(_adapters.numpy_dtype(array.dtype)))
+
+
+def _as_shape(sizes: Iterable[Any]) -> Shape:
+    return tuple(as_count(size, "a size") for size in sizes)
+
+
+def _as_names(axes: Iterable[Any]) -> tuple[str, ...]:
+    names = tuple(axes)
+    for position, name in enumerate(names):
+        if not isinstance(name, str):
+            raise TypeError(f"an axis name must be a string, not {name!r}: pass sizes, names, or a dict of both")
+        if name in names[:position]:
+            raise ValueError(f"the axis name {name!r} is repeated")
+    return names
+
+
+def _fill_item(value: Any, dtype: Any, defaults: Defaults) -> Array:
+    chosen = dtype_of([value], defaults, _PYTHON_DTYPES) if dtype is None else np.dtype(dtype)
+    return as_item(value, sized(chosen, [value]), "the fill value")
+
+
+_fill_items = Memo(_fill_item)
+
+
+def _as_values(values: Any, dtype: Any) -> Array:
+    if isinstance(values, bytes | bytearray):
+        values = np.frombuffer(values, np.uint8)
+    elif isinstance(values, Iterator):
+        values = list(values)
+    dtype = None if dtype is None else np.dtype(dtype)
+    if hasattr(values, "dtype"):
+        array = as_array(values, "values")
+    elif dtype is not None and (dtype.names is not None or dtype.kind == "O"):
+        # Each field of a tuple stays a Python object until `convert` has checked it.
+        loose = [(name, object, dtype[name].shape) for name in dtype.names] if dtype.names else object
+        array = np.array(values, dtype=loose)
+    else:
+        array = as_numbers(values, "values")
+        if dtype is None:
+            dtype = _python_values_dtype(values, array)
+    return array if dtype is None else convert(array, sized(dtype, [array]), "values")
+
+
+def _python_values_dtype(values: Any, array: Array) -> DType:
+    """The dtype for nested lists: NumPy's choice, unless they hold Python numbers only."""
+    leaves = np.array(values, dtype=object).ravel().tolist() if array.ndim == 1 or array.size else []
+    types = set(map(type, leaves))
+    if array.dtype.kind in "SU" and not all(issubclass(kind, str | bytes) for kind in types):
+        raise ValueError("values mixes text with other objects: pass dtype=object or dtype=str")
+    first = values
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if hasattr(first, "dtype") or not types <= {bool, int, float, complex}:
+        return np.asarray(values).dtype
+    kind = "float" if not types else number_kind(array.dtype) or "int"
+    return python_dtype(kind, default_dtypes.get(), _PYTHON_DTYPES)

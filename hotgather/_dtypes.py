@@ -1,0 +1,16 @@
+"""What kind of number a dtype holds."""
+
+import numpy as np
+
+from hotgather._types import DType
+
+_KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
+
+
+def number_kind(dtype: DType) -> str | None:
+    """Return "bool", "int", "float" or "complex", or None for a dtype that holds no number."""
+    if dtype.isbuiltin != 2 and (dtype.kind in _KINDS or dtype.type in (np.void, np.record)):
+        return _KINDS.get(dtype.kind)
+    # Dtypes from other packages, such as bfloat16 and int4, show their kind only by their casts.
+    widest = {"int": np.int64, "float": np.float64, "complex": np.complex128}
+    return next((kind for kind, wide in widest.items() if np.can_cast(dtype, wide)), None)

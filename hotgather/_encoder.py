@@ -1,0 +1,165 @@
+"""A one-hot encoding that is configured once."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Any, NoReturn
+
+import numpy as np
+
+from hotgather import _adapters, shapes
+from hotgather._arrays import as_array
+from hotgather._classes import Classes, parse_classes
+from hotgather._decode import from_one_hot
+from hotgather._defaults import Defaults
+from hotgather._defaults import current as default_dtypes
+from hotgather._dtypes import number_kind
+from hotgather._gather import gather
+from hotgather._layout import MAX_RANK
+from hotgather._one_hot import run_one_hot
+from hotgather._options import OneHotOptions
+from hotgather._plans import OneHotPlan, one_hot_plans
+from hotgather._types import Array, OneHotMode, Size
+
+
+class OneHot:
+    """`one_hot` with its arguments checked and fixed, the dtype included. Call it on labels.
+
+    It is immutable, picklable and safe to share between threads, so it serves as a data loader's transform.
+    The arguments are those of `one_hot`.
+    """
+
+    __slots__ = ("_options", "_plan")
+    _options: OneHotOptions
+    _plan: OneHotPlan
+
+    def __init__(
+        self,
+        depth: int | None = None,
+        *,
+        axis: int | str = -1,
+        on_value: Any = None,
+        off_value: Any = None,
+        dtype: Any = None,
+        mode: OneHotMode = "raise",
+        wrap_negative: bool = False,
+        ignore_index: int | str | None = None,
+        fill_value: Any = None,
+        classes: Any = None,
+        sparse: bool = False,
+    ) -> None:
+        on_value, off_value, fill_value = map(_snapshot, (on_value, off_value, fill_value))
+        options = OneHotOptions(
+            False, depth, axis, on_value, off_value, _adapters.numpy_dtype(dtype), mode, wrap_negative, ignore_index,
+            fill_value, None if classes is None else parse_classes(classes), sparse, default_dtypes.get(),
+        )  # fmt: skip
+        # The labels' rank is not known yet, so check against the largest. An adapter resolves an axis's name.
+        plan = one_hot_plans(None, MAX_RANK - 1, options._replace(axis=-1) if isinstance(axis, str) else options)
+        fixed = options._replace(
+            depth=plan.depth if classes is None else None, dtype=plan.on.dtype, defaults=Defaults()
+        )
+        object.__setattr__(self, "_options", fixed)
+        object.__setattr__(self, "_plan", plan)
+
+    def __call__(self, indices: Any, *, out: Any = None) -> Any:
+        """Encode labels."""
+        return run_one_hot(indices, out, self._options)
+
+    @property
+    def depth(self) -> int | None:
+        """The number of columns, or None if each call infers it."""
+        return self._plan.depth
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype of every result."""
+        return self._plan.on.dtype
+
+    def output_shape(self, shape: Iterable[Size]) -> tuple[Size, ...]:
+        """Return the shape of the result for labels of this shape, whose sizes may be names or None."""
+        return shapes.one_hot(shape, self.depth, self._options.axis)
+
+    def decode(self, encoded: Any, *, missing: Any = None) -> Any:
+        """Return the labels of an encoding, or of scores for its classes.
+
+        Where labels share a column, the first stands for them all. A row that is all `off_value` or all
+        `fill_value` gives `missing`: by default `ignore_index` if there is one, else -1, or "" for text labels.
+        """
+        classes, axis = self._plan.classes, self._options.axis
+        if hasattr(encoded, "toarray"):
+            encoded = encoded.toarray()
+        elif not _adapters.find(encoded):
+            encoded = as_array(encoded, "encoded")
+        columns = self._columns(encoded)
+        found = encoded.sizes[axis] if isinstance(axis, str) else encoded.shape[axis]
+        if self.depth not in (None, found):
+            raise ValueError(f"encoded has {found} columns on axis {axis!r}, but this encoder has {self.depth}")
+
+        if missing is None and self._options.ignore_index is not None:
+            missing = self._options.ignore_index if classes is None else classes.as_written(self._options.ignore_index)
+        if classes is None:
+            labels = None if missing in (None, -1) else np.array([*range(found), missing])
+        else:
+            labels = _label_table(classes, missing, columns)
+        # Column -1 counts from the end, where the table has `missing`.
+        return columns if labels is None else gather(labels, columns)
+
+    def _columns(self, encoded: Any) -> Any:
+        """Each row's column, or -1."""
+        plan, axis = self._plan, self._options.axis
+        on, off, fill = plan.on.item(), plan.off.item(), plan.fill.item()
+        if number_kind(self.dtype) not in ("bool", "int", "float") or on < off:
+            # The largest value does not mark the class.
+            encoded, off, fill = encoded == plan.on[()], False, bool(plan.fill == plan.on)
+        columns = from_one_hot(encoded, axis=axis, off_value=off)
+        if fill == off or (self.depth == 1 and plan.fill == plan.on):
+            return columns
+        filled = from_one_hot(encoded, axis=axis, off_value=fill) < 0
+        return (columns + 1) * ~filled - 1
+
+    def _arguments(self) -> dict[str, Any]:
+        """The public arguments that make an equal encoder."""
+        options, classes = self._options, self._plan.classes
+        arguments = {name: getattr(options, name) for name in options._fields if name not in ("multi", "defaults")}
+        return arguments | {"classes": None if classes is None else dict(classes.columns)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._arguments()
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        OneHot.__init__(self, **arguments)
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        raise AttributeError("a OneHot is immutable: make a new one")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("a OneHot is immutable: make a new one")
+
+    def __repr__(self) -> str:
+        unset = {"axis": -1, "mode": "raise", "wrap_negative": False, "sparse": False}
+        given = (
+            f"{k}={v!r}" for k, v in self._arguments().items() if v is not None and (k not in unset or v != unset[k])
+        )
+        return f"OneHot({', '.join(given)})"
+
+
+OneHot.__module__ = "hotgather"  # so that pickles name the public path
+
+
+def _snapshot(value: Any) -> Any:
+    """A value that later writes by the caller cannot reach."""
+    if hasattr(value, "__array__") and (array := as_array(value, "a value")).ndim == 0:
+        return array.copy() if array.dtype.kind in "SUV" or not array.dtype.isnative else array[()]
+    return copy(value) if isinstance(value, np.ndarray) else value
+
+
+def _label_table(classes: Classes, missing: Any, columns: Any) -> Array:
+    """The label of each column, and then `missing`."""
+    if missing is None:
+        missing = "" if classes.is_text else -1
+        if missing in classes.columns and (columns < 0).any():
+            raise ValueError(f"a row has no class, and {missing!r} is a class here: pass `missing`")
+    first = classes.first_labels()
+    labels = [*(first.get(column, missing) for column in range(classes.depth)), missing]
+    table = np.array(labels)
+    # NumPy would turn a number among strings into text, and ints of both signs past int64 into floats.
+    return table if table.tolist() == labels and table.dtype.kind != "f" else np.array(labels, dtype=object)

@@ -1,0 +1,15 @@
+"""Optional dependencies."""
+
+from importlib import import_module
+from types import ModuleType
+
+
+def require(module: str, extra: str, feature: str) -> ModuleType:
+    """Import an optional dependency, or say what to install."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise ImportError(
+            f"{feature} needs {package}: run `pip install {package}`, or install hotgather[{extra}]"
+        ) from error

@@ -1,0 +1,29 @@
+"""The back end in plain NumPy. It works in chunks, so it makes no temporary as large as its inputs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hotgather._fallback.decoding import decode
+from hotgather._fallback.encoding import one_hot
+from hotgather._fallback.gathering import gather
+from hotgather._fallback.items import raw
+from hotgather._types import Array, Shape
+
+__all__ = ["INSTRUCTIONS", "decode", "full", "gather", "gather_shortcut", "one_hot", "one_hot_shortcut"]
+
+INSTRUCTIONS = "NumPy's own"
+
+
+def full(shape: Shape, item: Array) -> Array:
+    result = np.empty(shape, item.dtype)
+    raw(result)[...] = raw(item)
+    return result
+
+
+def gather_shortcut(plans: Any, general: Callable[..., Any], *arguments: Any) -> Any:
+    return general(*arguments)
+
+
+one_hot_shortcut = gather_shortcut

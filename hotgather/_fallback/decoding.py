@@ -1,0 +1,30 @@
+"""`from_one_hot` in NumPy."""
+
+import numpy as np
+
+from hotgather import _chunks
+from hotgather._types import Array
+
+
+def decode(encoded: Array, axis: int, off: Array, missing: int) -> Array:
+    rows = np.moveaxis(encoded, axis, -1)
+    depth = rows.shape[-1]
+    if depth == 0:
+        return np.full(rows.shape[:-1], missing, np.int64)
+    result = np.empty(rows.shape[:-1], np.int64)
+    rows, columns = np.atleast_2d(rows), np.atleast_1d(result)
+    for box in _chunks.boxes(columns.shape, max(8 * _chunks.CHUNK // depth, 1)):
+        chunk, found = rows[box], columns[box]
+        if chunk.dtype.isbuiltin == 2:
+            chunk = chunk.astype(np.float32)  # holds bfloat16, float8 and int4 exactly, and ranks NaN as NumPy does
+        if off != off:
+            is_off = chunk != chunk
+            largest = np.fmax.reduce(chunk, axis=-1, keepdims=True)
+            found[...] = np.where(is_off.all(axis=-1), missing, (chunk == largest).argmax(axis=-1))
+            continue
+        chunk.argmax(axis=-1, out=found)
+        # Only a row that starts with the off value, and has none larger, can be all off.
+        suspects = (found == 0) & (chunk[..., 0] == off)
+        if suspects.any():
+            found[suspects] = np.where((chunk[suspects] == off).all(axis=-1), missing, 0)
+    return result

@@ -1,0 +1,94 @@
+"""One-hot and multi-hot encoding in NumPy."""
+
+import math
+
+import numpy as np
+
+from hotgather._bounds import BAD, MISSING, accepts, resolved_chunks
+from hotgather._fallback.items import raw
+from hotgather._plans import OneHotPlan
+from hotgather._types import Array, Box, Shape
+
+_TABLE_BYTES = 2**18
+
+
+def one_hot(labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None) -> Array | None:
+    depth, dtype = shape[plan.axis], plan.on.dtype
+    off_is_zero = not dtype.hasobject and not any(plan.off.tobytes())
+    inner = math.prod(shape[plan.axis + 1 :])
+    contiguous = out is None or out.flags.c_contiguous
+    if not plan.multi and inner == 1 and contiguous and depth * depth * dtype.itemsize <= _TABLE_BYTES:
+        strategy = _copy_rows
+    elif off_is_zero and plan.on.tobytes() == b"\1" and inner >= 64 and depth < 128:
+        strategy = _compare
+    else:
+        strategy = _scatter
+
+    # Fresh pages are zero already, so `zeros` saves a pass.
+    zeroed = out is None and off_is_zero and strategy is _scatter
+    result = out if out is not None else (np.zeros if zeroed else np.empty)(shape, dtype)
+    if (out is not None or result.nbytes == 0) and not accepts(labels, depth, plan.rule):
+        return None
+    if result.nbytes == 0:
+        return result
+    if strategy is _scatter and not zeroed:
+        raw(result)[...] = raw(plan.off)
+    # With the class axis last, a box of labels is a box of rows.
+    rows = np.moveaxis(raw(result), plan.axis, -1)
+    return result if strategy(labels, plan, rows if labels.ndim else rows[np.newaxis]) else None
+
+
+def _copy_rows(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
+    depth = rows.shape[-1]
+    table = np.full((depth + 1, depth), raw(plan.off))
+    table[np.arange(depth), np.arange(depth)] = raw(plan.on)
+    table[MISSING] = raw(plan.fill)
+    for box, columns, worst in resolved_chunks(labels, depth, plan.rule):
+        if worst == BAD:
+            return False
+        table.take(columns, 0, rows[box], "wrap")
+    return True
+
+
+def _compare(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
+    """For one-byte items of 0 and 1, which NumPy's comparisons write themselves."""
+    ramp = np.arange(rows.shape[-1], dtype=np.int8).reshape((-1,) + (1,) * (labels.ndim - plan.axis))
+    for box, columns, worst in resolved_chunks(labels, len(ramp), plan.rule):
+        if worst == BAD:
+            return False
+        planes = np.moveaxis(rows[box], -1, plan.axis).view(bool)
+        np.equal(np.expand_dims(columns.astype(np.int8), plan.axis), ramp, out=planes)
+        if worst == MISSING and _has_own_fill(plan):
+            rows[box][columns == MISSING] = raw(plan.fill)
+    return True
+
+
+def _scatter(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
+    """Set the on values in rows that are all off."""
+    depth = rows.shape[-1]
+    if _has_own_fill(plan):
+        # In a pass of its own, since an item's labels may lie in two chunks.
+        for box, columns, _ in resolved_chunks(labels, depth, plan.rule):
+            missing = columns == MISSING
+            _rows_of(rows, box, plan)[missing.any(axis=-1) if plan.multi else missing] = raw(plan.fill)
+    for box, columns, worst in resolved_chunks(labels, depth, plan.rule):
+        if worst == BAD:
+            return False
+        some_rows = _rows_of(rows, box, plan)
+        # Axes of one element would only slow the indexing down.
+        long_axes = [size for size in some_rows.shape[:-1] if size > 1]
+        some_rows, columns = some_rows.reshape(*long_axes, depth), columns.reshape(*long_axes, -1)
+        if worst == MISSING:
+            where = np.nonzero(columns != MISSING)
+            some_rows[(*where[:-1], columns[where])] = raw(plan.on)
+        else:
+            some_rows[(*np.indices(columns.shape, sparse=True)[:-1], columns)] = raw(plan.on)
+    return True
+
+
+def _rows_of(rows: Array, box: Box, plan: OneHotPlan) -> Array:
+    return rows[box[:-1] if plan.multi else box]
+
+
+def _has_own_fill(plan: OneHotPlan) -> bool:
+    return plan.fill is not plan.off

@@ -1,0 +1,101 @@
+"""The gathers in NumPy.
+
+The result's axes fall into three runs: leading ones that are slices of the data, middle ones that the indices
+reach, and trailing slices again. We walk the middle in chunks.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hotgather import _chunks
+from hotgather._bounds import BAD, MISSING, accepts, resolve
+from hotgather._fallback.items import raw
+from hotgather._layout import ABSENT, Layout
+from hotgather._plans import GatherPlan
+from hotgather._types import Array, Box, Shape
+
+
+def gather(
+    data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape, out: Array | None
+) -> Array | None:
+    layout = plan.layout
+    result = np.empty(shape, data.dtype) if out is None else out
+    if out is not None or result.nbytes == 0 or data.size == 0:
+        pairs = zip(coordinates, layout.indexed, strict=True)
+        if not all(accepts(coordinate, data.shape[axis], plan.rule) for coordinate, axis in pairs):
+            return None
+    source, target, fill = raw(data), raw(result), raw(plan.fill)
+    if result.nbytes == 0 or data.size == 0:
+        target[...] = fill
+        return result
+
+    paired = any(ABSENT not in pair for pair in layout.axes)
+    leading = 0 if paired else layout.indexed[0]
+    last = max([layout.indexed[-1], *(data_axis for data_axis, index_axis in layout.axes if index_axis != ABSENT)])
+    trailing = data.ndim - 1 - last
+    middle = layout._replace(axes=layout.axes[leading : len(shape) - trailing])
+    # `take` is the quickest way, but would copy all of any other array first.
+    flat = all(array.flags.c_contiguous and array.flags.aligned for array in (source, target))
+    for box in _chunks.boxes(shape[leading : len(shape) - trailing]):
+        keys, missing = _keys(data.shape, coordinates, plan, middle, box)
+        if keys is None:
+            return None
+        part = target[(slice(None),) * leading + box + (...,)]
+        (_take if flat else _index)(source, keys, part, leading, trailing)
+        if missing is not None:
+            np.copyto(part, fill, where=missing.reshape(missing.shape[: len(box)] + (1,) * trailing))
+    return result
+
+
+def _keys(
+    data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan, middle: Layout, box: Box
+) -> tuple[list[Array] | None, Array | None]:
+    """The positions on each middle axis of the data, shaped to broadcast over the box; and which are missing."""
+    keys: dict[int, Array] = {}
+    cuts: list[Any] = []
+    for position, ((data_axis, index_axis), cut) in enumerate(zip(middle.axes, box, strict=True)):
+        if data_axis != ABSENT:
+            ramp = np.arange(cut.start, cut.stop) if data_shape[data_axis] > 1 else np.zeros(1, np.intp)
+            keys[data_axis] = ramp.reshape((-1,) + (1,) * (len(box) - position - 1))
+        if index_axis == ABSENT:
+            cuts.append(np.newaxis)
+        else:
+            cuts.append(cut if coordinates[0].shape[index_axis] > 1 else slice(None))
+
+    missing = None
+    for coordinate, axis in zip(coordinates, middle.indexed, strict=True):
+        positions, worst = resolve(coordinate[tuple(cuts) or np.newaxis], data_shape[axis], plan.rule)
+        if worst == BAD:
+            return None, None
+        if worst == MISSING:
+            missing = positions < 0 if missing is None else missing | (positions < 0)
+            positions = np.maximum(positions, 0)
+        keys[axis] = positions if box else positions.reshape(())
+    return [keys[axis] for axis in sorted(keys)], missing
+
+
+def _take(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
+    sizes = source.shape[leading : source.ndim - trailing]
+    offsets = keys[0]
+    for key, size in zip(keys[1:], sizes[1:], strict=True):
+        offsets = offsets * size + key
+    offsets = np.ravel(offsets)
+    tables = source.reshape(math.prod(source.shape[:leading]), math.prod(sizes), -1)
+    rows = part.reshape(len(tables), len(offsets), -1)
+    # Any mode but "raise" lets `take` write straight to `out`.
+    if rows.flags.c_contiguous:
+        tables.take(offsets, 1, rows, "wrap")
+    else:
+        for table, some_rows in zip(tables, rows, strict=True):
+            table.take(offsets, 0, some_rows, "wrap")
+
+
+def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
+    end = part.ndim - trailing
+    room = 4 * _chunks.CHUNK // math.prod(part.shape[leading:end])
+    for box in _chunks.boxes(part.shape[:leading] + part.shape[end:], max(room, 1)):
+        before, after = box[:leading], box[leading:]
+        part[(*before, ..., *after)] = source[(*before, *keys, *after, ...)]

@@ -1,0 +1,59 @@
+"""Remembering plans, so that a repeated call skips its checks."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+Result = TypeVar("Result")
+
+_CAPACITY = 128
+_EXACT_UNDER_EQUALITY = {type(None), bool, int, str, bytes, range}
+
+
+class Frozen:
+    """The base of our own immutable arguments, which are told apart by identity."""
+
+
+class _MutableError(Exception):
+    pass
+
+
+def _key(value: Any) -> Any:
+    """A key that tells apart what `==` does not: 0, 0.0, -0.0 and False give different results."""
+    kind = type(value)
+    if kind in _EXACT_UNDER_EQUALITY or isinstance(value, type | Frozen):
+        return kind, value
+    if isinstance(value, tuple):
+        return tuple(map(_key, value))
+    if isinstance(value, np.dtype) and value.metadata is None and value.names is None and not value.hasobject:
+        return kind, value
+    if kind in (float, complex) or (isinstance(value, np.generic) and not isinstance(value, np.void)):
+        array = np.asarray(value)
+        return kind, array.dtype, array.tobytes()
+    raise _MutableError
+
+
+class Memo(Generic[Result]):
+    """A function that remembers its results for arguments that cannot change."""
+
+    def __init__(self, make: Callable[..., Result]) -> None:
+        self._make = make
+        self._results: dict[Hashable, Result] = {}
+
+    def __call__(self, *arguments: Any) -> Result:
+        result = self.lasting(*arguments)
+        return self._make(*arguments) if result is None else result
+
+    def lasting(self, *arguments: Any) -> Result | None:
+        """The result, or None if the same objects could give another result later."""
+        try:
+            key = _key(arguments)
+        except _MutableError:
+            return None
+        result = self._results.get(key)
+        if result is None:
+            if len(self._results) >= _CAPACITY:
+                self._results.clear()
+            result = self._results[key] = self._make(*arguments)
+        return result

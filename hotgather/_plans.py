@@ -1,0 +1,109 @@
+"""Checked options, in the form that the back ends take. A plan depends on dtypes and ranks, never on sizes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hotgather import _layout
+from hotgather._arguments import as_choice, as_count, as_flag, as_int
+from hotgather._bounds import Rule
+from hotgather._classes import Classes
+from hotgather._defaults import Defaults
+from hotgather._memo import Memo
+from hotgather._options import GatherOptions, OneHotOptions
+from hotgather._types import Array, DType
+from hotgather._values import as_item, dtype_of, sized
+
+_ENCODING_DTYPES = Defaults(float=np.dtype(np.float32), int=np.dtype(np.int64), complex=np.dtype(np.complex64))
+
+
+class GatherPlan(NamedTuple):
+    layout: _layout.Layout
+    rule: Rule
+    fill: Array  # a 0-d array of the data's dtype
+
+
+class OneHotPlan(NamedTuple):
+    multi: bool
+    depth: int | None
+    axis: int
+    rule: Rule
+    classes: Classes | None
+    sparse: bool
+    # 0-d arrays of the result's dtype
+    on: Array
+    off: Array
+    fill: Array
+
+
+def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int, given: Any) -> GatherPlan:
+    """`coordinates` is the last size of the indices, and matters to `gather_nd` alone."""
+    options = GatherOptions(*given)
+    if options.operation == "gather":
+        layout = _layout.gather(data_ndim, index_ndim, options.axis, options.batch_dims)
+    elif options.operation == "gather_nd":
+        layout = _layout.gather_nd(data_ndim, index_ndim, coordinates, options.batch_dims)
+    else:
+        pairing = "crop" if options.operation == "gather_elements" else "broadcast"
+        layout = _layout.elementwise(data_ndim, index_ndim, options.axis, pairing)
+
+    mode = as_choice(options.mode, "mode", ("raise", "fill", "clip", "wrap"))
+    wrap = mode == "raise" if options.wrap_negative is None else as_flag(options.wrap_negative, "wrap_negative")
+    if options.fill_value is None:
+        return GatherPlan(layout, Rule(mode, wrap), np.zeros((), dtype))
+    if mode != "fill":
+        raise ValueError(f'fill_value would never be used with mode="{mode}": pass mode="fill"')
+    return GatherPlan(layout, Rule(mode, wrap), as_item(options.fill_value, dtype, "fill_value"))
+
+
+def _plan_one_hot(out_dtype: DType | None, index_ndim: int, given: Any) -> OneHotPlan:
+    options = OneHotOptions(*given)
+    classes, rule = options.classes, _label_rule(options)
+    if classes is not None and options.depth is not None:
+        raise ValueError("pass depth or classes, not both: the classes decide the depth")
+    if options.fill_value is not None and rule.mode != "fill" and options.ignore_index is None:
+        raise ValueError('fill_value would never be used: pass mode="fill" or ignore_index')
+    depth = options.depth if classes is None else classes.depth
+
+    dtype = _result_dtype(options, out_dtype)
+    on = np.ones((), dtype) if options.on_value is None else as_item(options.on_value, dtype, "on_value")
+    off = np.zeros((), dtype) if options.off_value is None else as_item(options.off_value, dtype, "off_value")
+    return OneHotPlan(
+        multi=options.multi,
+        depth=None if depth is None else as_count(depth, "depth"),
+        axis=_layout.class_axis(index_ndim, options.axis, options.multi),
+        rule=rule,
+        classes=classes,
+        sparse=as_flag(options.sparse, "sparse"),
+        on=on,
+        off=off,
+        fill=off if options.fill_value is None else as_item(options.fill_value, dtype, "fill_value"),
+    )
+
+
+def _label_rule(options: OneHotOptions) -> Rule:
+    mode = as_choice(options.mode, "mode", ("raise", "fill"))
+    wrap_negative = as_flag(options.wrap_negative, "wrap_negative")
+    if options.classes is not None:
+        if wrap_negative:
+            raise ValueError("wrap_negative has no meaning with classes, whose labels are not positions")
+        return options.classes.rule(mode, options.ignore_index)
+    ignore = None if options.ignore_index is None else as_int(options.ignore_index, "ignore_index")
+    return Rule(mode, wrap_negative, ignore)
+
+
+def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:
+    values = [value for value in (options.on_value, options.off_value) if value is not None]
+    if options.dtype is not None:
+        dtype = np.dtype(options.dtype)
+    elif out_dtype is not None:
+        return out_dtype
+    else:
+        dtype = dtype_of(values, options.defaults, _ENCODING_DTYPES)
+        if dtype.kind in "SU" and not any(hasattr(value, "dtype") for value in values):
+            dtype = np.dtype(dtype.kind)  # so that it also makes room for the fill value
+    return sized(dtype, values if options.fill_value is None else [*values, options.fill_value])
+
+
+gather_plans = Memo(_plan_gather)
+one_hot_plans = Memo(_plan_one_hot)

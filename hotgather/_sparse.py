@@ -1,0 +1,44 @@
+"""Encodings as SciPy sparse arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from hotgather._bounds import BAD, MISSING, resolved_chunks
+from hotgather._extras import require
+from hotgather._plans import OneHotPlan
+from hotgather._types import Array, Shape
+
+
+def sparse_one_hot(labels: Array, plan: OneHotPlan, shape: Shape) -> Any:
+    """The encoding as a `csr_array`, or None if a label is bad."""
+    sparse = require("scipy.sparse", extra="sparse", feature="sparse=True")
+    dtype = plan.on.dtype
+    if len(shape) != 2:
+        raise ValueError(f"sparse=True needs a 2-D result, but this one has shape {shape}")
+    if dtype.kind not in "biufc" or dtype.char == "e" or dtype.isbuiltin == 2 or not dtype.isnative:
+        raise TypeError(f"SciPy's sparse arrays cannot hold dtype {dtype}")
+    if plan.off != 0 or plan.fill != 0:
+        raise ValueError("sparse=True stores only the on values, so off_value and fill_value must be zero")
+
+    rows, depth = len(labels), shape[plan.axis]
+    index_dtype = np.int32 if max(labels.size, rows, depth) < 2**31 else np.int64
+    columns = np.empty((rows, labels.shape[1] if plan.multi else 1), index_dtype)
+    has_gaps = False
+    for box, positions, worst in resolved_chunks(labels.reshape(columns.shape), depth, plan.rule):
+        if worst == BAD:
+            return None
+        columns[box] = positions
+        has_gaps |= worst == MISSING
+
+    if has_gaps or plan.multi:
+        columns.sort(axis=1)
+        stored = columns != MISSING
+        stored[:, 1:] &= columns[:, 1:] != columns[:, :-1]  # SciPy would add up a repeated label
+        starts = np.zeros(rows + 1, index_dtype)
+        stored.sum(axis=1).cumsum(out=starts[1:])
+        columns = columns[stored]
+    else:
+        starts = np.arange(rows + 1, dtype=index_dtype)
+    result = sparse.csr_array((np.full(columns.size, plan.on), columns.ravel(), starts), shape=(rows, depth))
+    return result if plan.axis == 1 else result.T.tocsr()

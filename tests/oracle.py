@@ -1,0 +1,137 @@
+"""The operations as plain loops over Python ints. They share no code with the package."""
+
+import numpy as np
+
+
+def position(index, size, mode="raise", wrap_negative=False):
+    """Where an index points, or None for the fill value."""
+    if wrap_negative and -size <= index < 0:
+        index += size
+    if 0 <= index < size:
+        return index
+    if mode == "fill":
+        return None
+    if mode == "raise" or size == 0:
+        raise IndexError(index)
+    return index % size if mode == "wrap" else min(max(index, 0), size - 1)
+
+
+def _items(array):
+    """Items as raw bytes, so that copies keep every bit."""
+    return array if array.dtype.hasobject else array.view(f"V{array.itemsize}")
+
+
+def _gather(data, indices, axes, shape, source, mode="raise", wrap_negative=None, fill_value=None):
+    """`source(at, resolved)` gives the data coordinates of the result element `at`."""
+    wrap_negative = mode == "raise" if wrap_negative is None else wrap_negative
+    resolved = np.empty(indices.shape, object)
+    for at in np.ndindex(indices.shape):
+        size = data.shape[axes[at[-1]] if len(axes) > 1 else axes[0]]
+        resolved[at] = position(int(indices[at]), size, mode, wrap_negative)
+    fill = np.zeros((), data.dtype)
+    if fill_value is not None:
+        fill[()] = fill_value
+    result = np.zeros(shape, data.dtype)
+    for at in np.ndindex(shape):
+        where = source(at, resolved)
+        _items(result)[at] = _items(fill)[()] if None in where else _items(data)[where]
+    return result
+
+
+def gather(data, indices, axis=None, batch_dims=0, **options):
+    axis = batch_dims if axis is None else axis % data.ndim
+    end = axis + indices.ndim - batch_dims
+    shape = data.shape[:axis] + indices.shape[batch_dims:] + data.shape[axis + 1 :]
+
+    def source(at, resolved):
+        return (*at[:axis], resolved[at[:batch_dims] + at[axis:end]], *at[end:])
+
+    return _gather(data, indices, [axis], shape, source, **options)
+
+
+def gather_elements(data, indices, axis=0, **options):
+    axis %= data.ndim
+
+    def source(at, resolved):
+        return (*at[:axis], resolved[at], *at[axis + 1 :])
+
+    return _gather(data, indices, [axis], indices.shape, source, **options)
+
+
+def take_along_axis(data, indices, axis=-1, **options):
+    axis %= data.ndim
+    shape = tuple(
+        d if i == 1 and a != axis else i for a, (d, i) in enumerate(zip(data.shape, indices.shape, strict=True))
+    )
+
+    def within(at, array):
+        return tuple(0 if size == 1 else i for i, size in zip(at, array.shape, strict=True))
+
+    def source(at, resolved):
+        where = within(at, data)
+        return (*where[:axis], resolved[within(at, indices)], *where[axis + 1 :])
+
+    return _gather(data, indices, [axis], shape, source, **options)
+
+
+def gather_nd(data, indices, batch_dims=0, **options):
+    count, end = indices.shape[-1], indices.ndim - 1
+    shape = indices.shape[:-1] + data.shape[batch_dims + count :]
+
+    def source(at, resolved):
+        return (*at[:batch_dims], *resolved[at[:end]], *at[end:])
+
+    return _gather(data, indices, range(batch_dims, batch_dims + count), shape, source, **options)
+
+
+def _columns(labels, depth, mode="raise", wrap_negative=False, ignore_index=None, classes=None):
+    for at in np.ndindex(labels.shape):
+        label = int(labels[at])
+        if label == ignore_index:
+            yield at, None
+        else:
+            yield at, position(label if classes is None else classes.get(label, -1), depth, mode, wrap_negative)
+
+
+def _values(dtype, on_value, off_value, fill_value):
+    values = np.zeros(3, dtype)
+    values[:] = [on_value, off_value, off_value if fill_value is None else fill_value]
+    return _items(values)
+
+
+def one_hot(labels, depth, *, dtype, axis=-1, on_value=1, off_value=0, fill_value=None, **options):
+    on, off, fill = _values(dtype, on_value, off_value, fill_value)
+    axis %= labels.ndim + 1
+    result = np.zeros((*labels.shape[:axis], depth, *labels.shape[axis:]), dtype)
+    items = _items(result)
+    for at, hot in _columns(labels, depth, **options):
+        for column in range(depth):
+            items[(*at[:axis], column, *at[axis:])] = fill if hot is None else on if column == hot else off
+    return result
+
+
+def multi_hot(labels, depth, *, dtype, on_value=1, off_value=0, fill_value=None, **options):
+    on, off, fill = _values(dtype, on_value, off_value, fill_value)
+    hot = {at: [] for at in np.ndindex(labels.shape[:-1])}
+    for at, column in _columns(labels, depth, **options):
+        hot[at[:-1]].append(column)
+    result = np.zeros((*labels.shape[:-1], depth), dtype)
+    items = _items(result)
+    for at, columns in hot.items():
+        for column in range(depth):
+            items[(*at, column)] = on if column in columns else fill if None in columns else off
+    return result
+
+
+def from_one_hot(encoded, axis=-1, off_value=0, missing=-1):
+    rows = np.moveaxis(encoded, axis, -1)
+    result = np.zeros(rows.shape[:-1], np.int64)
+    nan_is_off = off_value != off_value
+    for at in np.ndindex(result.shape):
+        row = [value.item() for value in rows[at]]
+        if all(value != value if nan_is_off else value == off_value for value in row):
+            result[at] = missing
+        else:
+            ranks = [(-1 if nan_is_off else 1, 0) if value != value else (0, value) for value in row]
+            result[at] = ranks.index(max(ranks))
+    return result
