@@ -1,0 +1,139 @@
+"""Functions whose source is copied into the generated modules that need them.
+
+They make only public calls. Their lines stay within 88 columns, and ruff would not join any at a greater width.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import hotgather as hg
+
+
+def _checked(feed: Any, name: str, dtype: Any, shape: Any) -> NDArray[Any]:
+    """The feed as an array of the input's type. Named sizes may have any value."""
+    usual = type(feed) is np.ndarray and feed.dtype.type is dtype
+    array = feed if usual and feed.dtype.isnative else _converted(feed, name, dtype)
+    if shape is None or (actual := array.shape) == shape:
+        return array
+    if len(actual) != len(shape):
+        wanted = f"rank {len(shape)} and shape {shape}"
+        raise ValueError(f"input {name!r} must have {wanted}, not shape {actual}")
+    for axis, size in enumerate(shape):
+        if type(size) is int and size != actual[axis]:
+            raise ValueError(f"input {name!r} must have shape {shape}, not {actual}")
+    return array
+
+
+def _converted(feed: Any, name: str, dtype: Any) -> NDArray[Any]:
+    """Python values take the input's dtype if it holds them. Arrays must have it."""
+    wanted = "string" if dtype is np.object_ else np.dtype(dtype).name
+    problem = f"input {name!r} must have dtype {wanted}"
+    if isinstance(feed, np.ma.MaskedArray):
+        raise TypeError(f"input {name!r} is a masked array, whose mask would be lost")
+    try:
+        array = np.asarray(feed)
+        if not hasattr(feed, "dtype") and (wanted != "string" or array.size == 0):
+            array = hg.tensor(array.shape).from_array(feed, dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TypeError(f"{problem}: {error}") from None
+    if wanted == "string" and array.dtype.kind in "OUT":
+        return np.asarray(feed, dtype)
+    if array.dtype.name != wanted:
+        raise TypeError(f"{problem}, not {array.dtype}")
+    return array.astype(dtype, copy=False)
+
+
+def _depth(depth: NDArray[Any]) -> int:
+    """OneHot's depth, which is one number of any type."""
+    if depth.size != 1 or not -1 < (number := depth.item()) < np.inf:
+        raise ValueError(f"OneHot's depth must be one number from 0 up, not {depth}")
+    return int(number)
+
+
+def _truncated(indices: NDArray[Any]) -> NDArray[Any]:
+    """OneHot's float indices as integers. NaN and infinity match no class."""
+    far = np.float64(2**62)
+    return np.asarray(np.fmin(np.fmax(indices, -far), far), np.int64)
+
+
+def _one_hot(indices: Any, depth: int, values: Any, axis: int, wrap: bool) -> Any:
+    """OneHot, with `values` as [off, on]."""
+    if values.shape != (2,):
+        raise ValueError(f"OneHot's values must have shape (2,), not {values.shape}")
+    return hg.one_hot(
+        indices,
+        depth,
+        axis=axis,
+        on_value=values[1],
+        off_value=values[0],
+        dtype=values.dtype,
+        mode="fill",
+        wrap_negative=wrap,
+    )
+
+
+def _reshape(data: Any, shape: Any, rest: int = -1, keep: bool = True) -> Any:
+    """A size of -1 stands for `rest`. With `keep`, 0 stands for that of the data."""
+    if min(shape, default=0) < -1 or (keep and 0 in shape[data.ndim :]):
+        raise ValueError(f"cannot reshape data of shape {data.shape} to {shape}")
+    if keep:
+        shape = [size or data.shape[axis] for axis, size in enumerate(shape)]
+    return data.reshape([rest if size == -1 else size for size in shape])
+
+
+def _expand(data: NDArray[Any], shape: Any) -> NDArray[Any]:
+    """Broadcast both ways: a size of 1 keeps that of the data."""
+    return np.broadcast_to(data, np.broadcast_shapes(data.shape, shape))
+
+
+def _slice(data: Any, starts: Any, ends: Any, axes: Any, steps: Any) -> Any:
+    """As in Python, but a start before the first element is moved onto it."""
+    axes = range(len(starts)) if axes is None else axes
+    axes = np.lib.array_utils.normalize_axis_tuple(axes, data.ndim)
+    steps = [1] * len(starts) if steps is None else steps
+    cuts = [slice(None)] * data.ndim
+    for start, end, axis, step in zip(starts, ends, axes, steps, strict=True):
+        cuts[axis] = slice(max(start, -data.shape[axis]), end, step)
+    return data[(*cuts, ...)]
+
+
+def _cast(data: NDArray[Any], dtype: Any, limit: float | None = None) -> NDArray[Any]:
+    """Cast with no warning of overflow, and saturate at `limit` if there is one."""
+    with np.errstate(all="ignore"):
+        if limit is not None:
+            data = np.clip(data.astype(np.float64), -limit, limit)
+        return data.astype(dtype, order="C")
+
+
+def _cast_to_power(data: Any, dtype: Any, rounding: str, saturate: bool) -> Any:
+    """Cast to float8_e8m0fnu, which holds a power of two, or NaN."""
+    size = np.abs(data.astype(np.float64))
+    held = np.clip(size, 2.0**-127, 2.0**127)
+    half, exponent = np.frexp(held)
+    up = {"up": half > 0.5, "nearest": half >= 0.75, "down": False}[rounding]
+    valid = ~np.isnan(size) if saturate else size == held
+    return np.where(valid, exponent + up + 126, 255).astype(np.uint8, "C").view(dtype)
+
+
+def _parsed(texts: NDArray[Any], dtype: Any) -> NDArray[Any]:
+    """Strings as numbers. Whole ones keep every digit."""
+    exact = np.dtype(dtype).kind in "iu"
+    numbers = [
+        int(text) if exact and text.strip().lstrip("+-").isdigit() else float(text)
+        for text in texts.ravel().tolist()
+    ]  # fmt: skip
+    with np.errstate(over="ignore"):
+        return np.array(numbers, dtype).reshape(texts.shape)
+
+
+def _printed(data: NDArray[Any]) -> NDArray[Any]:
+    """Numbers as strings, in plain notation."""
+    if data.dtype.kind == "f":
+        special = {"nan": "NaN", "inf": "INF", "-inf": "-INF"}
+        plain = (np.format_float_positional(x, trim="-") for x in data.ravel())
+        texts = [special.get(text, text) for text in plain]
+    else:
+        texts = [str(int(number)) for number in data.ravel()]
+    return np.array(texts, np.object_).reshape(data.shape)

@@ -1,0 +1,275 @@
+"""The table of operators. A rule turns one node into a Python expression, and says what it knows of the result.
+
+A rule's parameters are the node's inputs and attributes, under ONNX's names. Attributes that hold tensors or lists
+arrive as constants, so one rule also serves the opsets in which they became inputs.
+"""
+
+import re
+import sys
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import onnx
+
+from hotgather import shapes
+from hotgather._dtypes import number_kind
+from hotgather._types import Array, DType, Size
+from hotgather.onnx import _helpers
+from hotgather.onnx._graph import Sizes, Value
+from hotgather.onnx._inference import count, expanded, listed, reshaped
+from hotgather.onnx._reading import read_dtype
+from hotgather.onnx._text import dtype_name, is_numpys, literal, python_values
+
+ELSEWHERE = "Any model runs under onnx.reference.ReferenceEvaluator(model, new_ops=hotgather.onnx.reference_ops())"
+
+# Exporters slice to the end of an axis with the largest int32 or int64. Only the latter is beyond every axis.
+_FAR = sys.maxsize
+# Brackets cannot be broken over lines as a call can, so longer slices are written as calls.
+_SUBSCRIPT_LENGTH = 20
+
+
+class Step(NamedTuple):
+    """A node's result. ONNX's inference supplies what a rule leaves out."""
+
+    code: str
+    shape: Sizes | None = None
+    dtype: DType | None = None
+    sizes: Array | None = None
+
+
+class Operator(NamedTuple):
+    rule: Callable[..., Step]
+    # The result's memory: "new" and C-contiguous, the "same" as the first input's, or any other "view".
+    memory: Literal["new", "same", "view"]
+    # The inputs whose elements it only moves, so that its code can also run on sizes that are names.
+    moves: slice | None = None
+    # Whether ONNX may infer what the rule leaves unknown of the shape.
+    onnx_shape: bool = True
+
+
+def _integers(value: Value | None) -> str:
+    """The source of a tensor as a tuple or list of Python ints."""
+    if value is None:
+        return "None"
+    return f"{value}.tolist()" if value.constant is None else literal(tuple(value.constant.ravel().tolist()))
+
+
+def _axes(value: Value) -> str:
+    return f"tuple({value}.flat)" if value.constant is None else _integers(value)
+
+
+def _one_hot(opset: int, indices: Value, depth: Value, values: Value, axis: int = -1) -> Step:
+    if count(depth.shape) not in (1, np.inf) or len(depth.shape or ()) > 1:
+        raise ValueError(f"depth must be a scalar or have shape (1,), not {depth.shape}")
+    if count(values.shape) not in (2, np.inf) or (values.shape is not None and len(values.shape) != 1):
+        raise ValueError(f"values must have shape (2,), not {values.shape}")
+    if depth.constant is None:
+        size, classes = None if depth.sizes is None else depth.sizes.item(), f"_depth({depth})"
+    else:
+        size = _helpers._depth(depth.constant)
+        classes = str(size)
+    labels = f"_truncated({indices})" if number_kind(indices.dtype) == "float" else f"{indices}"
+    shape = None if indices.shape is None else shapes.one_hot(indices.shape, size, axis)
+    wrap = opset >= 11
+    if values.constant is None or (pair := python_values(values.constant)) is None:
+        return Step(f"_one_hot({labels}, {classes}, {values}, axis={axis}, wrap={wrap})", shape)
+    items = f"on_value={literal(pair[1])}, off_value={literal(pair[0])}, dtype={dtype_name(values.dtype)}"
+    return Step(f'hg.one_hot({labels}, {classes}, axis={axis}, {items}, mode="fill", wrap_negative={wrap})', shape)
+
+
+def _equal(opset: int, left: Value, right: Value, **broadcasting: Any) -> Step:
+    """Only the comparison with 0, 1, 2... that PyTorch writes for `F.one_hot`."""
+    for labels, classes in ((left, right), (right, left)):
+        numbers = classes.constant
+        if numbers is None or numbers.dtype.kind != "i" or not labels.shape or labels.shape[-1] != 1:
+            continue
+        if np.array_equal(numbers, np.arange(numbers.size)) and not broadcasting:
+            code = f'hg.one_hot({labels}[..., 0], {numbers.size}, dtype=np.bool_, mode="fill")'
+            return Step(code, shapes.one_hot(labels.shape[:-1], numbers.size))
+    raise NotImplementedError(f"Equal is supported only as PyTorch's one-hot, against constant classes. {ELSEWHERE}")
+
+
+def _gathering(function: str, data: Value, indices: Value, **options: int) -> Step:
+    shape = None
+    # The last size of GatherND's indices decides the rank of its result.
+    open_rank = function == "gather_nd" and indices.shape and not isinstance(indices.shape[-1], int)
+    if data.shape is not None and indices.shape is not None and not open_rank:
+        shape = getattr(shapes, function)(data.shape, indices.shape, **options)
+    elif function == "gather_elements":
+        shape = indices.shape
+    code = f"hg.{function}({data}, {indices}{''.join(f', {name}={value}' for name, value in options.items())})"
+    # The scalar of an object array is a bare str, which later nodes could not use.
+    return Step(f"np.asarray({code}, np.object_)" if data.dtype.hasobject and not shape else code, shape)
+
+
+def _gather(opset: int, data: Value, indices: Value, axis: int = 0) -> Step:
+    return _gathering("gather", data, indices, axis=axis)
+
+
+def _gather_elements(opset: int, data: Value, indices: Value, axis: int = 0) -> Step:
+    return _gathering("gather_elements", data, indices, axis=axis)
+
+
+def _gather_nd(opset: int, data: Value, indices: Value, batch_dims: int = 0) -> Step:
+    return _gathering("gather_nd", data, indices, batch_dims=batch_dims)
+
+
+def _constant(opset: int, **attributes: Value) -> Step:
+    (value,) = attributes.values()
+    return _identity(opset, value)
+
+
+def _identity(opset: int, data: Value) -> Step:
+    return Step(f"{data}", data.shape)
+
+
+def _constant_of_shape(opset: int, shape: Value, value: Value | None = None) -> Step:
+    if value is None:
+        return Step(f"np.zeros({_integers(shape)}, np.float32)", listed(shape))
+    if count(value.shape) != 1:
+        raise ValueError(f"value must have one element, not shape {value.shape}")
+    return Step(f"np.full({_integers(shape)}, {value}.flat[0])", listed(shape))
+
+
+def _shape(opset: int, data: Value, start: int = 0, end: int | None = None) -> Step:
+    cut = f"[{_cut(slice(start, _FAR if end is None else end, 1))}]".removesuffix("[:]")
+    sizes = None if data.shape is None else np.array(data.shape[start:end], object)
+    return Step(f"np.array({data}.shape{cut}, np.int64)", sizes=sizes)
+
+
+def _cast(opset: int, data: Value, to: int | str, saturate: int = 1, round_mode: str = "up") -> Step:
+    dtype = read_dtype(to if isinstance(to, int) else onnx.TensorProto.DataType.Value(to))
+    code, source, target = f"{data}", data.dtype, dtype_name(dtype)
+    if source != dtype and not is_numpys(source):
+        # The types of ml_dtypes do not all cast to each other, but float32 holds each exactly.
+        code, source = f"{code}.astype(np.float32)", np.dtype(np.float32)
+    elif source.hasobject and not is_numpys(dtype):
+        code, source = f"_parsed({code}, np.float64)", np.dtype(np.float64)
+
+    if source != dtype and source.hasobject:
+        code = f"_parsed({code}, {target})"
+    elif source != dtype and dtype.hasobject:
+        code = f"_printed({code})"
+    elif dtype.name == "float8_e8m0fnu":
+        if round_mode not in ("up", "down", "nearest"):
+            raise ValueError(f"round_mode must be up, down or nearest, not {round_mode!r}")
+        code = f"_cast_to_power({code}, {target}, {literal(round_mode)}, saturate={bool(saturate)})"
+    elif dtype.name.startswith("float8") and saturate:
+        if opset < 24 and dtype.name.endswith("fnuz"):
+            code = f"np.where(np.isinf({code}), np.nan, {code})"
+        code = f"_cast({code}, {target}, limit=float(ml_dtypes.finfo({target}).max))"
+    elif dtype.hasobject or (source.kind in "biu" and dtype.char in "?bBhHiIlLqQfd"):
+        code = f'{code}.astype({target}, order="C")'
+    else:
+        code = f"_cast({code}, {target})"
+    return Step(code, data.shape, dtype, _cast_sizes(data, dtype))
+
+
+def _cast_sizes(data: Value, dtype: DType) -> Array | None:
+    """Sizes that pass through a wide enough type are still those sizes."""
+    if data.sizes is None or dtype.char not in "ilqfd":
+        return None
+    numbers = [size for size in data.sizes.flat if isinstance(size, int)]
+    return data.sizes if np.array(numbers, np.int64).astype(dtype).tolist() == numbers else None
+
+
+def _reshape(opset: int, data: Value, shape: Value, allowzero: int = 0, consumed_inputs: Any = None) -> Step:
+    target = listed(shape)
+    result = reshaped(data.shape, target, bool(allowzero))
+    if shape.constant is not None and (allowzero or shape.constant.all()):
+        return Step(f"{data}.reshape({_integers(shape)})", result)
+    # A size that was worked out from names goes into the code, so that feeds which belie the names are an error.
+    rest = result[target.index(-1)] if result and target and -1 in target else None
+    options = f", rest={rest}" * isinstance(rest, int) + ", keep=False" * bool(allowzero)
+    return Step(f"_reshape({data}, {_integers(shape)}{options})", result)
+
+
+def _squeeze(opset: int, data: Value, axes: Value | None = None) -> Step:
+    return Step(f"{data}.squeeze({'' if axes is None else _axes(axes)})")
+
+
+def _unsqueeze(opset: int, data: Value, axes: Value) -> Step:
+    return Step(f"np.expand_dims({data}, {_axes(axes)})")
+
+
+def _concat(opset: int, *inputs: Value, axis: int = 1) -> Step:
+    code = f"np.concatenate([{', '.join(map(str, inputs))}], axis={axis})"
+    # NumPy follows the memory order of the inputs.
+    return Step(code if len(inputs[0].shape or ()) == 1 else f"np.ascontiguousarray({code})")
+
+
+def _transpose(opset: int, data: Value, perm: Value | None = None) -> Step:
+    return Step(f"{data}.transpose({'' if perm is None else _integers(perm)})")
+
+
+def _slice(
+    opset: int, data: Value, starts: Value, ends: Value, axes: Value | None = None, steps: Value | None = None
+) -> Step:
+    bounds = (starts, ends, axes, steps)
+    call = f"_slice({data}, {', '.join(map(_integers, bounds))})"
+    if data.shape is None:
+        return Step(call)
+    known: list[Any] = [listed(bound) if bound and bound.constant is not None else None for bound in bounds]
+    first, last, along, by = known
+    if (given := listed(starts)) is not None:
+        along = range(len(given)) if axes is None else along
+        by = [1] * len(given) if steps is None else by
+    if along is None:
+        return Step(call, (None,) * len(data.shape))
+    along = np.lib.array_utils.normalize_axis_tuple(along, len(data.shape), "axes")
+    if first is None or last is None or by is None:
+        return Step(call, tuple(None if axis in along else size for axis, size in enumerate(data.shape)))
+    if not len(first) == len(last) == len(along) == len(by) or 0 in by:
+        raise ValueError("starts, ends, axes and steps must have one length, and no step may be 0")
+
+    cuts = [slice(0, _FAR, 1)] * len(data.shape)
+    for axis, *cut in zip(along, first, last, by, strict=True):
+        cuts[axis] = slice(*cut)
+    subscript = re.sub(r"(, :)+$", "", ", ".join(map(_cut, cuts)))
+    as_in_python = all(cut.step > 0 or cut.start >= -1 for cut in cuts)
+    code = f"{data}[{subscript}]" if as_in_python and 0 < len(subscript) <= _SUBSCRIPT_LENGTH else call
+    return Step(code, tuple(map(_cut_size, data.shape, cuts)))
+
+
+def _cut_size(size: Size, cut: slice) -> Size:
+    if isinstance(size, int):
+        return len(range(size)[max(cut.start, -size) : cut.stop : cut.step])
+    return size if _cut(cut) in (":", "-1::-1") else None
+
+
+def _cut(cut: slice) -> str:
+    """A slice as a person would write it."""
+    start, end, step = cut.start, cut.stop, cut.step
+    to_the_end = end >= _FAR if step > 0 else end <= -_FAR
+    return f"{'' if start == 0 and step > 0 else start}:{'' if to_the_end else end}{'' if step == 1 else f':{step}'}"
+
+
+def _expand(opset: int, data: Value, shape: Value) -> Step:
+    return Step(f"_expand({data}, {_integers(shape)})", expanded(data.shape, listed(shape)))
+
+
+_FIRST, _ALL = slice(1), slice(None)
+
+KERNEL_OPERATORS = {
+    "OneHot": Operator(_one_hot, "new", onnx_shape=False),
+    "Gather": Operator(_gather, "new", _FIRST, onnx_shape=False),
+    "GatherElements": Operator(_gather_elements, "new", _FIRST, onnx_shape=False),
+    "GatherND": Operator(_gather_nd, "new", _FIRST, onnx_shape=False),
+}
+OPERATORS = KERNEL_OPERATORS | {
+    "Cast": Operator(_cast, "new"),
+    "Concat": Operator(_concat, "new", _ALL),
+    "Constant": Operator(_constant, "view"),
+    "ConstantOfShape": Operator(_constant_of_shape, "new"),
+    "Equal": Operator(_equal, "new"),
+    "Expand": Operator(_expand, "view", _FIRST),
+    "Identity": Operator(_identity, "same", _FIRST),
+    "Reshape": Operator(_reshape, "same", _FIRST),
+    "Shape": Operator(_shape, "new"),
+    # ONNX takes axes or steps of unknown rank for absent ones, and keeps a name through some reversed slices.
+    "Slice": Operator(_slice, "view", _FIRST, onnx_shape=False),
+    "Squeeze": Operator(_squeeze, "same", _FIRST),
+    "Transpose": Operator(_transpose, "view", _FIRST),
+    "Unsqueeze": Operator(_unsqueeze, "same", _FIRST),
+}
