@@ -21,6 +21,7 @@ OFFICIAL = """
     gather_elements_0 gather_elements_1 gather_elements_negative_indices
     gathernd_example_int32 gathernd_example_float32 gathernd_example_int32_batch_dim1
     onehot_without_axis onehot_with_axis onehot_negative_indices onehot_with_negative_axis
+    gathernd_selected_kv_int32_indices onehot_out_of_range_indices onehot_with_bfloat16_values
 """
 
 
@@ -45,7 +46,6 @@ def official_cases():
 
 def indexing_cases():
     cases = {name: case for name, case in official_cases().items() if case[0].graph.node[0].op_type in INDEXING}
-    assert len(cases) >= 17
     assert {f"test_{name}" for name in OFFICIAL.split()} <= cases.keys()
     return cases
 

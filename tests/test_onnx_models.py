@@ -62,6 +62,8 @@ def test_every_truncation_is_refused():
         ("(float[2] x) => (float[] y) { y = Gather<axis=1>(x, two) }", "Gather node 'y': axis 1"),
         ("(float[2] x) => (int64[] y) { s = Shape(x) y = Gather(s, two) }", "Gather node 'y': index 2"),
         ("(float[2] x) => (int64[] y) { y = Identity(x) }", "output 'y'.*int64.*float32"),
+        ("(float[2,3] x) => (float[] y) { y = Transpose<perm=[0]>(x) }", "Transpose node 'y'.*perm"),
+        ("(float x) => (float[] y) { s = Constant<value_ints=[-1]>() y = Expand(x, s) }", "Expand node 'y'"),
         ("(float two) => (float y) { y = Identity(two) }", "initializer 'two'.*int64.*float32"),
         ("(seq(float[2]) x) => (seq(float[2]) y) { y = Identity(x) }", "input 'x'.*tensor.*sequence"),
     ],
@@ -69,6 +71,11 @@ def test_every_truncation_is_refused():
 def test_invalid_models(graph, message):
     with pytest.raises(ValueError, match=message):
         hgo.load(parse(graph, two=2))
+
+
+def test_an_opset_from_the_future_is_refused():
+    with pytest.raises(ValueError, match="opset 999 is newer"):
+        hgo.load(parse(EMBEDDING, 999, table=TABLE))
 
 
 def test_other_operators_are_refused_by_name():

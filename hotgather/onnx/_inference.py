@@ -89,7 +89,7 @@ def expanded(data: Sizes | None, target: Sizes | None) -> Sizes | None:
     for pair in zip_longest(reversed(data), reversed(target), fillvalue=1):
         others = set(pair) - {1} or {1}
         numbers = [size for size in others if isinstance(size, int)]
-        if len(numbers) > 1:
+        if len(numbers) > 1 or min(numbers, default=0) < 0:
             raise ValueError(f"shape {data} does not broadcast with {target}")
         # Either of two different names may stand for 1.
         sizes.append(numbers[0] if numbers else others.pop() if len(others) == 1 else None)

@@ -23,7 +23,7 @@ from hotgather.onnx._text import dtype_name, is_numpys, literal, python_values
 
 ELSEWHERE = "Any model runs under onnx.reference.ReferenceEvaluator(model, new_ops=hotgather.onnx.reference_ops())"
 
-# Exporters slice to the end of an axis with the largest int32 or int64. Only the latter is beyond every axis.
+# How exporters ask for a slice to the end of an axis.
 _FAR = sys.maxsize
 # Brackets cannot be broken over lines as a call can, so longer slices are written as calls.
 _SUBSCRIPT_LENGTH = 20
@@ -200,6 +200,8 @@ def _concat(opset: int, *inputs: Value, axis: int = 1) -> Step:
 
 
 def _transpose(opset: int, data: Value, perm: Value | None = None) -> Step:
+    if perm is not None and data.shape is not None and count(perm.shape) != len(data.shape):
+        raise ValueError(f"perm must list all {len(data.shape)} axes, not {_integers(perm)}")
     return Step(f"{data}.transpose({'' if perm is None else _integers(perm)})")
 
 

@@ -56,15 +56,15 @@ def checked_opset(model: Any) -> int:
     graph = model.graph
     inputs = [info.name for info in graph.input]
     weights = [tensor.name for tensor in (*graph.initializer, *(sparse.values for sparse in graph.sparse_initializer))]
+    versions = [opset.version for opset in model.opset_import if opset.domain in STANDARD_DOMAINS]
+    opset: int = max(versions, default=1)
+    if opset > onnx.defs.onnx_opset_version():
+        raise ValueError(f"the model's opset {opset} is newer than onnx {onnx.__version__} knows: upgrade onnx")
     with blaming("the model is invalid or truncated"):
-        versions = [opset.version for opset in model.opset_import if opset.domain in STANDARD_DOMAINS]
         if not graph.output:
             raise ValueError("it has no graph with outputs")
         if not versions and model.ir_version >= 3:
             raise ValueError("it imports no opset of the standard operators")
-        opset: int = max(versions, default=1)
-        if opset > onnx.defs.onnx_opset_version():
-            raise ValueError(f"its opset {opset} is newer than onnx {onnx.__version__} knows")
         sources = _untyped(inputs + [name for name in weights if name not in inputs])
         outline = onnx.helper.make_graph(graph.node, "main", sources, _untyped([info.name for info in graph.output]))
         for node in outline.node:
