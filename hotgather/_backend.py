@@ -63,7 +63,7 @@ def kernels_for(item: DType, *numbers: DType) -> Kernels:
 
     Python objects need reference counts, and rare number formats have no C type: NumPy serves those.
     """
-    in_c = not item.hasobject and all(number.char in "?bBhHiIlLqQfd" for number in numbers)
+    in_c = not item.hasobject and all(number.isbuiltin != 2 and number.char in "?bBhHiIlLqQfd" for number in numbers)
     return kernels if in_c else fallback
 
 

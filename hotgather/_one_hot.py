@@ -116,7 +116,8 @@ def _general(indices: Any, out: Any, given: Any) -> Any:
     if plan.sparse:
         result = sparse_one_hot(labels, plan, shape)
     else:
-        result = _backend.kernels_for(plan.on.dtype, labels.dtype).one_hot(labels, plan, shape, direct)
+        kernels = _backend.kernels_for(plan.on.dtype, labels.dtype) if plan.fits_c else _backend.fallback
+        result = kernels.one_hot(labels, plan, shape, direct)
     if result is None:
         raise bad_label(labels, shown, depth, plan)
     if target is None:

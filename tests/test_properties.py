@@ -1,6 +1,7 @@
 """Every operation against the loop oracle, bit for bit, on awkward input."""
 
 from functools import partial
+from importlib import import_module
 
 import awkward
 import ml_dtypes
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hotgather as hg
-from hotgather import _chunks
+from hotgather import _backend, _chunks
 
 
 @pytest.fixture(params=["as shipped", "tiny limits"], autouse=True)
@@ -19,6 +20,16 @@ def limits(request, backend, monkeypatch):
     """Tiny limits send small inputs through the paths of large ones: many tiles, threads, streaming stores."""
     if request.param == "tiny limits":
         monkeypatch.setattr(_chunks, "CHUNK", 7)
+    if request.param == "as shipped" or backend == "numpy":
+        yield
+        return
+    pool, kernels, threads = import_module("hotgather._ext.pool"), _backend.kernels, hg.get_num_threads()
+    share, sizes = pool.set_share(1), kernels.set_limits(cache=0, near=0, block=200, table_uses=0)
+    hg.set_num_threads(3)
+    yield
+    hg.set_num_threads(threads)
+    pool.set_share(share)
+    kernels.set_limits(**sizes)
 
 
 @st.composite

@@ -1,0 +1,153 @@
+/* The few things that Cython cannot say: intrinsics and system calls. Each has a portable definition. */
+#ifndef HOTGATHER_INTRINSICS_H
+#define HOTGATHER_INTRINSICS_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define HG_X86
+#include <immintrin.h>
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define HG_ARM
+#include <arm_neon.h>
+#endif
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
+#ifndef _WIN32
+#include <sys/mman.h>
+#endif
+
+#if defined(__AVX2__)
+#define HG_INSTRUCTIONS "AVX2"
+#elif defined(HG_X86)
+#define HG_INSTRUCTIONS "SSE2"
+#elif defined(HG_ARM)
+#define HG_INSTRUCTIONS "NEON"
+#else
+#define HG_INSTRUCTIONS "the compiler's default"
+#endif
+
+static inline int hg_has_avx2(void) {
+#if defined(HG_X86) && defined(_MSC_VER)
+    int basic[4], extended[4];
+    __cpuid(basic, 1);
+    __cpuidex(extended, 7, 0);
+    /* The system must also save the wide registers. */
+    return (basic[2] >> 27 & 3) == 3 && (_xgetbv(0) & 6) == 6 && (extended[1] >> 5 & 1);
+#elif defined(HG_X86)
+    return __builtin_cpu_supports("avx2") != 0;
+#else
+    return 0;
+#endif
+}
+
+/* Atomics, all sequentially consistent. hg_add and hg_swap return the old value. */
+#ifdef _MSC_VER
+#define hg_load(p) _InterlockedOr64((p), 0)
+#define hg_add(p, v) _InterlockedExchangeAdd64((p), (v))
+#define hg_swap(p, v) _InterlockedExchange64((p), (v))
+#define hg_replace(p, old, v) (_InterlockedCompareExchange64((p), (v), (old)) == (old))
+#else
+#define hg_load(p) __atomic_load_n((p), __ATOMIC_SEQ_CST)
+#define hg_add(p, v) __atomic_fetch_add((p), (v), __ATOMIC_SEQ_CST)
+#define hg_swap(p, v) __atomic_exchange_n((p), (v), __ATOMIC_SEQ_CST)
+#define hg_replace(p, old, v) __sync_bool_compare_and_swap((p), (old), (v))
+#endif
+
+static inline void hg_pause(void) {
+#if defined(HG_X86)
+    _mm_pause();
+#elif defined(HG_ARM) && !defined(_MSC_VER)
+    __asm__ __volatile__("yield");
+#endif
+}
+
+static inline int64_t hg_nanoseconds(void) {
+    struct timespec now;
+#ifdef _WIN32
+    timespec_get(&now, TIME_UTC);
+#else
+    clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+#if !defined(_MSC_VER)
+#define hg_prefetch(p) __builtin_prefetch(p)
+#elif defined(HG_X86)
+#define hg_prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+#else
+#define hg_prefetch(p) ((void)(p))
+#endif
+
+/* Write one aligned 64-byte line past the cache. hg_stream_done publishes such writes to other threads. */
+static inline void hg_stream_line(void *to, const void *from) {
+#if defined(__AVX2__)
+    for (int i = 0; i < 2; i++) _mm256_stream_si256((__m256i *)to + i, _mm256_loadu_si256((const __m256i *)from + i));
+#elif defined(HG_X86)
+    for (int i = 0; i < 4; i++) _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
+#else
+    memcpy(to, from, 64); /* Arm cores see whole-line writes and stream them by themselves. */
+#endif
+}
+
+static inline void hg_stream_done(void) {
+#ifdef HG_X86
+    _mm_sfence();
+#endif
+}
+
+/* A table of 256 bytes for hg_look_up_32 must pass through here once. */
+static inline void hg_prepare_byte_table(uint8_t *table) {
+#ifdef __AVX2__
+    /* A shuffle sees 16 entries, so each half of the table becomes 8 rows of differences that XOR up. */
+    for (int i = 255; i >= 0; i--)
+        if (i % 128 >= 16) table[i] ^= table[i - 16];
+#else
+    (void)table;
+#endif
+}
+
+/* to[i] = table[from[i]] for 32 bytes. */
+static inline void hg_look_up_32(uint8_t *to, const uint8_t *from, const uint8_t *table) {
+#if defined(__AVX2__)
+    const __m256i bytes = _mm256_loadu_si256((const __m256i *)from), sixteen = _mm256_set1_epi8(16);
+    __m256i index = _mm256_and_si256(bytes, _mm256_set1_epi8(127)), low = _mm256_setzero_si256(), high = low;
+    for (int row = 0; row < 8; row++) { /* A negative index shuffles in a zero. */
+        const __m128i *rows = (const __m128i *)table + row;
+        low = _mm256_xor_si256(low, _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(rows)), index));
+        high = _mm256_xor_si256(high, _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(rows + 8)), index));
+        index = _mm256_sub_epi8(index, sixteen);
+    }
+    _mm256_storeu_si256((__m256i *)to, _mm256_blendv_epi8(low, high, bytes));
+#elif defined(HG_ARM)
+    for (int i = 0; i < 32; i += 16) {
+        uint8x16_t index = vld1q_u8(from + i), found = vdupq_n_u8(0);
+        for (int quarter = 0; quarter < 4; quarter++) {
+            found = vqtbx4q_u8(found, vld1q_u8_x4(table + 64 * quarter), index);
+            index = vsubq_u8(index, vdupq_n_u8(64));
+        }
+        vst1q_u8(to + i, found);
+    }
+#else
+    for (int i = 0; i < 32; i++) to[i] = table[from[i]];
+#endif
+}
+
+/* Hints about whole pages: back them with huge pages; or take them back if memory runs short. */
+#ifdef MADV_HUGEPAGE
+#define hg_advise_huge(p, size) ((void)madvise((p), (size), MADV_HUGEPAGE))
+#else
+#define hg_advise_huge(p, size) ((void)0)
+#endif
+#ifdef MADV_FREE
+#define hg_advise_idle(p, size) ((void)madvise((p), (size), MADV_FREE))
+#else
+#define hg_advise_idle(p, size) ((void)0)
+#endif
+
+#endif

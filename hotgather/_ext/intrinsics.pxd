@@ -1,0 +1,22 @@
+from libc.stdint cimport int64_t, uint8_t
+
+
+cdef extern from "intrinsics.h" nogil:
+    const char* HG_INSTRUCTIONS
+    bint hg_has_avx2()
+
+    int64_t hg_load(int64_t* value)
+    int64_t hg_add(int64_t* value, int64_t amount)
+    int64_t hg_swap(int64_t* value, int64_t new)
+    bint hg_replace(int64_t* value, int64_t old, int64_t new)
+    void hg_pause()
+    int64_t hg_nanoseconds()
+
+    void hg_prefetch(const void* address)
+    void hg_stream_line(void* to, const void* source)
+    void hg_stream_done()
+    void hg_prepare_byte_table(uint8_t* table)
+    void hg_look_up_32(uint8_t* to, const uint8_t* source, const uint8_t* table)
+
+    void hg_advise_huge(void* start, size_t size)
+    void hg_advise_idle(void* start, size_t size)

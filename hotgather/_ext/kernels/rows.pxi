@@ -1,0 +1,193 @@
+# The copy loops that every kernel shares. A row is a run of bytes that one position selects.
+#
+# A short row is one or two moves of a fixed width, so the loops are fused on the widest chunk that fits in a row.
+
+cdef enum:
+    PREFETCH_LINES = 32  # how far ahead to ask for rows that are not in the cache
+    TABLE_ROW = 64  # the widest row of a look-up table
+
+cdef enum Direction:
+    COLLECT  # rows[j] = base + positions[j] * scale
+    COLLECT_FAR  # the same, from a table that outgrows the cache
+    SPREAD  # base + positions[j] * scale = rows[j]
+
+
+cdef inline void copy_row(void* to, const void* source, Py_ssize_t width, bint exact, chunk_t* _kind) noexcept nogil:
+    if chunk_t is AnyBytes:
+        memcpy(to, source, width)
+    else:
+        memcpy(to, source, sizeof(chunk_t))
+        if not exact:
+            memcpy(<char*>to + width - sizeof(chunk_t), <char*>source + width - sizeof(chunk_t), sizeof(chunk_t))
+
+
+cdef inline void prefetch_run(const char* start, Py_ssize_t nbytes) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range((nbytes + LINE - 1) // LINE):
+        hg_prefetch(shifted(start, line * LINE))
+    hg_prefetch(shifted(start, nbytes - 1))
+
+
+cdef inline void prefetch_row(const char* row, Py_ssize_t width, bint exact, chunk_t* _kind) noexcept nogil:
+    if chunk_t is AnyBytes:
+        prefetch_run(row, min(width, 8 * LINE))  # the CPU sees the rest coming
+    else:
+        hg_prefetch(row)
+        if sizeof(chunk_t) > 8 or not exact:
+            hg_prefetch(row + width - 1)
+
+
+cdef inline void move_chunks(
+    Direction direction, Rows rows, char* base, const int64_t[::1] positions, int64_t scale, bint exact, chunk_t* kind
+) noexcept nogil:
+    cdef Py_ssize_t j, count = positions.shape[0], width = rows.shape[1], ahead = 0, done = 0
+    if direction == SPREAD:
+        for j in range(count):
+            copy_row(shifted(base, positions[j] * scale), &rows[j, 0], width, exact, kind)
+        return
+    if direction == COLLECT_FAR:
+        ahead = min(max(PREFETCH_LINES * LINE // max(width, LINE), 2), count)
+        done = count - ahead
+        for j in range(ahead):
+            prefetch_row(shifted(base, positions[j] * scale), width, exact, kind)
+        for j in range(done):
+            prefetch_row(shifted(base, positions[j + ahead] * scale), width, exact, kind)
+            copy_row(&rows[j, 0], shifted(base, positions[j] * scale), width, exact, kind)
+    for j in range(done, count):
+        copy_row(&rows[j, 0], shifted(base, positions[j] * scale), width, exact, kind)
+
+
+cdef struct Run:
+    # Evenly spaced rows.
+    char* start
+    Py_ssize_t count
+    Py_ssize_t step
+    Py_ssize_t width
+
+
+cdef void move_as(
+    Direction direction, const Run* run, char* base, const int64_t* positions, int64_t scale, chunk_t* kind
+) noexcept nogil:
+    cdef Rows rows = view_rows(run.start, run.count, run.step, run.width)
+    if run.width == sizeof(chunk_t):
+        move_chunks(direction, rows, base, view(<int64_t*>positions, run.count), scale, True, kind)
+    else:
+        move_chunks(direction, rows, base, view(<int64_t*>positions, run.count), scale, False, kind)
+
+
+cdef void move_rows(
+    Direction direction, Run run, const char* start, const int64_t* positions, int64_t scale
+) noexcept nogil:
+    cdef char* base = <char*>start
+    if run.width < 2:
+        move_as(direction, &run, base, positions, scale, <uint8_t*>NULL)
+    elif run.width < 4:
+        move_as(direction, &run, base, positions, scale, <uint16_t*>NULL)
+    elif run.width < 8:
+        move_as(direction, &run, base, positions, scale, <uint32_t*>NULL)
+    elif run.width < 16:
+        move_as(direction, &run, base, positions, scale, <uint64_t*>NULL)
+    elif run.width < 32:
+        move_as(direction, &run, base, positions, scale, <Bytes16*>NULL)
+    elif run.width < 64:
+        move_as(direction, &run, base, positions, scale, <Bytes32*>NULL)
+    elif run.width <= 128:
+        move_as(direction, &run, base, positions, scale, <Bytes64*>NULL)
+    else:
+        move_as(direction, &run, base, positions, scale, <AnyBytes*>NULL)
+
+
+cdef inline void move_evenly(Direction direction, Run run, const char* start, Py_ssize_t stride) noexcept nogil:
+    """Move any number of rows from or to places that lie `stride` apart."""
+    cdef Py_ssize_t done = 0, total = run.count
+    while done < total:
+        run.count = min(total - done, BYTE_TILE)
+        move_rows(direction, run, start + done * stride, RAMP, stride)
+        run.start += run.count * run.step
+        done += run.count
+
+
+cdef inline void move_tile(Direction direction, Run run, const Operand* operand, const char* start) noexcept nogil:
+    """Collect an operand's tile into a run, or spread a run over it."""
+    if operand.pattern != NULL:
+        move_rows(direction, run, start, operand.pattern, 1)
+    else:
+        move_rows(direction, run, start, RAMP, operand.step)
+
+
+# A look-up table is a private copy of a few short rows, each padded to a power of two so that it is one move.
+
+cdef struct Table:
+    char* rows  # NULL if there is no table
+    Py_ssize_t width
+    Py_ssize_t padded
+    uint8_t bytes[256]  # for rows of one byte: the form that vector look-ups read
+
+
+cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t padded = 1
+    while padded < width:
+        padded *= 2
+    return padded
+
+
+cdef inline bint start_table(
+    Table* table, Py_ssize_t count, Py_ssize_t width, Py_ssize_t uses, Scratch* shared
+) noexcept nogil:
+    """Reserve a table, if it pays. The caller writes its rows and calls `finish_table`."""
+    table.rows = NULL
+    if width <= TABLE_ROW and count < TABLE and uses >= limits.table_uses * max(count, 64):
+        table.width, table.padded = width, padded_width(width)
+        if count * table.padded <= TABLE:
+            table.rows = shared.table
+    return table.rows != NULL
+
+
+cdef inline void finish_table(Table* table, Py_ssize_t count) noexcept nogil:
+    if table.width == 1:
+        memset(table.bytes, 0, 256)
+        memcpy(table.bytes, table.rows, min(count, 256))
+        hg_prepare_byte_table(table.bytes)
+
+
+cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, const uint8_t* table) noexcept nogil:
+    cdef Py_ssize_t group, whole = count - count % 32
+    cdef uint8_t rest[32]
+    for group in range(count // 32):
+        hg_look_up_32(to + 32 * group, source + 32 * group, table)
+    if whole < count:
+        memset(rest, 0, 32)
+        memcpy(rest, source + whole, count - whole)
+        hg_look_up_32(rest, rest, table)
+        memcpy(to + whole, rest, count - whole)
+
+
+cdef void look_up_as(char* to, Py_ssize_t width, const chunk_t* table, position_t* at, Py_ssize_t count) noexcept nogil:
+    cdef Rows rows = view_rows(to, count, width, width)
+    cdef const position_t[::1] positions = view(at, count)
+    cdef Py_ssize_t j
+    # Each row's padding lands on the next row, which then overwrites it.
+    for j in range(count - 1):
+        memcpy(&rows[j, 0], &table[positions[j]], sizeof(chunk_t))
+    memcpy(&rows[count - 1, 0], &table[positions[count - 1]], width)
+
+
+cdef void look_up_rows(char* to, const Table* table, position_t* positions, Py_ssize_t count) noexcept nogil:
+    """Write contiguous rows from a table."""
+    if table.padded == 1:
+        if position_t is uint8_t:
+            look_up_bytes(<uint8_t*>to, positions, count, table.bytes)
+        else:
+            look_up_as(to, 1, <uint8_t*>table.rows, positions, count)
+    elif table.padded == 2:
+        look_up_as(to, table.width, <uint16_t*>table.rows, positions, count)
+    elif table.padded == 4:
+        look_up_as(to, table.width, <uint32_t*>table.rows, positions, count)
+    elif table.padded == 8:
+        look_up_as(to, table.width, <uint64_t*>table.rows, positions, count)
+    elif table.padded == 16:
+        look_up_as(to, table.width, <Bytes16*>table.rows, positions, count)
+    elif table.padded == 32:
+        look_up_as(to, table.width, <Bytes32*>table.rows, positions, count)
+    else:
+        look_up_as(to, table.width, <Bytes64*>table.rows, positions, count)

@@ -1,0 +1,148 @@
+# The fused types, typed views of bare memory, and each thread's scratch space.
+
+cimport numpy as cnp
+from libc.stdint cimport (
+    INT64_MAX,
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+    uint64_t,
+    uintptr_t,
+)
+from libc.string cimport memcmp, memcpy, memmove, memset
+
+from hotgather._ext cimport memory, pool
+from hotgather._ext.intrinsics cimport (
+    HG_INSTRUCTIONS,
+    hg_look_up_32,
+    hg_prefetch,
+    hg_prepare_byte_table,
+    hg_stream_done,
+    hg_stream_line,
+)
+
+cnp.import_array()
+
+INSTRUCTIONS = HG_INSTRUCTIONS.decode()
+
+cdef enum:
+    MAX_AXES = 64
+    MAX_OPERANDS = MAX_AXES + 2  # the result, the data, and a coordinate for each axis
+    LINE = 64  # bytes in a cache line
+    TILE = 1024  # the most positions that are worked on at once
+    BYTE_TILE = 4096  # the same, when each is one byte
+    PATTERN = 512  # the most elements in a tile that spans several axes
+    STAGE = 32 * 1024  # the most bytes that are put together in the cache before they are streamed out
+    TABLE = 64 * 1024
+
+ctypedef fused number_t:
+    int8_t
+    uint8_t
+    int16_t
+    uint16_t
+    int32_t
+    uint32_t
+    int64_t
+    uint64_t
+    float
+    double
+
+ctypedef fused position_t:
+    uint8_t
+    int64_t
+
+# Items are moved as bare bits, so one type serves every dtype of its width.
+ctypedef fused lane_t:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+
+ctypedef struct Bytes16:
+    char _[16]
+ctypedef struct Bytes32:
+    char _[32]
+ctypedef struct Bytes64:
+    char _[64]
+ctypedef struct AnyBytes:
+    char _[128]
+
+ctypedef fused chunk_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+    Bytes16
+    Bytes32
+    Bytes64
+    AnyBytes
+
+ctypedef uint8_t[:, ::1] Rows
+
+cdef struct Scratch:
+    char stage[STAGE + 2 * LINE]
+    int64_t loaded[BYTE_TILE]  # an input's tile, where it had to be made contiguous and native
+    int64_t positions[BYTE_TILE]
+    int64_t offsets[TILE]
+    int64_t patched[TILE]
+    int64_t spare[TILE]
+    uint8_t byte_positions[BYTE_TILE]
+    # The caller prepares the rest, and all threads read it.
+    char table[TABLE]
+    int64_t patterns[MAX_OPERANDS][PATTERN]
+
+assert sizeof(Scratch) <= pool.SCRATCH_BYTES
+
+cdef int64_t RAMP[BYTE_TILE]
+RAMP[:] = range(BYTE_TILE)
+
+
+cdef struct Limits:
+    Py_ssize_t cache  # more traffic than this would flush the last-level cache, so the result is streamed past it
+    Py_ssize_t near  # a table larger than this is prefetched
+    Py_ssize_t block  # the bytes of result in one tile
+    Py_ssize_t table_uses  # how often a look-up table's rows must be used to pay for building it
+
+cdef Limits limits = Limits(cache=32 * 2**20, near=8 * 2**20, block=16 * 2**10, table_uses=4)
+
+
+def set_limits(**changes):
+    """Change the size thresholds, and return the old ones. Tests use it to reach each strategy with small inputs."""
+    global limits
+    old = dict(<object>limits)
+    limits = old | changes
+    return old
+
+
+# Acquiring a buffer costs more than a whole small call, so these views borrow memory that an array keeps alive.
+
+cdef inline number_t[::1] view(number_t* start, Py_ssize_t size) noexcept nogil:
+    cdef number_t[::1] numbers = None
+    numbers._data = <char*>start
+    numbers.shape[0] = size
+    return numbers
+
+
+cdef inline Rows view_rows(const char* start, Py_ssize_t count, Py_ssize_t step, Py_ssize_t width) noexcept nogil:
+    cdef Rows rows = None
+    rows._data = <char*>start
+    rows.shape[0], rows.shape[1], rows.strides[0] = count, width, step
+    return rows
+
+
+cdef cnp.ndarray as_bits(cnp.ndarray array):
+    """A view that NumPy copies bit for bit. It would skip the padding of a structured dtype."""
+    return array.view(f"V{array.itemsize}") if cnp.PyDataType_HASFIELDS(array.descr) else array
+
+
+cdef inline char* shifted(const char* start, int64_t offset) noexcept nogil:
+    """An address that may lie in another allocation, which pointer arithmetic must not reach."""
+    return <char*>(<uintptr_t>start + <uintptr_t>offset)
+
+
+cdef inline int64_t distance(const char* start, const char* end) noexcept nogil:
+    return <int64_t>(<uintptr_t>end - <uintptr_t>start)

@@ -1,0 +1,3 @@
+"""The same kernels, compiled for AVX2."""
+
+include "kernels/all.pxi"

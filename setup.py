@@ -1,0 +1,67 @@
+"""Builds the compiled back end. Where that fails, hotgather installs without it and uses NumPy.
+
+HOTGATHER_REQUIRE_EXT=1     a failed compile fails the install
+HOTGATHER_NO_EXT=1          build a pure wheel
+HOTGATHER_BOUNDS_CHECKS=1   check every access through a memoryview
+"""
+
+import os
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+
+def switched_on(name: str) -> bool:
+    return os.environ.get(f"HOTGATHER_{name}") == "1"
+
+
+def extensions() -> list[Extension]:
+    names = ["kernels_baseline", "cpu", "memory", "pool"]
+    if sysconfig.get_platform().endswith(("x86_64", "amd64")):
+        names.insert(0, "kernels_avx2")
+    sources = [
+        Extension(
+            f"hotgather._ext.{name}",
+            [f"hotgather/_ext/{name}.pyx"],
+            include_dirs=[np.get_include(), "hotgather/_ext"],
+            define_macros=[(macro, "NPY_2_0_API_VERSION") for macro in ("NPY_NO_DEPRECATED_API", "NPY_TARGET_VERSION")],
+        )
+        for name in names
+    ]
+    checked = switched_on("BOUNDS_CHECKS")
+    directives = {"boundscheck": checked, "wraparound": False, "initializedcheck": False, "cdivision": True}
+    modules: list[Extension] = cythonize(
+        sources,
+        build_dir="build/c-checked" if checked else "build/c",
+        compiler_directives={"language_level": 3, "auto_pickle": False, **directives},
+    )
+    for module in modules:
+        module.optional = not switched_on("REQUIRE_EXT")  # set here, since cythonize() drops it
+    return modules
+
+
+class BuildKernels(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = self.parallel or True
+
+    def build_extension(self, ext: Extension) -> None:
+        avx2 = ext.name.endswith("avx2")
+        if self.compiler.compiler_type == "msvc":
+            ext.extra_compile_args = ["/O2", *["/arch:AVX2"] * avx2]
+        else:
+            # A user's CFLAGS replace Python's own, so the level is set here.
+            ext.extra_compile_args = ["-O3", "-funroll-loops", "-fno-strict-aliasing", *["-mavx2"] * avx2]
+        try:
+            super().build_extension(ext)
+        except Exception:
+            # Or the wheel would ship the module of an earlier build.
+            Path(self.get_ext_fullpath(ext.name)).unlink(missing_ok=True)
+            raise
+
+
+setup(ext_modules=[] if switched_on("NO_EXT") else extensions(), cmdclass={"build_ext": BuildKernels})
