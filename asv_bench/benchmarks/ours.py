@@ -1,0 +1,54 @@
+"""How hotgather does a job, through each of its interfaces."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .convert import Way, onnx_model, same, to_library
+from .jobs import ALPHABET, Job
+
+
+def hotgather(job: Job, data: Any) -> list[Way]:
+    import hotgather as hg
+
+    if job.interface == "onnx":
+        import hotgather.onnx
+
+        proto, feeds, wrap = onnx_model(job, data)
+        model = hotgather.onnx.load(proto)
+        return [Way("hotgather", lambda i: model.run(None, {**feeds, "i": i})[0], wrap)]
+    plain = job.interface in ("function", "encoder")
+    wrap = same if plain else to_library(job.interface, job, "i")
+    table = data if plain or data is None else to_library(job.interface, job, "d")(data)
+    call = _call(hg, job, table)
+    return [Way("hotgather", (lambda i: call(i).compute()) if job.interface == "dask" else call, wrap)]
+
+
+def _call(hg: Any, job: Job, data: Any) -> Callable[[Any], Any]:
+    """Keywords are spelled out as a user would, since unpacking a dict costs as much as a tiny call."""
+    axis, mode, dtype, on, off = job.axis, job.mode, np.dtype(job.dtype), job.on, job.off
+    out = np.empty(job.result_shape, dtype) if job.out else None
+    if job.op == "fill":
+        return lambda shape: hg.tensor(shape).fill(on, dtype)
+    function = getattr(hg, job.op)
+    if job.op == "from_one_hot":
+        return lambda encoded: function(encoded, axis=axis)
+    if job.op == "gather_nd":
+        return lambda i: function(data, i, mode=mode, out=out)
+    if not job.encodes:
+        return lambda i: function(data, i, axis, mode=mode, out=out)
+
+    depth, classes = (None, ALPHABET[: job.depth]) if job.letters else (job.depth, None)
+    if job.op == "multi_hot":
+        return lambda i: function(i, depth, dtype=dtype, on_value=on, off_value=off, mode=mode, out=out)
+    if job.interface == "encoder":
+        encoder = hg.OneHot(depth, axis=axis, dtype=dtype, on_value=on, off_value=off, mode=mode, classes=classes)
+        return encoder if out is None else lambda i: encoder(i, out=out)
+    if job.interface == "pandas":
+        return lambda i: function(i, dtype=dtype)
+    if job.sparse:
+        return lambda i: function(i, depth, dtype=dtype, sparse=True)
+    return lambda i: function(
+        i, depth, axis=axis, dtype=dtype, on_value=on, off_value=off, mode=mode, classes=classes, out=out
+    )

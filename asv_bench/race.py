@@ -1,0 +1,146 @@
+"""Timing jobs against peers.
+
+Every library runs in a process of its own, with its default threads, on rotating inputs. A call allocates its result
+while the previous one is still held, as in a training loop. A figure is the median time of a call. All libraries must
+give the same bytes.
+"""
+
+import itertools
+import math
+import multiprocessing
+import os
+import statistics
+import time
+import warnings
+import zlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from benchmarks import ours, peers
+from benchmarks.jobs import Job
+
+# Other set-ups of hotgather, by their environment.
+VARIANTS = {
+    "default": {},
+    "one thread": {"HOTGATHER_NUM_THREADS": "1"},
+    "no recycling": {"HOTGATHER_CACHE_BYTES": "0"},
+    "fallback": {"HOTGATHER_BACKEND": "numpy"},
+}
+QUIET_CPU = {"TF_CPP_MIN_LOG_LEVEL": "3", "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
+
+
+@dataclass(frozen=True)
+class Settings:
+    seconds: float = 0.25  # spent on each figure
+    seed: int = 0
+    read: bool = False  # whether a call includes one read of each cache line of its result
+
+
+@dataclass
+class Row:
+    """The seconds that one job took."""
+
+    job: Job
+    ours: dict[str, float] = field(default_factory=dict)  # by variant
+    peers: dict[str, float] = field(default_factory=dict)  # by way
+
+    @property
+    def fastest(self) -> str:
+        return min(self.peers, key=self.peers.__getitem__)
+
+    def ratio(self, variant: str = "default") -> float:
+        """The fastest peer's time over ours."""
+        return self.peers[self.fastest] / self.ours[variant]
+
+
+def median_seconds(call: Callable[[Any], Any], inputs: Sequence[Any], budget: float) -> float:
+    stream = itertools.cycle(inputs)
+    for _ in range(3):
+        start = time.perf_counter()
+        held = call(next(stream))
+        once = time.perf_counter() - start
+        if once > budget:
+            break
+    calls_per_sample = max(1, min(256, int(1e-3 / once)))
+    samples, deadline = [], time.perf_counter() + budget
+    while len(samples) < (5 if once < budget else 2) or time.perf_counter() < deadline:
+        batch = list(itertools.islice(stream, calls_per_sample))
+        start = time.perf_counter()
+        for argument in batch:
+            held = call(argument)
+        samples.append((time.perf_counter() - start) / len(batch))
+    del held
+    return statistics.median(samples)
+
+
+def _bytes_of(result: Any) -> np.ndarray:
+    array = result.indices if hasattr(result, "indptr") else result
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def _reading(call: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def run(argument: Any) -> Any:
+        result = call(argument)
+        _bytes_of(result)[::64].max()
+        return result
+
+    return run
+
+
+def _measure(library: str, jobs: Sequence[Job], settings: Settings) -> list[tuple[str, str, int, float]]:
+    """For each job and way: their names, a checksum of the result, and the seconds."""
+    warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+    figures = []
+    for job in jobs:
+        rng = np.random.default_rng(settings.seed)
+        data, inputs = job.data(rng), job.inputs(rng)
+        for label, call, wrap in getattr(ours if library == "hotgather" else peers, library)(job, data):
+            arguments = [wrap(argument) for argument in inputs]
+            checksum = zlib.crc32(_bytes_of(call(arguments[0])))
+            seconds = median_seconds(_reading(call) if settings.read else call, arguments, settings.seconds)
+            figures.append((job.name, label, checksum, seconds))
+    return figures
+
+
+def in_own_process(environment: dict[str, str], function: Callable[..., Any], *arguments: Any) -> Any:
+    before = dict(os.environ)
+    os.environ.update(QUIET_CPU | environment)
+    try:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(function, *arguments).result()
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def race(
+    jobs: Sequence[Job], settings: Settings, variants: Sequence[str], general: Sequence[str] = peers.GENERAL
+) -> list[Row]:
+    """Time each job in each variant and with each installed peer. Jobs that no peer entered are left out."""
+    rows = {job.name: Row(job) for job in jobs}
+    checksums: dict[str, int] = {}
+
+    def record(library: str, entered: Sequence[Job], variant: str | None) -> None:
+        figures = in_own_process(VARIANTS[variant or "default"], _measure, library, entered, settings)
+        for name, label, checksum, seconds in figures:
+            if checksums.setdefault(name, checksum) != checksum:
+                raise SystemExit(f"{label} disagrees with the others on {rows[name].job}")
+            (rows[name].ours if variant else rows[name].peers)[variant or label] = seconds
+
+    for library in dict.fromkeys(library for job in jobs for library in job.rivals or general):
+        if find_spec(library):
+            record(library, [job for job in jobs if library in (job.rivals or general)], None)
+        else:
+            print(f"{library} is not installed, so it is left out")
+    for variant in variants:
+        record("hotgather", [job for job in jobs if rows[job.name].peers], variant)
+    return [row for row in rows.values() if row.peers]
+
+
+def duration(seconds: float) -> str:
+    unit, scale = ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{seconds * scale:.{max(2 - math.floor(math.log10(seconds * scale)), 0)}f} {unit}"
