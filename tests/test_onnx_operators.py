@@ -41,7 +41,7 @@ def test_one_hot_truncates_floats(backend, one_hot, dtype):
     [
         np.float32([-np.inf, 0.1]),
         np.float32([-0.0, 7.038531e-26]),
-        np.uint32([0xFFC00001, 0x7FC00000]).view(np.float32),
+        np.uint32([0xFFC00001, 0x7F800001]).view(np.float32),
         np.array([0.1, 3], ml_dtypes.bfloat16),
         np.uint64([2**64 - 1, 1]),
         np.complex64([1j, complex(-0.0, np.inf)]),

@@ -62,12 +62,16 @@ def _one_hot(indices: Any, depth: int, values: Any, axis: int, wrap: bool) -> An
     """OneHot, with `values` as [off, on]."""
     if values.shape != (2,):
         raise ValueError(f"OneHot's values must have shape (2,), not {values.shape}")
+    # hotgather recognises repeated Python values sooner, but they can change a NaN.
+    off, on = pair = values.tolist()
+    if pair != values.tolist():  # only a NaN differs from its copy
+        off, on = values
     return hg.one_hot(
         indices,
         depth,
         axis=axis,
-        on_value=values[1],
-        off_value=values[0],
+        on_value=on,
+        off_value=off,
         dtype=values.dtype,
         mode="fill",
         wrap_negative=wrap,

@@ -98,7 +98,8 @@ def _gathering(function: str, data: Value, indices: Value, **options: int) -> St
         shape = getattr(shapes, function)(data.shape, indices.shape, **options)
     elif function == "gather_elements":
         shape = indices.shape
-    code = f"hg.{function}({data}, {indices}{''.join(f', {name}={value}' for name, value in options.items())})"
+    index = indices.constant if indices.constant is not None and indices.shape == () else indices
+    code = f"hg.{function}({data}, {index}{''.join(f', {name}={value}' for name, value in options.items())})"
     # The scalar of an object array is a bare str, which later nodes could not use.
     return Step(f"np.asarray({code}, np.object_)" if data.dtype.hasobject and not shape else code, shape)
 
