@@ -1,0 +1,48 @@
+"""Benchmark a range of commits with asv, publish the site, and serve it on this machine."""
+
+import argparse
+import subprocess
+import sys
+from contextlib import suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SITE = HERE / ".asv" / "html"
+
+
+def asv(*arguments: str) -> int:
+    return subprocess.run([sys.executable, "-m", "asv", *arguments], cwd=HERE).returncode
+
+
+def serve(port: int) -> None:
+    """Unlike `asv preview`, this listens on the loopback address only."""
+    with ThreadingHTTPServer(("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=SITE)) as server:
+        print(f"The dashboard is at http://127.0.0.1:{server.server_port}/ until you press Ctrl-C", flush=True)
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Other options go to `asv run`, such as --bench=REGEX and --steps=N."
+    )
+    parser.add_argument("range", nargs="?", default="main~5..main", help="as for `git rev-list` (default: %(default)s)")
+    parser.add_argument("--port", type=int, default=8080, help="default: %(default)s")
+    parser.add_argument("--no-serve", action="store_true", help="stop once the site is published")
+    arguments, for_asv = parser.parse_known_args()
+
+    if not (Path.home() / ".asv-machine.json").exists():
+        asv("machine", "--yes")
+    status = asv("run", arguments.range, "--show-stderr", *for_asv)
+    # 2 means that some benchmark failed. The site then shows the others.
+    if status not in (0, 2) or asv("publish"):
+        return 1
+    if not arguments.no_serve:
+        serve(arguments.port)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
