@@ -34,6 +34,8 @@ def extensions() -> list[Extension]:
     ]
     checked = switched_on("BOUNDS_CHECKS")
     directives = {"boundscheck": checked, "wraparound": False, "initializedcheck": False, "cdivision": True}
+    # Plain Python modules where the cost of a call matters. They also run uncompiled.
+    sources += [Extension(f"hotgather.{name}", [f"hotgather/{name}.py"]) for name in ("_functions", "_create")]
     modules: list[Extension] = cythonize(
         sources,
         build_dir="build/c-checked" if checked else "build/c",

@@ -7,8 +7,7 @@ from hotgather._create import tensor, tensor_like
 from hotgather._decode import from_one_hot
 from hotgather._defaults import default_dtypes
 from hotgather._encoder import OneHot
-from hotgather._gather import gather, gather_elements, gather_nd, take_along_axis
-from hotgather._one_hot import multi_hot, one_hot
+from hotgather._functions import gather, gather_elements, gather_nd, multi_hot, one_hot, take_along_axis
 from hotgather._threads import get_num_threads, set_num_threads
 
 __all__ = [

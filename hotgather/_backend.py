@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from hotgather import _fallback
 from hotgather._arguments import as_choice, as_count, environment_count
-from hotgather._memo import Memo
+from hotgather._memo import Memo, Result
 from hotgather._plans import GatherPlan, OneHotPlan
 from hotgather._types import Array, DType, Shape
 
@@ -30,14 +30,18 @@ class Kernels(Protocol):
 
     def decode(self, encoded: Array, axis: int, off: Array, missing: int, /) -> Array: ...
 
+    def remembered(self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
+        """`memo(*arguments)`, as quickly as the back end can."""
+
     # A shortcut runs a call on plain arrays from a remembered plan, and hands anything else to `general`.
+    # It takes the fields of the options one by one, or as one tuple.
 
     def gather_shortcut(
-        self, plans: Memo[GatherPlan], general: Callable[..., Any], data: Any, indices: Any, out: Any, options: Any, /
+        self, plans: Memo[GatherPlan], general: Callable[..., Any], data: Any, indices: Any, out: Any, /, *options: Any
     ) -> Any: ...
 
     def one_hot_shortcut(
-        self, plans: Memo[OneHotPlan], general: Callable[..., Any], indices: Any, out: Any, options: Any, /
+        self, plans: Memo[OneHotPlan], general: Callable[..., Any], indices: Any, out: Any, /, *options: Any
     ) -> Any: ...
 
 

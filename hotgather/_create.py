@@ -1,8 +1,8 @@
-"""Shape-first array creation."""
+# cython: annotation_typing=False, boundscheck=True, wraparound=True
+"""Shape-first array creation. This module is also compiled, as it is, to keep small calls quick."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,24 +21,29 @@ from hotgather._values import as_item, convert, dtype_of, python_dtype, sized
 _PYTHON_DTYPES = Defaults(float=np.dtype(np.float64), int=np.dtype(np.int64), complex=np.dtype(np.complex128))
 
 
-@dataclass(frozen=True, slots=True)
 class Blank:
     """The shape of an array to be. `fill` or `from_array` gives it contents."""
 
-    shape: Shape | None
-    names: tuple[Any, ...] | None = None
-    dtype: DType | None = None
+    __slots__ = ("dtype", "names", "shape")
+
+    def __init__(self, shape: Shape | None, names: tuple[Any, ...] | None = None, dtype: DType | None = None) -> None:
+        self.shape, self.names, self.dtype = shape, names, dtype
+
+    def __repr__(self) -> str:
+        return f"Blank(shape={self.shape}, names={self.names}, dtype={self.dtype})"
 
     def fill(self, value: Any, dtype: Any = None) -> Any:
         """Return a new array with `value` everywhere. The value's type picks the dtype, unless one is given."""
         if self.shape is None:
             raise ValueError(f"fill needs sizes, but only the names {self.names} were given: pass a dict of sizes")
-        item = _fill_items(value, self._chosen(dtype), default_dtypes.get())
-        return self._named(_backend.kernels_for(item.dtype).full(self.shape, item))
+        arguments = (value, self.dtype if dtype is None else dtype, default_dtypes.get())
+        item = _backend.kernels.remembered(_fill_items, arguments)
+        array = (_backend.fallback if item.dtype.hasobject else _backend.kernels).full(self.shape, item)
+        return array if self.names is None else self._named(array)
 
     def from_array(self, values: Any, dtype: Any = None) -> Any:
         """Return a copy of `values`, which are flat in row-major order, or nested in this shape. Bytes are uint8."""
-        array = _as_values(values, self._chosen(dtype))
+        array = _as_values(values, self.dtype if dtype is None else _adapters.numpy_dtype(dtype))
         if self.shape is None:
             if array.ndim != len(self.names or ()):
                 raise ValueError(f"the names {self.names} need one axis each, but values has shape {array.shape}")
@@ -48,14 +53,9 @@ class Blank:
             if array.size != math.prod(self.shape):
                 raise ValueError(f"the shape {self.shape} takes {math.prod(self.shape)} values, not {array.size}")
             array = array.reshape(self.shape)
-        return self._named(array.copy())
-
-    def _chosen(self, dtype: Any) -> Any:
-        return self.dtype if dtype is None else _adapters.numpy_dtype(dtype)
+        return array.copy() if self.names is None else self._named(array.copy())
 
     def _named(self, array: Array) -> Any:
-        if self.names is None:
-            return array
         return require("xarray", extra="xarray", feature="a tensor with named axes").DataArray(array, dims=self.names)
 
 
@@ -64,6 +64,8 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
 
     Named axes give an `xarray.DataArray`. With names alone, `from_array` takes the sizes from its values.
     """
+    if type(shape) is tuple and all(type(size) is int and 0 <= size < 2**31 for size in shape):
+        return Blank(shape)  # the usual case, which needs no conversion
     if isinstance(shape, Mapping):
         return Blank(_as_shape(shape.values()), _as_names(shape))
     axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str) else (shape,)
@@ -94,7 +96,7 @@ def _as_names(axes: Iterable[Any]) -> tuple[str, ...]:
 
 
 def _fill_item(value: Any, dtype: Any, defaults: Defaults) -> Array:
-    chosen = dtype_of([value], defaults, _PYTHON_DTYPES) if dtype is None else np.dtype(dtype)
+    chosen = dtype_of([value], defaults, _PYTHON_DTYPES) if dtype is None else np.dtype(_adapters.numpy_dtype(dtype))
     return as_item(value, sized(chosen, [value]), "the fill value")
 
 

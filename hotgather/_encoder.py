@@ -13,7 +13,7 @@ from hotgather._decode import from_one_hot
 from hotgather._defaults import Defaults
 from hotgather._defaults import current as default_dtypes
 from hotgather._dtypes import number_kind
-from hotgather._gather import gather
+from hotgather._functions import gather
 from hotgather._layout import MAX_RANK
 from hotgather._one_hot import run_one_hot
 from hotgather._options import OneHotOptions

@@ -1,4 +1,4 @@
-"""The gather family."""
+"""A gather, step by step: adapt, check, plan, run."""
 
 from typing import Any
 
@@ -10,105 +10,16 @@ from hotgather._errors import bad_index
 from hotgather._layout import MAX_RANK
 from hotgather._options import GatherOptions
 from hotgather._plans import gather_plans
-from hotgather._types import Array, GatherMode, Shape
-
-
-def gather(
-    data: Any,
-    indices: Any,
-    axis: int | str | None = None,
-    *,
-    batch_dims: int = 0,
-    mode: GatherMode = "raise",
-    wrap_negative: bool | None = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
-    """Take slices of `data` along one axis, as `np.take`, `tf.gather` and ONNX Gather do.
-
-    Args:
-        data: An array of any dtype, which the result keeps.
-        indices: Integers of any shape and dtype.
-        axis: The axis to select along. The default is `batch_dims`.
-        batch_dims: How many leading axes `data` and `indices` share.
-        mode: What an index out of range does: "raise" an IndexError, give `fill_value` ("fill"),
-            move to the nearest end ("clip"), or "wrap" around.
-        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
-        fill_value: The value for mode="fill". The default is the dtype's zero.
-        out: An array of exactly the result's shape and dtype to write to. An error leaves it unchanged.
-
-    Returns:
-        An array of shape `data.shape[:axis] + indices.shape[batch_dims:] + data.shape[axis + 1:]`,
-        or a NumPy scalar if that is empty.
-    """
-    options = ("gather", axis, batch_dims, mode, wrap_negative, fill_value)
-    return _backend.kernels.gather_shortcut(gather_plans, _general, data, indices, out, options)
-
-
-def gather_elements(
-    data: Any,
-    indices: Any,
-    axis: int | str = 0,
-    *,
-    mode: GatherMode = "raise",
-    wrap_negative: bool | None = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
-    """Take one element for each index, as `torch.gather` and ONNX GatherElements do.
-
-    `indices` has the rank of `data`, and the result has its shape. Where it is smaller than `data` on another
-    axis, `data` is cropped. The other arguments are those of `gather`.
-    """
-    options = ("gather_elements", axis, 0, mode, wrap_negative, fill_value)
-    return _backend.kernels.gather_shortcut(gather_plans, _general, data, indices, out, options)
-
-
-def take_along_axis(
-    data: Any,
-    indices: Any,
-    axis: int | str | None = -1,
-    *,
-    mode: GatherMode = "raise",
-    wrap_negative: bool | None = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
-    """Take one element for each index, as `np.take_along_axis` does.
-
-    `indices` has the rank of `data`, and the two broadcast on the other axes. `axis=None` flattens `data` first.
-    The other arguments are those of `gather`.
-    """
-    options = ("take_along_axis", axis, 0, mode, wrap_negative, fill_value)
-    return _backend.kernels.gather_shortcut(gather_plans, _general, data, indices, out, options)
-
-
-def gather_nd(
-    data: Any,
-    indices: Any,
-    *,
-    batch_dims: int = 0,
-    mode: GatherMode = "raise",
-    wrap_negative: bool | None = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
-    """Take elements or slices by their coordinates, as `tf.gather_nd` and ONNX GatherND do.
-
-    The last axis of `indices` lists `k` coordinates, and each is checked against its own axis. A tuple of `k`
-    arrays that broadcast together works as in `data[i, j]`. The result has the shape
-    `indices.shape[:-1] + data.shape[batch_dims + k:]`. The other arguments are those of `gather`.
-    """
-    options = ("gather_nd", None, batch_dims, mode, wrap_negative, fill_value)
-    return _backend.kernels.gather_shortcut(gather_plans, _general, data, indices, out, options)
+from hotgather._types import Array, Shape
 
 
 def run_gather(data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
     """Any gather by its options: what adapters call back."""
-    return _backend.kernels.gather_shortcut(gather_plans, _general, data, indices, out, options)
+    return _backend.kernels.gather_shortcut(gather_plans, checked_gather, data, indices, out, options)
 
 
-def _general(data: Any, indices: Any, out: Any, given: Any) -> Any:
+def checked_gather(data: Any, indices: Any, out: Any, given: Any) -> Any:
+    """The general path, for every call that no shortcut takes."""
     options = GatherOptions._make(given)
     parts = indices if options.operation == "gather_nd" and isinstance(indices, tuple) else (indices,)
     if adapter := _adapters.find(data, *parts, out):

@@ -1,6 +1,6 @@
 """A call's options, as the user gave them.
 
-The public functions pass these fields as a bare tuple, which is much quicker to build.
+The public functions pass these fields one by one and in this order, which is much quicker than building a tuple.
 """
 
 from typing import Any, NamedTuple

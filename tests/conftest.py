@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 from hypothesis import HealthCheck, settings
 
-from hotgather import _backend
+from hotgather import _backend, _functions
 
 settings.register_profile(
     "seeded",
@@ -24,15 +24,18 @@ LEVELS = [] if os.environ.get("HOTGATHER_BACKEND") == "numpy" else import_module
 
 def _use(name, monkeypatch):
     kernels = _backend.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{name}")
-    monkeypatch.setattr(_backend, "kernels", kernels)
-    return name
+    with monkeypatch.context() as patch:
+        patch.setattr(_backend, "kernels", kernels)
+        _functions.bind_shortcuts()
+        yield name
+    _functions.bind_shortcuts()
 
 
 @pytest.fixture(params=[*LEVELS, "numpy"])
 def backend(request, monkeypatch):
-    return _use(request.param, monkeypatch)
+    yield from _use(request.param, monkeypatch)
 
 
 @pytest.fixture(params=LEVELS)
 def compiled(request, monkeypatch):
-    return _use(request.param, monkeypatch)
+    yield from _use(request.param, monkeypatch)

@@ -24,7 +24,7 @@ def limits(request, backend, monkeypatch):
         yield
         return
     pool, kernels, threads = import_module("hotgather._ext.pool"), _backend.kernels, hg.get_num_threads()
-    share, sizes = pool.set_share(1), kernels.set_limits(cache=0, near=0, block=200, table_uses=0)
+    share, sizes = pool.set_share(1), kernels.set_limits(cache=0, near=0, small=0, block=200, table_uses=0)
     hg.set_num_threads(3)
     yield
     hg.set_num_threads(threads)

@@ -21,6 +21,14 @@
 #include <sys/mman.h>
 #endif
 
+/* Make Cython's `inline` binding. A memoryview is a large struct, and costs nothing only once it is inlined. */
+#undef CYTHON_INLINE
+#ifdef _MSC_VER
+#define CYTHON_INLINE __forceinline
+#else
+#define CYTHON_INLINE inline __attribute__((always_inline, unused))
+#endif
+
 #if defined(__AVX2__)
 #define HG_INSTRUCTIONS "AVX2"
 #elif defined(HG_X86)

@@ -9,9 +9,10 @@ from hotgather._fallback.decoding import decode
 from hotgather._fallback.encoding import one_hot
 from hotgather._fallback.gathering import gather
 from hotgather._fallback.items import raw
+from hotgather._memo import Memo, Result
 from hotgather._types import Array, Shape
 
-__all__ = ["INSTRUCTIONS", "decode", "full", "gather", "gather_shortcut", "one_hot", "one_hot_shortcut"]
+__all__ = ["INSTRUCTIONS", "decode", "full", "gather", "gather_shortcut", "one_hot", "one_hot_shortcut", "remembered"]
 
 INSTRUCTIONS = "NumPy's own"
 
@@ -22,8 +23,13 @@ def full(shape: Shape, item: Array) -> Array:
     return result
 
 
-def gather_shortcut(plans: Any, general: Callable[..., Any], *arguments: Any) -> Any:
-    return general(*arguments)
+def remembered(memo: Memo[Result], arguments: tuple[Any, ...]) -> Result:
+    return memo(*arguments)
 
 
-one_hot_shortcut = gather_shortcut
+def gather_shortcut(plans: Any, general: Callable[..., Any], data: Any, indices: Any, out: Any, *options: Any) -> Any:
+    return general(data, indices, out, options[0] if len(options) == 1 else options)
+
+
+def one_hot_shortcut(plans: Any, general: Callable[..., Any], indices: Any, out: Any, *options: Any) -> Any:
+    return general(indices, out, options[0] if len(options) == 1 else options)

@@ -42,15 +42,13 @@ cdef void decode_planes(
     cdef lane_t[::1] largest = view(<lane_t*>scratch.offsets, count), least = view(<lane_t*>scratch.patched, count)
     cdef int32_t[::1] columns = view(<int32_t*>scratch.spare, count)
     cdef const lane_t[::1] plane
+    cdef const Operand* encoded = &job.walk.operands[ENCODED]
     cdef Ranking ranking = job.ranking
     cdef lane_t key, off = <lane_t>job.off
     cdef int32_t column, before
     cdef int64_t missing = job.missing
     for column in range(job.depth):
-        plane = view(
-            <lane_t*>load_tile(&job.format, &job.walk.operands[ENCODED], start + column * job.class_stride, count, scratch),
-            count,
-        )
+        plane = view(<lane_t*>load_tile(&job.format, encoded, start + column * job.class_stride, count, scratch), count)
         if column == 0:
             for j in range(count):
                 largest[j] = least[j] = key_of(plane[j], ranking)

@@ -7,6 +7,8 @@ cdef enum:
     DATA = 1
     COORDINATES = 2  # the first of them
     LONG_ROW = 256  # longer rows are plain copies
+    SMALL_OUTER = 64
+    SLAB = 256 * 1024  # the most data that can be prefetched whole before it is picked from
     PACKED_DATA = 512 * 1024  # the most strided data that is worth a contiguous copy
 
 cdef int64_t NO_OFFSET = -INT64_MAX
@@ -22,6 +24,7 @@ cdef class GatherSpec:
     cdef int count
     cdef int indexed[MAX_AXES]
     cdef bint packed
+    cdef bint simple  # it selects along one axis, and shares no axis with the indices
     cdef Rule rule
     cdef Item fill
     cdef char fill_row[LONG_ROW]
@@ -34,6 +37,7 @@ cdef class GatherSpec:
             self.data_axes[number], self.index_axes[number] = layout.axes[number]
         for number in range(self.count):
             self.indexed[number] = layout.indexed[number]
+        self.simple = self.count == 1 and all(-1 in pair for pair in layout.axes)
         read_rule(&self.rule, plan.rule)
         read_item(&self.fill, plan.fill)
         if 0 < self.fill.width <= LONG_ROW:
@@ -46,10 +50,12 @@ cdef struct GatherJob:
     const Item* fill
     const char* fill_row
     Direction collect
-    bint stream
+    bint stream  # long rows only: a detour through the stage costs short ones more than it saves
     bint one_index  # a whole tile has the same index
     bint by_offsets  # a tile's rows are not simply `position * stride` from its start
-    Py_ssize_t slab  # if not 0, each tile picks densely from this many bytes, which are worth prefetching whole
+    bint feeds  # whether to prefetch the indices and data of later tiles
+    double data_per_tile  # if not 0, the tiles pick densely from the data, which they go through at this rate
+    Py_ssize_t data_lead
     Table table
     uint8_t byte_table[256]
     Walk walk
@@ -91,19 +97,31 @@ cdef inline bint same_indices(const GatherJob* job, const Tile* tile, char** res
     return same
 
 
+cdef inline void aim_feeds(
+    const GatherJob* job, Feed* feeds, Py_ssize_t number, Py_ssize_t count, char* next_indices, char* indices
+) noexcept nogil:
+    cdef Py_ssize_t step = job.walk.operands[COORDINATES].step
+    feeds[0] = Feed(next_indices, GROUP * step if next_indices != indices and 0 < step <= LINE else 0)
+    feeds[1] = Feed(
+        shifted(job.walk.operands[DATA].start, <Py_ssize_t>(number * job.data_per_tile) + job.data_lead),
+        <Py_ssize_t>job.data_per_tile // max(count // GROUP, 1),
+    )
+
+
 cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
     cdef GatherJob* job = <GatherJob*>context
     cdef Scratch* scratch = <Scratch*>own_scratch
-    cdef Sink sink = new_sink(job.stream, scratch)
     cdef Tile tile
     cdef Outcome outcome = ALL_FOUND
     cdef char* resolved[MAX_AXES]
-    cdef Py_ssize_t count, resolved_count = 0
+    cdef Feed both_feeds[2]
+    cdef Feed* feeds = &both_feeds[0] if job.feeds else NULL
+    cdef Py_ssize_t number, count, resolved_count = 0
     cdef char* to
     cdef char* source
     memset(resolved, 0, job.count * sizeof(char*))
     seek(&job.walk, &tile, first)
-    for _ in range(last - first):
+    for number in range(first, last):
         count = 1 if job.one_index else tile.size
         if not same_indices(job, &tile, resolved) or count > resolved_count:
             outcome, resolved_count = find_rows(job, &tile, count, scratch), count
@@ -111,23 +129,24 @@ cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* o
                 break
         to, source, count = tile.starts[RESULT], tile.starts[DATA], tile.size
         advance(&job.walk, &tile)
-        if job.slab and tile.starts[DATA] != source:
-            prefetch_run(tile.starts[DATA], job.slab)
+        if feeds != NULL:
+            aim_feeds(job, feeds, number, count, tile.starts[COORDINATES], resolved[0])
         if job.one_index:
-            copy_slice(job, &sink, to, shifted(source, scratch.offsets[0]) if outcome == ALL_FOUND else NULL, count, scratch)
+            source = shifted(source, scratch.offsets[0]) if outcome == ALL_FOUND else NULL
+            copy_slice(job, to, source, count, scratch)
         elif outcome == SOME_MISSING:
             redirect(scratch.patched, scratch.offsets, scratch.spare, NO_OFFSET, distance(source, job.fill_row), count)
-            copy_rows(job, &sink, to, source, scratch.patched, 1, count, scratch)
+            copy_rows(job, to, source, scratch.patched, 1, count, feeds, scratch)
         elif job.by_offsets:
-            copy_rows(job, &sink, to, source, scratch.offsets, 1, count, scratch)
+            copy_rows(job, to, source, scratch.offsets, 1, count, feeds, scratch)
         else:
-            copy_rows(job, &sink, to, source, scratch.positions, job.strides[0], count, scratch)
-    finish(&sink)
+            copy_rows(job, to, source, scratch.positions, job.strides[0], count, feeds, scratch)
+    hg_stream_done()
     return outcome != SOME_BAD
 
 
 cdef void copy_slice(
-    const GatherJob* job, Sink* sink, char* to, const char* source, Py_ssize_t count, Scratch* scratch
+    const GatherJob* job, char* to, const char* source, Py_ssize_t count, Scratch* scratch
 ) noexcept nogil:
     """Write a tile that has one index, or the fill value if `source` is NULL."""
     cdef const Operand* data = &job.walk.operands[DATA]
@@ -135,34 +154,33 @@ cdef void copy_slice(
         if source == NULL:
             fill_run(to, count * job.width, job.fill, job.stream)
         else:
-            copy_run(to, source, count * job.width, job.stream)
+            copy_run(to, source, count * job.width, job.stream, NULL)
     elif source == NULL:
-        copy_rows(job, sink, to, job.fill_row, RAMP, 0, count, scratch)
+        copy_rows(job, to, job.fill_row, RAMP, 0, count, NULL, scratch)
     elif data.pattern != NULL:
-        copy_rows(job, sink, to, source, data.pattern, 1, count, scratch)
+        copy_rows(job, to, source, data.pattern, 1, count, NULL, scratch)
     else:
-        copy_rows(job, sink, to, source, RAMP, data.step, count, scratch)
+        copy_rows(job, to, source, RAMP, data.step, count, NULL, scratch)
 
 
 cdef inline bint is_contiguous(const GatherJob* job, int number) noexcept nogil:
     return job.walk.operands[number].step == job.width and job.walk.operands[number].pattern == NULL
 
 
-cdef inline void copy_rows(
-    const GatherJob* job, Sink* sink, char* to, const char* source, const int64_t* positions, int64_t scale,
-    Py_ssize_t count, Scratch* scratch,
+cdef void copy_rows(
+    const GatherJob* job, char* to, const char* source, const int64_t* positions, int64_t scale,
+    Py_ssize_t count, Feed* feeds, Scratch* scratch,
 ) noexcept nogil:
     cdef const Operand* result = &job.walk.operands[RESULT]
     cdef Run staged
     if job.width > LONG_ROW:
         copy_long_rows(job, to, source, view(<int64_t*>positions, count), scale)
     elif result.pattern != NULL:
-        staged = Run(&scratch.stage[0], count, job.width, job.width)
+        staged = Run(&scratch.stage[0], count, job.width, job.width, feeds)
         move_rows(job.collect, staged, source, positions, scale)
         move_tile(SPREAD, staged, result, to)
     else:
-        move_rows(job.collect, Run(open_piece(sink, to), count, result.step, job.width), source, positions, scale)
-        close_piece(sink, count * job.width)
+        move_rows(job.collect, Run(to, count, result.step, job.width, feeds), source, positions, scale)
 
 
 cdef void copy_long_rows(
@@ -171,16 +189,18 @@ cdef void copy_long_rows(
     cdef const Operand* result = &job.walk.operands[RESULT]
     cdef Py_ssize_t j, count = positions.shape[0], ahead = max(PREFETCH_LINES * LINE // job.width, 1)
     cdef char* row
+    cdef char* later
     cdef char* to
     for j in range(count):
-        if job.collect == COLLECT_FAR and j + ahead < count:
-            prefetch_run(shifted(source, positions[j + ahead] * scale), min(job.width, 8 * LINE))
+        later = NULL
+        if job.collect == COLLECT_FAR and j + ahead < count and job.width <= STAGE // 2:
+            later = shifted(source, positions[j + ahead] * scale)
         row = shifted(source, positions[j] * scale)
         to = start + (result.pattern[j] if result.pattern != NULL else j * result.step)
         if row == job.fill_row:
             fill_run(to, job.width, job.fill, job.stream)
         else:
-            copy_run(to, row, job.width, job.stream)
+            copy_run(to, row, job.width, job.stream, later)
 
 
 cdef bint look_up_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
@@ -272,8 +292,11 @@ cdef bint data_moves(const Walk* walk) noexcept nogil:
     return False
 
 
-cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, Scratch* scratch) except -1:
-    """Pick the strategy and run it. `contiguous` and `zeroed` describe the result."""
+cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_bytes, Scratch* scratch) except -1:
+    """Pick the strategy and run it.
+
+    `contiguous` and `zeroed` describe the result, and `data_bytes` is 0 unless the data is contiguous.
+    """
     cdef Walk* walk = &job.walk
     cdef int number
     cdef Py_ssize_t limit, size = job.indexers[0].size
@@ -304,7 +327,7 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, Scratch* scrat
     if in_pieces:
         cut_tiles(walk, max(2 * limits.block // job.width, 1), 0, scratch)
     else:
-        limit = limits.block * (1 if job.width <= LONG_ROW else 4)
+        limit = limits.block * (1 if job.width <= LONG_ROW else 8)
         cut_tiles(walk, TILE if TILE * job.width <= limit else max(limit // job.width, 1), LONG_RUN, scratch)
     job.one_index = True
     for number in range(COORDINATES, walk.count):
@@ -313,9 +336,11 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, Scratch* scrat
         job.count > 1 or job.one_index or walk.operands[DATA].step != 0 or walk.operands[DATA].pattern != NULL
     )
     job.collect = COLLECT_FAR if reach > limits.near else COLLECT
-    job.slab = 0
-    if not job.by_offsets and job.strides[0] > 0 and reach <= min(STAGE, walk.tile_size * LINE) and work > limits.near:
-        job.slab = <Py_ssize_t>reach
+    job.feeds = work > limits.near
+    job.data_per_tile, job.data_lead = 0, 0
+    if job.feeds and reach <= SLAB and data_bytes > reach and data_bytes <= 1.0 * LINE * walk.size:
+        job.data_per_tile = data_bytes / walk.tiles
+        job.data_lead = <Py_ssize_t>max(reach, job.data_per_tile, 4096)
     if job.collect == COLLECT_FAR and not job.one_index:
         work += 2.0 * LINE * walk.size
     return pool.run(gather_tiles, job, walk.tiles, work, scratch)
@@ -323,38 +348,77 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, Scratch* scrat
 
 cdef void fill_table(GatherJob* job, Py_ssize_t size) noexcept nogil:
     cdef Table* table = &job.table
-    move_evenly(COLLECT, Run(table.rows, size, table.padded, table.width), job.walk.operands[DATA].start, job.strides[0])
+    cdef Run rows = Run(table.rows, size, table.padded, table.width, NULL)
+    move_evenly(COLLECT, rows, job.walk.operands[DATA].start, job.strides[0])
     memcpy(table.rows + size * table.padded, job.fill_row, table.width)
     finish_table(table, size + 1)
 
 
-cdef int gather_into(
+cdef bint gather_small(
+    GatherSpec spec, cnp.ndarray data, cnp.ndarray indices, cnp.ndarray result, Scratch* scratch
+) noexcept:
+    """Do a small, simple gather of contiguous arrays, where setting up a walk would take longer than the work.
+
+    Return False, with nothing written, for any other.
+    """
+    cdef Indexer indexer
+    cdef int axis, along = spec.indexed[0]
+    cdef Py_ssize_t outer = 1, width = spec.fill.width, count = size_of(indices), size = data.shape[along]
+    for axis in range(along):
+        outer *= data.shape[axis]
+    for axis in range(along + 1, data.ndim):
+        width *= data.shape[axis]
+    if not (0 < count <= TILE and outer <= SMALL_OUTER and 0 < outer * count * width <= limits.small):
+        return False
+    set_indexer(&indexer, &spec.rule, indices, size)
+    if resolve_loaded(&indexer, indices.data, count, scratch) != ALL_FOUND:
+        return False
+    for axis in range(outer):
+        move_rows(
+            COLLECT, Run(result.data + axis * count * width, count, width, width, NULL),
+            data.data + axis * size * width, scratch.positions, width,
+        )
+    return True
+
+
+cdef inline int gather_into(
     GatherSpec spec, cnp.ndarray data, indices, cnp.ndarray result, bint check_first, bint zeroed
 ) except -1:
     """Return whether no index was bad. With `check_first`, a bad one leaves `result` unchanged."""
+    cdef Scratch* scratch = <Scratch*>pool.borrow_scratch()
+    try:
+        if spec.simple and type(indices) is not tuple and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>indices):
+            if cnp.PyArray_IS_C_CONTIGUOUS(data) and cnp.PyArray_IS_C_CONTIGUOUS(result):
+                if gather_small(spec, data, <cnp.ndarray>indices, result, scratch):
+                    return True
+        return gather_any(spec, data, indices, result, check_first, zeroed, scratch)
+    finally:
+        pool.return_scratch(scratch)
+
+
+cdef int gather_any(
+    GatherSpec spec, cnp.ndarray data, indices, cnp.ndarray result, bint check_first, bint zeroed, Scratch* scratch
+) except -1:
     cdef GatherJob job
     cdef int number, index_ndim
     cdef cnp.ndarray array
-    cdef Py_ssize_t nbytes = cnp.PyArray_NBYTES(result)
+    cdef Py_ssize_t data_bytes, nbytes = cnp.PyArray_NBYTES(result)
     if not cnp.PyArray_IS_C_CONTIGUOUS(data) and cnp.PyArray_NBYTES(data) <= min(PACKED_DATA, nbytes // 2):
         data = as_bits(data).copy()
     job.count, job.width, job.fill, job.fill_row = spec.count, spec.fill.width, &spec.fill, spec.fill_row
-    cdef Scratch* scratch = <Scratch*>pool.borrow_scratch()
-    try:
-        for number in range(spec.count):
-            array = coordinate_array(indices, number)
-            set_indexer(&job.indexers[number], &spec.rule, array, data.shape[spec.indexed[number]])
-            job.strides[number] = data.strides[spec.indexed[number]]
-            if check_first or nbytes == 0:
-                index_ndim = array.ndim - (spec.packed and array is indices)
-                if not accepts(&job.indexers[number], array, index_ndim, coordinate_start(indices, number), scratch):
-                    return False
-        if nbytes == 0:
-            return True
-        walk_gather(&job.walk, spec, data, indices, result)
-        return run_gather(&job, cnp.PyArray_IS_C_CONTIGUOUS(result), zeroed, scratch)
-    finally:
-        pool.return_scratch(scratch)
+    for number in range(spec.count):
+        array = coordinate_array(indices, number)
+        set_indexer(&job.indexers[number], &spec.rule, array, data.shape[spec.indexed[number]])
+        job.strides[number] = data.strides[spec.indexed[number]]
+        if check_first or nbytes == 0:
+            index_ndim = array.ndim - (spec.packed and array is indices)
+            if not accepts(&job.indexers[number], array, index_ndim, coordinate_start(indices, number), scratch):
+                return False
+    if nbytes == 0:
+        return True
+    walk_gather(&job.walk, spec, data, indices, result)
+    data_bytes = cnp.PyArray_NBYTES(data) if cnp.PyArray_IS_C_CONTIGUOUS(data) else 0
+    return run_gather(&job, cnp.PyArray_IS_C_CONTIGUOUS(result), zeroed, data_bytes, scratch)
 
 
 def gather(cnp.ndarray data, coordinates, plan, tuple shape, cnp.ndarray out):

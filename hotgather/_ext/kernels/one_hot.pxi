@@ -38,6 +38,7 @@ cdef struct OneHotJob:
     Py_ssize_t class_stride
     Py_ssize_t labels_per_row
     bint stream
+    bint interleaves  # `compare_tiles` writes rows, not planes
     # What `scatter_tiles` writes
     bint writes_off
     bint writes_fill
@@ -63,17 +64,41 @@ cdef void fill_identity(OneHotJob* job) noexcept nogil:
     finish_table(table, job.depth + 1)
 
 
+cdef inline lane_t lane_of(const Item* item, lane_t* _kind) noexcept nogil:
+    cdef lane_t bits = 0
+    memcpy(&bits, item.bytes, sizeof(lane_t))
+    return bits
+
+
+cdef inline void interleave_as(
+    const OneHotJob* job, lane_t* to, uint8_t* labels, Py_ssize_t count, uint8_t depth
+) noexcept nogil:
+    cdef lane_t[::1] rows = view(to, count * depth)
+    cdef const uint8_t[::1] columns = view(labels, count)
+    cdef lane_t on = lane_of(job.on, to), off = lane_of(job.off, to)
+    cdef Py_ssize_t j
+    cdef uint8_t column
+    for j in range(count):
+        for column in range(depth):
+            rows[j * depth + column] = on if columns[j] == column else off
+
+
+cdef void interleave(const OneHotJob* job, char* to, uint8_t* labels, Py_ssize_t count) noexcept nogil:
+    """Rows of two or four bytes, such as DNA's. Given the depth as a constant, the compiler makes them in vectors."""
+    if job.depth == 2:
+        interleave_as(job, <int8_t*>to, labels, count, 2)
+    else:
+        interleave_as(job, <int8_t*>to, labels, count, 4)
+
+
 cdef void compare_as(
     const OneHotJob* job, lane_t* to, uint8_t* labels, Py_ssize_t count, uint8_t column, bint any_filled
 ) noexcept nogil:
     cdef lane_t[::1] plane = view(to, count)
     cdef const uint8_t[::1] columns = view(labels, count)
-    cdef lane_t on = 0, off = 0, fill = 0
+    cdef lane_t on = lane_of(job.on, to), off = lane_of(job.off, to), fill = lane_of(job.fill, to)
     cdef uint8_t missing = <uint8_t>job.depth
     cdef Py_ssize_t j
-    memcpy(&on, job.on.bytes, sizeof(lane_t))
-    memcpy(&off, job.off.bytes, sizeof(lane_t))
-    memcpy(&fill, job.fill.bytes, sizeof(lane_t))
     if any_filled:
         for j in range(count):
             plane[j] = on if columns[j] == column else fill if columns[j] == missing else off
@@ -99,9 +124,11 @@ cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* 
         if outcome == SOME_BAD:
             break
         any_filled = job.writes_fill and outcome == SOME_MISSING
-        for column in range(job.depth):
+        for column in range(1 if job.interleaves else job.depth):
             to = open_piece(&sink, tile.starts[RESULT] + column * job.class_stride)
-            if width == 1:
+            if job.interleaves:
+                interleave(job, to, labels, tile.size)
+            elif width == 1:
                 compare_as(job, <int8_t*>to, labels, tile.size, column, any_filled)
             elif width == 2:
                 compare_as(job, <int16_t*>to, labels, tile.size, column, any_filled)
@@ -109,7 +136,7 @@ cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* 
                 compare_as(job, <int32_t*>to, labels, tile.size, column, any_filled)
             else:
                 compare_as(job, <int64_t*>to, labels, tile.size, column, any_filled)
-            close_piece(&sink, tile.size * width)
+            close_piece(&sink, tile.size * (job.depth if job.interleaves else width))
         advance(&job.walk, &tile)
     finish(&sink)
     return outcome != SOME_BAD
@@ -153,7 +180,7 @@ cdef void fill_missing_rows(const OneHotJob* job, char* start, Py_ssize_t count,
             if job.class_stride == width:
                 fill_run(row, job.depth * width, job.fill, False)
             else:
-                move_evenly(SPREAD, Run(<char*>job.fill.bytes, job.depth, 0, width), row, job.class_stride)
+                move_evenly(SPREAD, Run(<char*>job.fill.bytes, job.depth, 0, width, NULL), row, job.class_stride)
 
 
 cdef inline void set_on_values(
@@ -165,7 +192,7 @@ cdef inline void set_on_values(
         for j in range(count):
             scratch.offsets[found] = scratch.offsets[j]
             found += scratch.positions[j] != job.depth
-    move_rows(SPREAD, Run(<char*>job.on.bytes, found, 0, job.on.width), start, scratch.offsets, 1)
+    move_rows(SPREAD, Run(<char*>job.on.bytes, found, 0, job.on.width, NULL), start, scratch.offsets, 1)
 
 
 cdef inline bint pays_to_compare(const OneHotJob* job, cnp.ndarray result) noexcept:
@@ -190,12 +217,15 @@ cdef int run_one_hot(OneHotJob* job, OneHotSpec spec, cnp.ndarray result, bint z
         inner *= result.shape[axis]
     job.stream = contiguous and pays_to_stream(nbytes, zeroed)
 
-    if contiguous and not spec.multi and inner == 1 and start_table(&job.table, job.depth + 1, row, walk.size, scratch):
+    cdef bint in_rows = contiguous and not spec.multi and inner == 1
+    job.interleaves = in_rows and job.on.width == 1 and job.depth in (2, 4) and not job.writes_fill
+    if not job.interleaves and in_rows and start_table(&job.table, job.depth + 1, row, walk.size, scratch):
         fill_identity(job)
         cut_tiles(walk, table_tile(&job.indexer, &job.table), LONG_RUN, scratch)
         return pool.run(table_tiles, job, walk.tiles, work, scratch)
-    if not spec.multi and pays_to_compare(job, result):
-        cut_tiles(walk, max(min(limits.block // job.on.width, BYTE_TILE), 1), 0, scratch)
+    if job.interleaves or (not spec.multi and pays_to_compare(job, result)):
+        limit = max(min(limits.block // job.on.width, BYTE_TILE), 1)
+        cut_tiles(walk, limit, LONG_RUN if job.interleaves else 0, scratch)
         return pool.run(compare_tiles, job, walk.tiles, work, scratch)
 
     # A slab is the least that is contiguous in the result: every class of one item, or of all the inner positions.
@@ -207,7 +237,8 @@ cdef int run_one_hot(OneHotJob* job, OneHotSpec spec, cnp.ndarray result, bint z
         cut_tiles(walk, limit, TILE + 1, scratch)
         job.writes_off = walk.tile_size % slab_labels == 0 and walk.short_size % slab_labels == 0
     else:
-        cut_tiles(walk, max(min(64 * limits.block // row * job.labels_per_row, TILE), job.labels_per_row if job.labels_per_row <= TILE else TILE), LONG_RUN, scratch)
+        limit = min(max(64 * limits.block // row, 1) * job.labels_per_row, TILE)
+        cut_tiles(walk, limit, LONG_RUN, scratch)
     if job.writes_off:
         return pool.run(scatter_tiles, job, walk.tiles, work, scratch)
 
@@ -232,8 +263,9 @@ cdef int fill_result(OneHotSpec spec, cnp.ndarray result, bint zeroed) except -1
     return cnp.PyArray_CopyInto(as_bits(result), as_bits(spec.plan.off))
 
 
-cdef int one_hot_into(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, bint check_first, bint zeroed) except -1:
-    """Return whether no label was bad. With `check_first`, a bad one leaves `result` unchanged."""
+cdef int one_hot_any(
+    OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, bint check_first, bint zeroed, Scratch* scratch
+) except -1:
     cdef OneHotJob job
     cdef Walk* walk = &job.walk
     cdef bint empty = cnp.PyArray_NBYTES(result) == 0
@@ -254,12 +286,41 @@ cdef int one_hot_into(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, b
         fill_result(spec, result, zeroed)
         return True
 
+    tabulate_bytes(&job.indexer, job.byte_table, walk.size, scratch)
+    if (check_first or empty) and not accepts(&job.indexer, labels, labels.ndim, labels.data, scratch):
+        return False
+    return empty or run_one_hot(&job, spec, result, zeroed, scratch)
+
+
+cdef bint one_hot_small(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, Scratch* scratch) noexcept:
+    """Write a few contiguous rows, where setting up a walk would take longer than the work.
+
+    Return False, with nothing written, for any other job.
+    """
+    cdef Indexer indexer
+    cdef Py_ssize_t j, count = size_of(labels), depth = result.shape[spec.axis], width = spec.on.width
+    if not (0 < count <= PATTERN and 0 < count * depth * width <= limits.small):
+        return False
+    set_indexer(&indexer, &spec.rule, labels, depth)
+    if resolve_loaded(&indexer, labels.data, count, scratch) != ALL_FOUND:
+        return False
+    fill_run(result.data, count * depth * width, &spec.off, False)
+    for j in range(count):
+        scratch.positions[j] += j * depth
+    move_rows(SPREAD, Run(<char*>spec.on.bytes, count, 0, width, NULL), result.data, scratch.positions, width)
+    return True
+
+
+cdef inline int one_hot_into(
+    OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, bint check_first, bint zeroed
+) except -1:
+    """Return whether no label was bad. With `check_first`, a bad one leaves `result` unchanged."""
     cdef Scratch* scratch = <Scratch*>pool.borrow_scratch()
     try:
-        tabulate_bytes(&job.indexer, job.byte_table, walk.size, scratch)
-        if (check_first or empty) and not accepts(&job.indexer, labels, labels.ndim, labels.data, scratch):
-            return False
-        return empty or run_one_hot(&job, spec, result, zeroed, scratch)
+        if spec.axis == labels.ndim and cnp.PyArray_ISCARRAY_RO(labels) and cnp.PyArray_IS_C_CONTIGUOUS(result):
+            if one_hot_small(spec, labels, result, scratch):
+                return True
+        return one_hot_any(spec, labels, result, check_first, zeroed, scratch)
     finally:
         pool.return_scratch(scratch)
 

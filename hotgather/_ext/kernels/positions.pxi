@@ -76,7 +76,7 @@ cdef inline char* load_tile(
     cdef char* loaded = <char*>scratch.loaded
     if format.aligned and not format.swapped and (count == 1 or operand.step == format.width and not operand.pattern):
         return start
-    move_tile(COLLECT, Run(loaded, count, format.width, format.width), operand, start)
+    move_tile(COLLECT, Run(loaded, count, format.width, format.width, NULL), operand, start)
     if format.swapped:
         if format.width == 2:
             swap_bytes(<int16_t*>loaded, count)
@@ -200,7 +200,7 @@ cdef Outcome apply_rule(const Indexer* indexer, int64_t* start, Py_ssize_t count
     return SOME_BAD if signs < 0 else SOME_MISSING if missing else ALL_FOUND
 
 
-cdef inline Outcome resolve_loaded(
+cdef Outcome resolve_loaded(
     const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch
 ) noexcept nogil:
     if not copy_indices(indexer, indices, <int64_t*>scratch.positions, count):
@@ -241,7 +241,8 @@ cdef Outcome resolve_bytes(
 
 cdef inline bint fits_a_byte(const Indexer* indexer) noexcept nogil:
     """Whether every position, and the mark for a missing one if that can occur, fits in a byte."""
-    return indexer.size < BAD_BYTE or (indexer.format.kind == c"u" and indexer.format.width == 1 and indexer.plain > 255)
+    cdef bint unsigned_byte = indexer.format.kind == c"u" and indexer.format.width == 1
+    return indexer.size < BAD_BYTE or (unsigned_byte and indexer.plain > 255)
 
 
 cdef void tabulate_bytes(Indexer* indexer, uint8_t* table, Py_ssize_t uses, Scratch* scratch) noexcept nogil:
@@ -276,7 +277,8 @@ cdef void add_offsets(
 
 cdef inline void locate(Scratch* scratch, int64_t stride, const Operand* operand, Py_ssize_t count) noexcept nogil:
     """Put into `scratch.offsets` where each element of a tile lies, once moved to its position on another axis."""
-    add_offsets(scratch.offsets, scratch.positions, stride, operand.pattern if operand.pattern else RAMP, operand.step, count)
+    cdef const int64_t* within = operand.pattern if operand.pattern != NULL else &RAMP[0]
+    add_offsets(scratch.offsets, scratch.positions, stride, within, operand.step, count)
 
 
 cdef void redirect(

@@ -4,7 +4,21 @@
 
 cdef enum:
     PREFETCH_LINES = 32  # how far ahead to ask for rows that are not in the cache
+    GROUP = 16  # rows that are copied between two turns of the feeds
     TABLE_ROW = 64  # the widest row of a look-up table
+
+cdef struct Feed:
+    # Memory that later tiles will read in order. Fetching it between copies keeps the memory bus busy.
+    const char* next
+    Py_ssize_t step  # bytes for each group of rows
+
+cdef struct Run:
+    # Evenly spaced rows.
+    char* start
+    Py_ssize_t count
+    Py_ssize_t step
+    Py_ssize_t width
+    Feed* feeds  # NULL, or two of them
 
 cdef enum Direction:
     COLLECT  # rows[j] = base + positions[j] * scale
@@ -37,9 +51,19 @@ cdef inline void prefetch_row(const char* row, Py_ssize_t width, bint exact, chu
             hg_prefetch(row + width - 1)
 
 
+cdef inline void fetch(Feed* feed) noexcept nogil:
+    cdef Py_ssize_t at = 0
+    while at < feed.step:
+        hg_prefetch(shifted(feed.next, at))
+        at += LINE
+    feed.next = shifted(feed.next, feed.step)
+
+
 cdef inline void move_chunks(
-    Direction direction, Rows rows, char* base, const int64_t[::1] positions, int64_t scale, bint exact, chunk_t* kind
+    Direction direction, Rows rows, char* base, const int64_t[::1] positions, int64_t scale, Feed* feeds, bint exact,
+    chunk_t* kind,
 ) noexcept nogil:
+    cdef Feed first, second
     cdef Py_ssize_t j, count = positions.shape[0], width = rows.shape[1], ahead = 0, done = 0
     if direction == SPREAD:
         for j in range(count):
@@ -53,16 +77,16 @@ cdef inline void move_chunks(
         for j in range(done):
             prefetch_row(shifted(base, positions[j + ahead] * scale), width, exact, kind)
             copy_row(&rows[j, 0], shifted(base, positions[j] * scale), width, exact, kind)
+    elif feeds != NULL:
+        first, second = feeds[0], feeds[1]
+        while done + GROUP <= count:
+            fetch(&first)
+            fetch(&second)
+            for j in range(GROUP):
+                copy_row(&rows[done + j, 0], shifted(base, positions[done + j] * scale), width, exact, kind)
+            done += GROUP
     for j in range(done, count):
         copy_row(&rows[j, 0], shifted(base, positions[j] * scale), width, exact, kind)
-
-
-cdef struct Run:
-    # Evenly spaced rows.
-    char* start
-    Py_ssize_t count
-    Py_ssize_t step
-    Py_ssize_t width
 
 
 cdef void move_as(
@@ -70,9 +94,9 @@ cdef void move_as(
 ) noexcept nogil:
     cdef Rows rows = view_rows(run.start, run.count, run.step, run.width)
     if run.width == sizeof(chunk_t):
-        move_chunks(direction, rows, base, view(<int64_t*>positions, run.count), scale, True, kind)
+        move_chunks(direction, rows, base, view(<int64_t*>positions, run.count), scale, run.feeds, True, kind)
     else:
-        move_chunks(direction, rows, base, view(<int64_t*>positions, run.count), scale, False, kind)
+        move_chunks(direction, rows, base, view(<int64_t*>positions, run.count), scale, run.feeds, False, kind)
 
 
 cdef void move_rows(

@@ -3,18 +3,49 @@
 # A shortcut knows no rule and raises no error of its own. It reuses the plan that the Python checks made for the same
 # options, and hands anything unusual, a bad index included, to the general path.
 
-from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from cpython.tuple cimport PyTuple_GET_SIZE
+from libc.math cimport signbit
+
+cdef extern from "Python.h":
+    ctypedef void* PyCFunction
+    ctypedef struct PyMethodDef:
+        const char* ml_name
+        PyCFunction ml_meth
+        int ml_flags
+        const char* ml_doc
+
+    int METH_FASTCALL
+    object PyCFunction_New(PyMethodDef* definition, PyObject* owner)
 
 cdef enum:
     RECENT = 16
+
+
+cdef struct Options:
+    # Borrowed from the caller's arguments: building a tuple of them costs a fifth of a small call.
+    PyObject** values
+    Py_ssize_t count
+
+
+cdef inline Options read_options(PyObject** values, Py_ssize_t count) noexcept:
+    """Options come one by one, or as one tuple."""
+    if count == 1:
+        return Options(PySequence_Fast_ITEMS(<object>values[0]), PyTuple_GET_SIZE(<object>values[0]))
+    return Options(values, count)
+
+
+cdef tuple as_tuple(Options options):
+    return tuple([<object>options.values[at] for at in range(options.count)])
 
 
 cdef class Recent:
     """A plan, with the arguments that it was made for."""
 
     cdef tuple options
-    cdef object dtype
+    cdef object dtype  # or whatever else must be the same object
     cdef int data_ndim
     cdef int index_ndim
     cdef Py_ssize_t count  # of coordinates, or -1 where the plan does not depend on it
@@ -23,31 +54,32 @@ cdef class Recent:
     cdef object spec  # None if the shortcut cannot run the plan
 
 
-cdef list recent_gathers = [], recent_encodings = []
+cdef list recent_gathers = [], recent_encodings = [], recent_others = []
 
 
-cdef bint same_options(tuple ours, tuple theirs) except -1:
-    """`ours` are immutable, so the same objects, or the same bits in the same types, make the same plan."""
+cdef inline bint is_integer_scalar(value) noexcept:
+    return isinstance(value, cnp.integer) and not cnp.is_timedelta64_object(value)
+
+
+cdef bint same_value(ours, theirs) except -1:
+    """Whether an immutable value and another object are the same bits in the same type."""
+    kind = type(ours)
+    if kind is not type(theirs):
+        return False
+    if kind is float or isinstance(ours, cnp.floating):
+        return ours == theirs and signbit(<double>ours) == signbit(<double>theirs)
+    return (kind is int or kind is str or is_integer_scalar(ours)) and ours == theirs
+
+
+cdef inline bint same_options(tuple ours, Options theirs) except -1:
     cdef Py_ssize_t at
-    cdef double first, second
-    if ours is theirs:
-        return True
-    for at in range(len(ours)):
-        if <void*>ours[at] == <void*>theirs[at]:
-            continue
-        kind = type(ours[at])
-        if kind is not type(theirs[at]):
-            return False
-        if kind is float:
-            first, second = PyFloat_AS_DOUBLE(ours[at]), PyFloat_AS_DOUBLE(theirs[at])
-            if memcmp(&first, &second, sizeof(double)):
-                return False
-        elif not ((kind is int or kind is str) and ours[at] == theirs[at]):
+    for at in range(theirs.count):
+        if <PyObject*>ours[at] != theirs.values[at] and not same_value(ours[at], <object>theirs.values[at]):
             return False
     return True
 
 
-cdef Recent recall(list recents, tuple options, dtype, int data_ndim, int index_ndim, Py_ssize_t count):
+cdef inline Recent recall(list recents, Options options, dtype, int data_ndim, int index_ndim, Py_ssize_t count):
     cdef Recent recent
     cdef Py_ssize_t at
     for at in range(len(recents)):
@@ -78,18 +110,31 @@ cdef lasting_plan(plans, tuple arguments):
         return None  # the general path raises it, in its proper order
 
 
+def remembered(memo, tuple arguments, /):
+    cdef Recent recent = recall(recent_others, Options(PySequence_Fast_ITEMS(arguments), len(arguments)), memo, 0, 0, 0)
+    if recent is not None:
+        return recent.spec
+    result = memo.lasting(*arguments)
+    if result is None:
+        return memo(*arguments)
+    remember(recent_others, arguments, memo, 0, 0).spec = result
+    return result
+
+
 cdef inline bint is_plain(value) noexcept:
     return type(value) is cnp.ndarray
 
 
-cdef cnp.ndarray plain_indices(value):
-    """An array for an array, an integer or a flat list of ints; else None."""
+cdef inline cnp.ndarray plain_indices(value):
+    return <cnp.ndarray>value if is_plain(value) else array_of_ints(value)
+
+
+cdef cnp.ndarray array_of_ints(value):
+    """An array for an integer or a flat list of ints; else None."""
     cdef cnp.npy_intp at, size = len(<list>value) if type(value) is list else 1
     cdef int overflow = 0
     cdef bint zeroed
-    if is_plain(value):
-        return <cnp.ndarray>value
-    if isinstance(value, cnp.integer):
+    if is_integer_scalar(value):
         return cnp.PyArray_FROM_O(value)
     if type(value) is not int and type(value) is not list:
         return None
@@ -106,11 +151,14 @@ cdef cnp.ndarray plain_indices(value):
     return indices
 
 
-cdef bint overlap(cnp.ndarray first, cnp.ndarray second) noexcept:
-    return edge(first, -1) < edge(second, 1) and edge(second, -1) < edge(first, 1)
+cdef inline bint spares(out, cnp.ndarray array) noexcept:
+    """Whether `out` is None, or a plain array that lies wholly before or after another."""
+    return out is None or (
+        is_plain(out) and (edge(<cnp.ndarray>out, 1) <= edge(array, -1) or edge(array, 1) <= edge(<cnp.ndarray>out, -1))
+    )
 
 
-cdef inline char* edge(cnp.ndarray array, int side) noexcept:
+cdef char* edge(cnp.ndarray array, int side) noexcept:
     """The start (side -1) or end (side 1) of the memory that an array spans."""
     cdef int axis
     cdef Py_ssize_t offset = array.descr.itemsize if side > 0 else 0
@@ -120,11 +168,8 @@ cdef inline char* edge(cnp.ndarray array, int side) noexcept:
     return shifted(array.data, offset)
 
 
-cdef bint takes_result(out, int ndim, const cnp.npy_intp* shape, cnp.dtype dtype) noexcept:
+cdef bint takes_result(cnp.ndarray array, int ndim, const cnp.npy_intp* shape, cnp.dtype dtype) noexcept:
     cdef int axis
-    if not is_plain(out):
-        return False
-    cdef cnp.ndarray array = <cnp.ndarray>out
     if array.ndim != ndim or array.descr is not dtype or not cnp.PyArray_ISWRITEABLE(array):
         return False
     for axis in range(ndim):
@@ -133,33 +178,36 @@ cdef bint takes_result(out, int ndim, const cnp.npy_intp* shape, cnp.dtype dtype
     return True
 
 
-cdef quick_gather(plans, cnp.ndarray data, indices, out, tuple options):
-    cdef cnp.ndarray first, part, result
+cdef inline bint are_indices(value, out) noexcept:
+    """Whether the value is a plain array of integers, which writing to `out` cannot change."""
+    return is_plain(value) and cnp.PyArray_ISINTEGER(<cnp.ndarray>value) and spares(out, <cnp.ndarray>value)
+
+
+cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options):
+    cdef cnp.ndarray first, result
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef int axis, data_axis, index_axis, index_ndim
     cdef Py_ssize_t count
     cdef bint zeroed = False, in_parts = type(indices) is tuple and len(<tuple>indices) > 0
-    if not in_parts:
-        indices = plain_indices(indices)
-    for value in <tuple>indices if in_parts else (indices,):
-        if not is_plain(value):
+    if in_parts:
+        first = coordinate_array(indices, 0)
+        for part in <tuple>indices:
+            if not (are_indices(part, out) and cnp.PyArray_SAMESHAPE(<cnp.ndarray>part, first)):
+                return None
+    else:
+        indices = first = plain_indices(indices)
+        if not are_indices(indices, out):
             return None
-        part, first = <cnp.ndarray>value, coordinate_array(indices, 0)
-        if not cnp.PyArray_ISINTEGER(part) or (in_parts and not cnp.PyArray_SAMESHAPE(part, first)):
-            return None
-        if out is not None and (not is_plain(out) or overlap(<cnp.ndarray>out, part)):
-            return None
-    first = coordinate_array(indices, 0)
     index_ndim = first.ndim + in_parts
     count = len(<tuple>indices) if in_parts else first.shape[first.ndim - 1] if first.ndim else 0
 
     cdef Recent recent = recall(recent_gathers, options, data.descr, data.ndim, index_ndim, count)
     if recent is None:
-        plan = lasting_plan(plans, (data.descr, data.ndim, index_ndim, count, options))
+        plan = lasting_plan(plans, (data.descr, data.ndim, index_ndim, count, as_tuple(options)))
         if plan is None:
             return None
         made = GatherSpec(plan)
-        recent = remember(recent_gathers, options, data.descr, data.ndim, index_ndim)
+        recent = remember(recent_gathers, as_tuple(options), data.descr, data.ndim, index_ndim)
         recent.spec, recent.count = made, count if made.packed else -1
     cdef GatherSpec spec = <GatherSpec>recent.spec
     if in_parts and not spec.packed:
@@ -172,7 +220,7 @@ cdef quick_gather(plans, cnp.ndarray data, indices, out, tuple options):
             return None  # the layout must say how unequal sizes pair up
     if out is None:
         result = memory.new_array(spec.ndim, shape, data.descr, &zeroed)
-    elif takes_result(out, spec.ndim, shape, data.descr) and not overlap(<cnp.ndarray>out, data):
+    elif takes_result(<cnp.ndarray>out, spec.ndim, shape, data.descr) and spares(out, data):
         result = <cnp.ndarray>out
     else:
         return None
@@ -181,29 +229,32 @@ cdef quick_gather(plans, cnp.ndarray data, indices, out, tuple options):
     return result if spec.ndim or out is not None else result[()]
 
 
-def gather_shortcut(plans, general, data, indices, out, options, /):
-    result = quick_gather(plans, <cnp.ndarray>data, indices, out, <tuple>options) if is_plain(data) else None
-    return general(data, indices, out, options) if result is None else result
+cdef enter_gather(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
+    cdef Options options = read_options(arguments + 5, count - 5)
+    data, indices, out = <object>arguments[2], <object>arguments[3], <object>arguments[4]
+    result = quick_gather(<object>arguments[0], <cnp.ndarray>data, indices, out, options) if is_plain(data) else None
+    return (<object>arguments[1])(data, indices, out, as_tuple(options)) if result is None else result
 
 
-cdef quick_one_hot(plans, cnp.ndarray labels, out, tuple options):
+cdef inline quick_one_hot(plans, cnp.ndarray labels, out, Options options):
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef cnp.ndarray result
     cdef int axis
     cdef bint zeroed = False
-    if out is not None and (not is_plain(out) or overlap(<cnp.ndarray>out, labels)):
+    if not spares(out, labels):
         return None
     dtype = None if out is None else (<cnp.ndarray>out).descr
 
     cdef Recent recent = recall(recent_encodings, options, dtype, 0, labels.ndim, 0)
     if recent is None:
-        plan = lasting_plan(plans, (dtype, labels.ndim, options))
+        plan = lasting_plan(plans, (dtype, labels.ndim, as_tuple(options)))
         if plan is None:
             return None
         made = OneHotSpec(plan) if plan.is_direct else None
-        recent = remember(recent_encodings, options, dtype, 0, labels.ndim)
+        recent = remember(recent_encodings, as_tuple(options), dtype, 0, labels.ndim)
         recent.spec, recent.depth, recent.integers_only = made, plan.depth or 0, plan.classes is not None
-    if recent.spec is None or not (cnp.PyArray_ISINTEGER(labels) or not recent.integers_only and is_other_label(labels)):
+    cdef bint readable = cnp.PyArray_ISINTEGER(labels) or (is_other_label(labels) and not recent.integers_only)
+    if recent.spec is None or not readable:
         return None
 
     cdef OneHotSpec spec = <OneHotSpec>recent.spec
@@ -212,7 +263,7 @@ cdef quick_one_hot(plans, cnp.ndarray labels, out, tuple options):
         shape[axis] = recent.depth if axis == spec.axis else labels.shape[axis - (axis > spec.axis)]
     if out is None:
         result = memory.new_array(ndim, shape, spec.dtype, &zeroed)
-    elif takes_result(out, ndim, shape, spec.dtype):
+    elif takes_result(<cnp.ndarray>out, ndim, shape, spec.dtype):
         result = <cnp.ndarray>out
     else:
         return None
@@ -223,7 +274,16 @@ cdef inline bint is_other_label(cnp.ndarray labels) noexcept:
     return labels.descr.type_num in (cnp.NPY_BOOL, cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
 
 
-def one_hot_shortcut(plans, general, indices, out, options, /):
+cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
+    cdef Options options = read_options(arguments + 4, count - 4)
+    indices, out = <object>arguments[2], <object>arguments[3]
     cdef cnp.ndarray labels = plain_indices(indices)
-    result = None if labels is None else quick_one_hot(plans, labels, out, <tuple>options)
-    return general(indices, out, options) if result is None else result
+    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, out, options)
+    return (<object>arguments[1])(indices, out, as_tuple(options)) if result is None else result
+
+
+# A `def` with `*options` would build the tuple, so these take CPython's array of arguments as it is.
+cdef PyMethodDef gather_entry = PyMethodDef(b"gather_shortcut", <PyCFunction><void*>enter_gather, METH_FASTCALL, NULL)
+cdef PyMethodDef one_hot_entry = PyMethodDef(b"one_hot_shortcut", <PyCFunction><void*>enter_one_hot, METH_FASTCALL, NULL)
+gather_shortcut = PyCFunction_New(&gather_entry, NULL)
+one_hot_shortcut = PyCFunction_New(&one_hot_entry, NULL)

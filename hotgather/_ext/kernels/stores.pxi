@@ -4,22 +4,25 @@ cdef inline Py_ssize_t to_next_line(const char* address) noexcept nogil:
     return <Py_ssize_t>(-<uintptr_t>address % LINE)
 
 
-cdef inline void stream_lines(char* to, const char* source, Py_ssize_t nbytes) noexcept nogil:
-    cdef Py_ssize_t line
-    for line in range(nbytes // LINE):
-        hg_stream_line(to + line * LINE, source + line * LINE)
-
-
-cdef inline void copy_run(char* to, const char* source, Py_ssize_t nbytes, bint stream) noexcept nogil:
-    cdef Py_ssize_t head, tail
-    if not stream or nbytes < 2 * LINE:
+cdef void copy_run(char* to, const char* source, Py_ssize_t nbytes, bint stream, const char* ahead) noexcept nogil:
+    """Copy a run. Unless `ahead` is NULL, prefetch as many bytes from there, a line for each line copied."""
+    if nbytes < 2 * LINE or (ahead == NULL and not stream):
         memcpy(to, source, nbytes)
         return
-    head = to_next_line(to)
-    tail = (nbytes - head) % LINE
+    cdef Py_ssize_t line, at, head = to_next_line(to), tail = (nbytes - head) % LINE
     if head:
         memcpy(to, source, head)
-    stream_lines(to + head, source + head, nbytes - head)
+    for line in range((nbytes - head) // LINE):
+        at = head + line * LINE
+        if ahead != NULL:
+            hg_prefetch(shifted(ahead, line * LINE))
+        if stream:
+            hg_stream_line(to + at, source + at)
+        else:
+            memcpy(to + at, source + at, LINE)
+    if ahead != NULL:
+        hg_prefetch(shifted(ahead, nbytes - LINE))
+        hg_prefetch(shifted(ahead, nbytes - 1))
     if tail:
         memcpy(to + nbytes - tail, source + nbytes - tail, tail)
 
@@ -53,7 +56,7 @@ cdef inline void close_piece(Sink* sink, Py_ssize_t nbytes) noexcept nogil:
     cdef Py_ssize_t total = sink.staged + nbytes
     # Hold back the last part of a line, since the next piece is likely to complete it.
     sink.staged = min(<Py_ssize_t>(<uintptr_t>(sink.to + total) % LINE), total)
-    copy_run(sink.to, sink.stage, total - sink.staged, True)
+    copy_run(sink.to, sink.stage, total - sink.staged, True, NULL)
     sink.to += total - sink.staged
     if sink.staged:
         memmove(sink.stage, sink.stage + total - sink.staged, sink.staged)
@@ -79,30 +82,33 @@ cdef struct Item:
     char lines[2 * LINE]  # if it does: the item, repeated
 
 
+cdef void repeat_item(char* to, Py_ssize_t nbytes, const Item* item) noexcept nogil:
+    """Fill by copying what is filled already, in pieces that double until they are as large as the stage."""
+    cdef Py_ssize_t done = item.width, piece = item.width
+    memcpy(to, item.bytes, item.width)
+    while done < nbytes:
+        memcpy(to + done, to, min(piece, nbytes - done))
+        done += piece
+        piece = done if done <= STAGE // 2 else piece
+
+
 cdef void read_item(Item* item, cnp.ndarray value) noexcept:
     """`value` must outlive `item`."""
-    cdef Py_ssize_t at
     item.bytes, item.width = value.data, value.descr.itemsize
     item.uniform = item.width == 0 or memcmp(item.bytes, item.bytes + 1, item.width - 1) == 0
     item.zero = item.width == 0 or (item.uniform and item.bytes[0] == 0)
     item.tiles_a_line = item.width > 0 and LINE % item.width == 0
     if item.tiles_a_line:
-        for at in range(2 * LINE):
-            item.lines[at] = item.bytes[at & (item.width - 1)]
+        repeat_item(item.lines, 2 * LINE, item)
 
 
 cdef void fill_run(char* to, Py_ssize_t nbytes, const Item* item, bint stream) noexcept nogil:
-    cdef Py_ssize_t at, head, tail, done
+    cdef Py_ssize_t at, head, tail
     cdef Bytes64 line
     if item.uniform and not (stream and item.tiles_a_line):
         memset(to, item.bytes[0], nbytes)
     elif not item.tiles_a_line:
-        memcpy(to, item.bytes, item.width)
-        done = head = item.width
-        while done < nbytes:
-            memcpy(to + done, to, min(head, nbytes - done))
-            done += head
-            head = done if done <= STAGE // 2 else head
+        repeat_item(to, nbytes, item)
     elif nbytes <= 2 * LINE:
         memcpy(to, item.lines, nbytes)
     else:

@@ -104,10 +104,11 @@ RAMP[:] = range(BYTE_TILE)
 cdef struct Limits:
     Py_ssize_t cache  # more traffic than this would flush the last-level cache, so the result is streamed past it
     Py_ssize_t near  # a table larger than this is prefetched
+    Py_ssize_t small  # a result of up to this many bytes may skip the walk
     Py_ssize_t block  # the bytes of result in one tile
     Py_ssize_t table_uses  # how often a look-up table's rows must be used to pay for building it
 
-cdef Limits limits = Limits(cache=32 * 2**20, near=8 * 2**20, block=16 * 2**10, table_uses=4)
+cdef Limits limits = Limits(cache=40 * 2**20, near=2 * 2**20, small=64 * 2**10, block=16 * 2**10, table_uses=4)
 
 
 def set_limits(**changes):
@@ -132,6 +133,15 @@ cdef inline Rows view_rows(const char* start, Py_ssize_t count, Py_ssize_t step,
     rows._data = <char*>start
     rows.shape[0], rows.shape[1], rows.strides[0] = count, width, step
     return rows
+
+
+cdef inline Py_ssize_t size_of(cnp.ndarray array) noexcept:
+    """`PyArray_SIZE`, without the call into NumPy."""
+    cdef int axis
+    cdef Py_ssize_t size = 1
+    for axis in range(array.ndim):
+        size *= array.shape[axis]
+    return size
 
 
 cdef cnp.ndarray as_bits(cnp.ndarray array):
