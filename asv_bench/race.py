@@ -5,12 +5,9 @@ while the previous one is still held, as in a training loop. A figure is the med
 give the same bytes.
 """
 
-import itertools
 import math
 import multiprocessing
 import os
-import statistics
-import time
 import warnings
 import zlib
 from collections.abc import Callable, Sequence
@@ -22,6 +19,7 @@ from typing import Any
 import numpy as np
 from benchmarks import ours, peers
 from benchmarks.jobs import Job
+from benchmarks.loop import Loop
 
 # Other set-ups of hotgather, by their environment.
 VARIANTS = {
@@ -57,26 +55,6 @@ class Row:
         return self.peers[self.fastest] / self.ours[variant]
 
 
-def median_seconds(call: Callable[[Any], Any], inputs: Sequence[Any], budget: float) -> float:
-    stream = itertools.cycle(inputs)
-    for _ in range(3):
-        start = time.perf_counter()
-        held = call(next(stream))
-        once = time.perf_counter() - start
-        if once > budget:
-            break
-    calls_per_sample = max(1, min(256, int(1e-3 / once)))
-    samples, deadline = [], time.perf_counter() + budget
-    while len(samples) < (5 if once < budget else 2) or time.perf_counter() < deadline:
-        batch = list(itertools.islice(stream, calls_per_sample))
-        start = time.perf_counter()
-        for argument in batch:
-            held = call(argument)
-        samples.append((time.perf_counter() - start) / len(batch))
-    del held
-    return statistics.median(samples)
-
-
 def _bytes_of(result: Any) -> np.ndarray:
     array = result.indices if hasattr(result, "indptr") else result
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
@@ -101,7 +79,7 @@ def _measure(library: str, jobs: Sequence[Job], settings: Settings) -> list[tupl
         for label, call, wrap in getattr(ours if library == "hotgather" else peers, library)(job, data):
             arguments = [wrap(argument) for argument in inputs]
             checksum = zlib.crc32(_bytes_of(call(arguments[0])))
-            seconds = median_seconds(_reading(call) if settings.read else call, arguments, settings.seconds)
+            seconds = Loop(_reading(call) if settings.read else call, arguments).median_seconds(settings.seconds)
             figures.append((job.name, label, checksum, seconds))
     return figures
 

@@ -51,7 +51,7 @@ def numpy(job: Job, data: Any) -> Iterator[Way]:
     if job.op == "fill":
         yield Way("np.full", lambda shape: np.full(shape, on, dtype))
     elif job.op == "from_one_hot":
-        yield Way("argmax", lambda encoded: encoded.argmax(axis))
+        yield Way("np.argmax", lambda encoded: encoded.argmax(axis))
     elif job.encodes:
         yield from _numpy_encodings(job, out, delivered)
     elif job.op == "gather":
