@@ -1,5 +1,6 @@
 """From an encoding back to class numbers."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def from_one_hot(encoded: Any, *, axis: int | str = -1, off_value: Any = 0, miss
         An int64 array, or a NumPy scalar for a single row.
     """
     if adapter := _adapters.find(encoded):
-        return adapter.from_one_hot(from_one_hot, encoded, axis=axis, off_value=off_value, missing=missing)
+        return adapter.decode(partial(from_one_hot, off_value=off_value, missing=missing), encoded, axis)
     encoded = as_array(encoded, "encoded")
     result = _backend.kernels.decode(encoded, *_plans(encoded.dtype, encoded.ndim, axis, off_value, missing))
     return result if result.ndim else result[()]

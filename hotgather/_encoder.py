@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -47,7 +48,7 @@ class OneHot:
         classes: Any = None,
         sparse: bool = False,
     ) -> None:
-        on_value, off_value, fill_value = map(_snapshot, (on_value, off_value, fill_value))
+        on_value, off_value, fill_value, ignore_index = map(_snapshot, (on_value, off_value, fill_value, ignore_index))
         options = OneHotOptions(
             False, depth, axis, on_value, off_value, _adapters.numpy_dtype(dtype), mode, wrap_negative, ignore_index,
             fill_value, None if classes is None else parse_classes(classes), sparse, default_dtypes.get(),
@@ -76,7 +77,8 @@ class OneHot:
 
     def output_shape(self, shape: Iterable[Size]) -> tuple[Size, ...]:
         """Return the shape of the result for labels of this shape, whose sizes may be names or None."""
-        return shapes.one_hot(shape, self.depth, self._options.axis)
+        axis = self._options.axis
+        return shapes.one_hot(shape, self.depth, -1 if isinstance(axis, str) else axis)  # a named axis goes last
 
     def decode(self, encoded: Any, *, missing: Any = None) -> Any:
         """Return the labels of an encoding, or of scores for its classes.
@@ -84,15 +86,15 @@ class OneHot:
         Where labels share a column, the first stands for them all. A row that is all `off_value` or all
         `fill_value` gives `missing`: by default `ignore_index` if there is one, else -1, or "" for text labels.
         """
-        classes, axis = self._plan.classes, self._options.axis
-        if hasattr(encoded, "toarray"):
-            encoded = encoded.toarray()
-        elif not _adapters.find(encoded):
-            encoded = as_array(encoded, "encoded")
-        columns = self._columns(encoded)
-        found = encoded.sizes[axis] if isinstance(axis, str) else encoded.shape[axis]
+        return self._decode(encoded, self._options.axis, missing)
+
+    def _decode(self, encoded: Any, axis: Any, missing: Any) -> Any:
+        if adapter := _adapters.find(encoded):
+            return adapter.decode(partial(self._decode, missing=missing), encoded, axis)
+        encoded = encoded.toarray() if hasattr(encoded, "toarray") else as_array(encoded, "encoded")
+        classes, columns, found = self._plan.classes, self._columns(encoded, axis), encoded.shape[axis]
         if self.depth not in (None, found):
-            raise ValueError(f"encoded has {found} columns on axis {axis!r}, but this encoder has {self.depth}")
+            raise ValueError(f"encoded has {found} columns on axis {axis}, but this encoder has {self.depth}")
 
         if missing is None and self._options.ignore_index is not None:
             missing = self._options.ignore_index if classes is None else classes.as_written(self._options.ignore_index)
@@ -103,9 +105,9 @@ class OneHot:
         # Column -1 counts from the end, where the table has `missing`.
         return columns if labels is None else gather(labels, columns)
 
-    def _columns(self, encoded: Any) -> Any:
+    def _columns(self, encoded: Array, axis: int) -> Any:
         """Each row's column, or -1."""
-        plan, axis = self._plan, self._options.axis
+        plan = self._plan
         on, off, fill = plan.on.item(), plan.off.item(), plan.fill.item()
         if number_kind(self.dtype) not in ("bool", "int", "float") or on < off:
             # The largest value does not mark the class.
@@ -147,6 +149,7 @@ OneHot.__module__ = "hotgather"  # so that pickles name the public path
 
 def _snapshot(value: Any) -> Any:
     """A value that later writes by the caller cannot reach."""
+    value = _adapters.unwrap(value, "a value")
     if hasattr(value, "__array__") and (array := as_array(value, "a value")).ndim == 0:
         return array.copy() if array.dtype.kind in "SUV" or not array.dtype.isnative else array[()]
     return copy(value) if isinstance(value, np.ndarray) else value

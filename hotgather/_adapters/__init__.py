@@ -1,13 +1,11 @@
-"""Arrays of other libraries: each adapter unwraps them, calls the core and wraps the result."""
+"""Arrays of other libraries: each adapter unwraps them, calls back into the core and wraps the result.
 
-from typing import Any
+A library's adapter is imported when one of its objects is first met, so we never import a library ourselves.
+"""
 
+from hotgather._adapters import _threadpoolctl
+from hotgather._adapters._registry import find, numpy_dtype, unwrap
 
-def find(*arrays: Any) -> Any:
-    """The adapter for these arguments, or None if the core takes them as they are."""
-    return None
+__all__ = ["find", "numpy_dtype", "unwrap"]
 
-
-def numpy_dtype(dtype: Any) -> Any:
-    """NumPy's form of another library's dtype object; anything else is returned as it is."""
-    return dtype
+_threadpoolctl.register_once_imported()

@@ -1,0 +1,65 @@
+"""What every adapter provides, and the handling of `out` that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from hotgather._adapters._registry import adapter_for
+from hotgather._options import GatherOptions, OneHotOptions
+
+# The ways back into the core. Each dispatches afresh, so an adapter may hand on another library's array.
+RunGather: TypeAlias = Callable[[Any, Any, Any, GatherOptions], Any]  # data, indices, out, options
+RunOneHot: TypeAlias = Callable[[Any, Any, OneHotOptions], Any]  # labels, out, options
+RunDecode: TypeAlias = Callable[..., Any]  # encoded, axis=axis
+
+
+class Adapter(ABC):
+    """Serves one library. In `_gather` and `_one_hot`, an input is of that library, and `out` is NumPy's or None."""
+
+    # A library whose arrays can hold another's outranks it.
+    rank = 0
+
+    def gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+        if out is None or (owner := adapter_for(out.__class__)) is None:
+            return self._gather(run, data, indices, out, options)
+        owner.write(out, lambda target: run(data, indices, target, options))
+        return out
+
+    def one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
+        if out is None or (owner := adapter_for(out.__class__)) is None:
+            return self._one_hot(run, labels, out, options)
+        owner.write(out, lambda target: run(labels, target, options))
+        return out
+
+    def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
+        """Call `fill` on the memory of `out`, an array of this library."""
+        raise TypeError(f"out is an immutable or lazy {type(out).__name__}, with no memory to write to: use the result")
+
+    @abstractmethod
+    def unwrap(self, array: Any, name: str) -> Any:
+        """The values alone, as a NumPy or Dask array. `name` is the argument's, for errors."""
+
+    @abstractmethod
+    def decode(self, run: RunDecode, encoded: Any, axis: Any) -> Any:
+        """Apply `run`, which turns each row along `axis` into one value."""
+
+    @abstractmethod
+    def _gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any: ...
+
+    @abstractmethod
+    def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any: ...
+
+
+def map_indices(convert: Callable[[Any, str], Any], indices: Any, options: GatherOptions) -> Any:
+    """Convert a gather's indices, which for `gather_nd` may be a tuple of arrays."""
+    if isinstance(indices, tuple) and options.operation == "gather_nd":
+        return tuple(convert(part, "indices") for part in indices)
+    return convert(indices, "indices")
+
+
+def parts_of(indices: Any) -> tuple[Any, ...]:
+    return indices if isinstance(indices, tuple) else (indices,)
+
+
+def refuse_device(name: str, device: Any, remedy: str) -> TypeError:
+    return TypeError(f"{name} is on the device {device}, and hotgather runs on the CPU only. To copy it, pass {remedy}")

@@ -1,0 +1,63 @@
+"""JAX arrays on the CPU."""
+
+from typing import Any
+
+import jax
+import numpy as np
+from jax.dtypes import canonicalize_dtype
+
+from hotgather._adapters._base import RunDecode, RunOneHot, refuse_device
+from hotgather._adapters._tensors import TensorAdapter
+from hotgather._dtypes import number_kind
+from hotgather._options import OneHotOptions
+from hotgather._values import convert
+
+
+class JaxAdapter(TensorAdapter):
+    def unwrap(self, array: Any, name: str) -> Any:
+        if isinstance(array, jax.core.Tracer):
+            raise TypeError(
+                f"{name} is being traced by jit, grad or vmap: it has no values yet, and a gradient would be lost. "
+                "Call hotgather outside the transform, or through `jax.pure_callback`"
+            )
+        for device in array.devices():
+            if device.platform != "cpu":
+                raise refuse_device(name, device, "`jax.device_get(...)`")
+        return np.asarray(array)
+
+    def wrap(self, result: Any, like: Any) -> Any:
+        dtype = result.dtype
+        # Unless x64 is enabled, JAX would narrow 64-bit values with no word.
+        if not (number_kind(dtype) and dtype.isnative and dtype.char not in "gG") or canonicalize_dtype(dtype) != dtype:
+            return None
+        device, *others = like.devices()
+        with jax.default_device(device):
+            return jax.device_put(result, device if like.committed and not others else None)
+
+    def refuse_dtype(self, dtype: Any) -> TypeError:
+        remedy = ', or call `jax.config.update("jax_enable_x64", True)`' if dtype.char in "lLqQdD" else ""
+        return TypeError(f"a JAX array cannot hold dtype {dtype} here: pass another dtype{remedy}")
+
+    def decode(self, run: RunDecode, encoded: Any, axis: Any) -> Any:
+        def run_at_jax_width(rows: Any, axis: Any) -> Any:
+            labels = np.asarray(run(rows, axis=axis))
+            if labels.dtype.kind != "i":
+                return labels[()]
+            return convert(labels, canonicalize_dtype(int), "a label for JAX without jax_enable_x64")
+
+        return super().decode(run_at_jax_width, encoded, axis)
+
+    def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
+        return super()._one_hot(run, labels, out, _at_jax_widths(options) if out is None else options)
+
+
+def _at_jax_widths(options: OneHotOptions) -> OneHotOptions:
+    """Python's own numbers and types name no width, so they get JAX's."""
+    if any(options.dtype is python for python in (int, float, complex)):
+        return options._replace(dtype=canonicalize_dtype(options.dtype))
+    if options.defaults.int is None and int in (type(options.on_value), type(options.off_value)):
+        return options._replace(defaults=options.defaults._replace(int=canonicalize_dtype(int)))
+    return options
+
+
+adapter = JaxAdapter()

@@ -1,0 +1,110 @@
+"""pandas objects as the plain numbers that the core reads, with their missing values kept apart."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hotgather._adapters._messages import position_in
+from hotgather._arguments import as_flag, as_int
+from hotgather._options import OneHotOptions
+from hotgather._types import Array
+
+# Stands in for a missing number. It is outside every axis, even counted from the end, and exact as a float.
+_NO_NUMBER = -(2**63)
+# The columns of a category that has none, and of the one that `ignore_index` names. pandas codes a missing value -1.
+_UNKNOWN, _IGNORED = -1, -2
+
+
+def columns_of(array: Any) -> list[Any]:
+    return [column for _, column in array.items()] if array.ndim == 2 else [array]
+
+
+def by_column(read: Callable[[Any], Array], array: Any) -> Array:
+    """`read` for one column, or the same for each column of a DataFrame, side by side."""
+    if array.ndim == 1:
+        return read(array)
+    columns = list(map(read, columns_of(array)))
+    if not columns:
+        return np.empty(array.shape, np.int64)
+    # To find one dtype for int64 and uint64, NumPy would round them to floats.
+    return np.stack(
+        columns, 1, dtype=object if {"u", "i"} <= {c.dtype.kind for c in columns if c.itemsize == 8} else None
+    )
+
+
+def plain(column: Any, text: bool = False) -> Array:
+    """A column's values, where a missing one is something that equals no class or position: for `text`, None."""
+    missing = np.asarray(pd.isna(column))
+    if not missing.any():
+        return np.asarray(column)
+    present = np.asarray(getattr(column, "array", column)[~missing])
+    kind = present.dtype.kind
+    if kind == "O" or not present.size or (kind == "u" and present.max() >= 2**63):
+        values = np.full(len(column), None if text else _NO_NUMBER, object)
+    elif kind in "biuf":
+        values = np.full(len(column), _NO_NUMBER, np.float64 if kind == "f" else np.int64)
+    else:
+        return np.asarray(column)  # which the core refuses
+    values[~missing] = present
+    return values
+
+
+def categories_of(labels: Any, options: OneHotOptions) -> Any:
+    """The categories of labels that are categorical, or None if they count by their values."""
+    found: list[Any] = [getattr(column.dtype, "categories", None) for column in columns_of(labels)]
+    classes = options.classes
+    if all(categories is None for categories in found):
+        return None
+    shared = all(categories is not None and categories.equals(found[0]) for categories in found)
+    if classes is None:
+        if not shared:
+            raise ValueError("the columns have different categories: give them one CategoricalDtype, or pass `classes`")
+        return found[0]
+    # With classes, the codes are only a quick way to the values. The core judges anything unusual.
+    usual = shared and options.depth is None and found[0].inferred_type == ("string" if classes.is_text else "integer")
+    return found[0] if usual else None
+
+
+def coded(labels: Any, categories: Any, options: OneHotOptions) -> tuple[Array, OneHotOptions]:
+    """Categorical labels as column numbers, and the options that encode those."""
+    codes = by_column(lambda column: getattr(column, "array", column).codes, labels)
+    classes, ignore = options.classes, options.ignore_index
+    as_flag(options.wrap_negative, "wrap_negative")  # a category is no position, so none counts from the end
+    depth = len(categories) if classes is None else classes.depth
+    if options.depth is not None and as_int(options.depth, "depth") != depth:
+        raise ValueError(
+            f"the {depth} categories give the classes, but depth is {options.depth}: leave it out, or pass `classes`"
+        )
+    if classes is not None or ignore is not None:
+        columns = range(depth) if classes is None else [classes.columns.get(name, _UNKNOWN) for name in categories]
+        table = np.array([*columns, _UNKNOWN], np.min_scalar_type(_IGNORED - depth))
+        table[:-1][categories.isin([] if ignore is None else [ignore])] = _IGNORED
+        codes = table[codes]
+    ignore = None if ignore is None else _IGNORED
+    return codes, options._replace(depth=depth, classes=None, wrap_negative=False, ignore_index=ignore)
+
+
+@contextmanager
+def naming_bad_labels(labels: Any, classes: Any = None) -> Iterator[None]:
+    """Reword an error about a stand-in number. `classes` is given where the labels went to the core as codes."""
+    try:
+        yield
+    except IndexError as error:
+        position = position_in(error)
+        if position is None:
+            raise
+        label = (
+            labels.iat[position[: labels.ndim]] if labels.ndim == 2 else getattr(labels, "array", labels)[position[0]]
+        )
+        if pd.isna(label):
+            raise IndexError(f'the value at position {position} is missing. Pass mode="fill" to accept it.') from None
+        if classes is None:
+            raise
+        label = str(label) if classes.is_text else int(label)
+        raise IndexError(
+            f"category {label!r} at position {position} is not one of the classes {classes}. "
+            'Pass mode="fill" to accept it.'
+        ) from None

@@ -1,0 +1,165 @@
+"""xarray's DataArrays: axes by name, and coordinates that follow the values."""
+
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, map_indices, parts_of
+from hotgather._adapters._outline import GatherOutline, bare, column_labels, flattens, is_lazy, outline_gather
+from hotgather._adapters._registry import unwrap
+from hotgather._layout import ABSENT, Layout, as_axis
+from hotgather._options import GatherOptions, OneHotOptions
+
+
+class XarrayAdapter(Adapter):
+    rank = 2
+
+    def unwrap(self, array: Any, name: str) -> Any:
+        return unwrap(array.data, name)
+
+    def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
+        fill(out.data)
+
+    def decode(self, run: RunDecode, encoded: Any, axis: Any) -> Any:
+        number = as_axis(_axis_number(encoded, axis), encoded.ndim)
+        dims = encoded.dims[:number] + encoded.dims[number + 1 :]
+        result = run(encoded.data, axis=number)
+        return _labelled(result, _without(encoded, [encoded.dims[number]]).coords, dims, encoded.name)
+
+    def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
+        name, axis = (options.axis, -1) if isinstance(options.axis, str) else ("class", options.axis)
+        result = run(labels.data, out, options._replace(axis=axis))
+        if out is not None or options.sparse:
+            return result
+
+        # Strings of several characters gain an axis, if each character is a label.
+        dims = [*labels.dims, "position"][: result.ndim - 1 + options.multi]
+        coords = _without(labels, [dims.pop()] if options.multi else []).coords
+        if name in dims or name in coords:
+            raise ValueError(f"the labels already have a {name!r}: give the class dimension a new name with `axis`")
+        dims.insert(as_axis(axis, result.ndim), name)
+        encoded = _labelled(unwrap(result, "the result"), coords, dims, labels.name)
+        if options.classes is not None:
+            return encoded.assign_coords({name: column_labels(options.classes)})
+        if hasattr(result, "columns"):  # the labels were categorical, and pandas named the columns
+            return encoded.assign_coords({name: result.axes[axis].rename(None)})
+        return encoded
+
+    def _gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+        if flattens(options):
+            data, options = bare(data, "data").reshape(-1), options._replace(axis=0)
+        options = options._replace(axis=_axis_number(data, options.axis))
+        indices = _arranged(data, indices, options)
+        table, picks = bare(data, "data"), map_indices(bare, indices, options)
+        outline = outline_gather(table, picks, options)
+        layout = outline.plan.layout
+        named = list(filter(_is_named, parts_of(indices)))
+        dims = _result_dims(getattr(data, "dims", None), named[0].dims if named else None, layout)
+        if out is not None:
+            return run(table, picks, out, options)
+        lazy_indices = any(map(is_lazy, parts_of(picks)))
+        # A DataArray needs an array, where the core would return the item itself.
+        scalar = None if dims or lazy_indices or is_lazy(table) else np.empty((), table.dtype)
+        result = run(table, picks, scalar, options)
+
+        sizes = dict(zip(dims, result.shape, strict=True))
+        listing = indices.dims[-1:] if layout.packed and _is_named(indices) else ()
+        sources = [_without(part, listing) for part in named]
+        if _is_named(data):
+            sources.insert(0, _without(data, [data.dims[axis] for axis in layout.indexed]))
+        coords = xr.merge([_fitted(source, sizes) for source in sources], join="exact", compat="override").coords
+        if not _is_named(data):
+            return _labelled(result, coords, dims, None)
+        if options.operation in ("gather", "gather_nd") and not lazy_indices:
+            picked = _picked_coords(data, picks, outline, dims)
+            coords = coords.assign(picked.drop_vars(list(coords), errors="ignore").coords)
+        return _labelled(result, coords, dims, data.name).assign_attrs(data.attrs)
+
+
+def _labelled(values: Any, coords: Any, dims: Sequence[Hashable], name: Hashable) -> Any:
+    array = xr.DataArray(values, coords, dims)
+    array.name = name  # given None, the constructor would take a Dask array's key for the name
+    return array
+
+
+def _is_named(value: Any) -> bool:
+    return isinstance(value, xr.DataArray)
+
+
+def _axis_number(array: Any, axis: Any) -> Any:
+    if not isinstance(axis, str):
+        return axis
+    if not _is_named(array):
+        raise TypeError(f"axis={axis!r} is a name, but data is no DataArray, so its axes have numbers only")
+    return array.get_axis_num(axis)
+
+
+def _arranged(data: Any, indices: Any, options: GatherOptions) -> Any:
+    """The indices with their dimensions matched by name, since the core matches them by position."""
+    if isinstance(indices, tuple) and options.operation == "gather_nd":
+        named = iter(xr.broadcast(*xr.align(*filter(_is_named, indices), join="exact", copy=False)))
+        return tuple(next(named) if _is_named(part) else part for part in indices)
+    if not (_is_named(data) and _is_named(indices)):
+        return indices
+    if options.operation in ("gather", "gather_nd"):
+        batch = data.dims[: options.batch_dims] if isinstance(options.batch_dims, int) else ()
+        return indices.transpose(*batch, ..., missing_dims="ignore")
+    order = [... if axis == as_axis(options.axis, data.ndim) else dim for axis, dim in enumerate(data.dims)]
+    return indices.transpose(*order, missing_dims="ignore")
+
+
+def _result_dims(data: Any, indices: Any, layout: Layout) -> list[Hashable]:
+    """The result's dimensions from those of the inputs, which are None where an input has no names."""
+    own = [index_axis for data_axis, index_axis in layout.axes if data_axis == ABSENT]
+    if indices is not None and max((pair[1] for pair in layout.axes), default=ABSENT) >= len(indices):
+        raise ValueError(f"the named indices have the dimensions {indices}, but the others add more: name them all")
+    dims: list[Hashable] = []
+    for axis, (data_axis, index_axis) in enumerate(layout.axes):
+        if data_axis == ABSENT and indices is None and len(own) == 1 and not layout.packed:
+            data_axis = layout.indexed[0]  # a plain list of positions keeps the dimension that it selects from
+        names = {side[n] for side, n in ((data, data_axis), (indices, index_axis)) if side is not None and n != ABSENT}
+        if len(names) > 1:
+            raise ValueError(f"data has the dimensions {data} and indices {indices}, which differ on axis {data_axis}")
+        dims.append(names.pop() if names else f"dim_{axis}")
+    if len(set(dims)) < len(dims):
+        raise ValueError(
+            f"the result would repeat a dimension, as {tuple(dims)}: rename it, or pair it up with `batch_dims`"
+        )
+    return dims
+
+
+def _without(array: Any, dims: Sequence[Hashable]) -> Any:
+    """A Dataset of the coordinates that do not run along these dimensions."""
+    return array.coords.to_dataset().drop_dims(dims, errors="ignore")
+
+
+def _fitted(coords: Any, sizes: dict[Hashable, int]) -> Any:
+    """Coordinates that are cropped as the values were, and dropped where the values were broadcast."""
+    stretched = [dim for dim, size in coords.sizes.items() if size < sizes[dim]]
+    return coords.drop_dims(stretched).isel(
+        {dim: slice(sizes[dim]) for dim in coords.dims if coords.sizes[dim] > sizes[dim]}
+    )
+
+
+def _picked_coords(data: Any, indices: Any, outline: GatherOutline, dims: list[Hashable]) -> Any:
+    """The coordinates along the indexed dimensions, at the positions taken. They are null where a value was filled."""
+    layout = outline.plan.layout
+    indexed = [data.dims[axis] for axis in layout.indexed]
+    coords = data.coords.to_dataset()
+    coords = coords.drop_vars([name for name in coords.coords if not set(coords[name].dims) & set(indexed)])
+    if not coords.coords or any(data.sizes[dim] == 0 for dim in indexed):
+        return xr.Dataset()
+    index_dims = [dim for dim, (_, index_axis) in zip(dims, layout.axes, strict=True) if index_axis != ABSENT]
+    positions = [xr.Variable(index_dims, found) for found in outline.positions(indices)]
+    picked = coords.isel(dict(zip(indexed, positions, strict=True)), missing_dims="ignore")
+    found = reduce(operator.and_, (position >= 0 for position in positions))
+    if found.all():
+        return picked
+    return xr.Dataset(coords={name: coord.to_base_variable().where(found) for name, coord in picked.variables.items()})
+
+
+adapter = XarrayAdapter()

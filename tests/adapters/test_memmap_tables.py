@@ -1,0 +1,56 @@
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gather_calls import assert_same
+
+import hotgather as hg
+from hotgather._adapters._memmap import Shipped
+
+
+def resident_bytes(path):
+    """How much of a mapped file this process has touched."""
+    mapping = Path("/proc/self/smaps").read_text().split(str(path))[1]
+    return int(mapping.split("Rss:")[1].split()[0]) * 1024
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda table: hg.gather(table, [5, 2**19]),
+        lambda table: hg.gather(table[::-2, ::3], [5, 2**30], mode="fill"),
+        lambda table: hg.gather(table.T, [5, 2**19], axis=1),
+        lambda table: hg.gather_nd(table, [[5, 1], [2**19, 3]]),
+        lambda table: hg.gather_elements(table, [[5, 2**19]]),
+        lambda table: hg.take_along_axis(table, [[5], [2**19]], axis=0),
+        lambda table: hg.gather(table, pytest.importorskip("torch").tensor([5, 2**19])),
+        lambda table: hg.gather(table, pytest.importorskip("pandas").Series([5, 2**19])),
+        lambda table: hg.gather(pytest.importorskip("xarray").DataArray(table), [5, 2**19]),
+        lambda table: hg.gather(table, pytest.importorskip("dask.array").from_array([5, 2**19], 1)),
+    ],
+)
+def test_a_table_is_read_only_where_indexed(backend, tmp_path, call):
+    path, shape = tmp_path / "table", (2**20, 256)
+    np.memmap(path, np.float32, "w+", shape=shape)[[5, -11]] = 7
+    table = np.memmap(path, np.float32, "r", shape=shape)
+    assert set(np.asarray(call(table)).flat) == {0, 7}
+    assert 0 < resident_bytes(path) < table.nbytes / 50
+
+
+@pytest.mark.parametrize("view", [lambda x: x, lambda x: x[:10:-3, 2:], lambda x: np.asarray(x.T), lambda x: x[:0]])
+def test_a_mapped_array_is_shipped_by_name(tmp_path, view):
+    np.save(tmp_path / "table.npy", np.arange(10_000).reshape(100, 100))
+    array = view(np.load(tmp_path / "table.npy", mmap_mode="r"))
+    message = pickle.dumps(Shipped(array))
+    assert len(message) < 1000
+    assert_same(pickle.loads(message).array, array)
+
+
+def test_changes_that_the_file_lacks_are_shipped(tmp_path):
+    np.save(tmp_path / "table.npy", np.zeros(3))
+    table = np.load(tmp_path / "table.npy", mmap_mode="c")
+    table[1] = 7
+    assert pickle.loads(pickle.dumps(Shipped(table))).array.tolist() == [0, 7, 0]

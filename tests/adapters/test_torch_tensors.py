@@ -1,0 +1,190 @@
+import pickle
+
+import numpy as np
+import pytest
+from gather_calls import assert_same, gather_calls
+from hypothesis import given
+
+import hotgather as hg
+
+torch = pytest.importorskip("torch")
+
+DTYPES = ["bool", "uint8", "uint16", "int64", "float16", "float64", "complex64", "bfloat16", "float8_e4m3fn"]
+
+
+def assert_tensor(result, values, dtype=torch.float32):
+    assert type(result) is torch.Tensor
+    assert result.dtype == dtype
+    assert result.tolist() == values
+
+
+@given(gather_calls())
+def test_gathers_equal_the_core(backend, call):
+    function, data, indices, options, _ = call
+    result = function(torch.from_numpy(data), torch.from_numpy(indices), **options)
+    assert type(result) is torch.Tensor
+    assert_same(result, function(data, indices, **options))
+
+
+def test_encodings_and_their_inverse(backend):
+    labels = torch.tensor([[2, 0], [1, 1]])
+    encoded = hg.one_hot(labels.T, 3)
+    assert_tensor(encoded, torch.nn.functional.one_hot(labels.T, 3).tolist())
+    assert_tensor(hg.from_one_hot(encoded), labels.T.tolist(), torch.int64)
+    assert_tensor(hg.from_one_hot(encoded[0, 0]), 2, torch.int64)
+    assert_tensor(hg.multi_hot(labels), [[1, 0, 1], [0, 1, 0]])
+    assert hg.one_hot(labels[0], 3, sparse=True).format == "csr"
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_dtypes_are_kept(backend, name):
+    dtype = getattr(torch, name)
+    encoded = hg.one_hot(torch.tensor([1, 0]), 2, dtype=dtype)
+    assert_tensor(encoded, [[0, 1], [1, 0]], dtype)
+    assert_tensor(hg.gather(encoded.T, [1, 5], mode="fill", fill_value=1), [[1, 0], [1, 1]], dtype)
+    assert_tensor(hg.gather(encoded[0], 1), 1, dtype)
+    assert hg.one_hot(np.array([1]), 2, dtype=dtype).dtype.name == name
+    assert hg.tensor_like(encoded).fill(1).dtype.name == name
+
+
+def test_bfloat16_keeps_its_bits(backend):
+    bits = torch.tensor([0x7FC1, -0x8000, 0x0001], dtype=torch.int16)
+    assert hg.gather(bits.view(torch.bfloat16), [2, 1, 0]).view(torch.int16).tolist() == bits.flip(0).tolist()
+    assert hg.from_one_hot(torch.tensor([[0.5, 2], [0, 0]], dtype=torch.bfloat16)).tolist() == [1, -1]
+
+
+def test_a_table_is_not_copied(backend):
+    table = torch.tensor([1.0, 2.0], dtype=torch.bfloat16).expand(2**45, 2)
+    assert_tensor(hg.gather(table, [2**44]), [[1, 2]], torch.bfloat16)
+
+
+def test_mixed_arguments(backend):
+    table, rows = np.array([[1, 2], [3, 4]], np.float32), torch.tensor([1, 0])
+    assert_tensor(hg.gather(table, rows), [[3, 4], [1, 2]])
+    assert_tensor(hg.gather_nd(table, ([0, 1], rows)), [2, 3])
+    assert_tensor(hg.gather_nd(torch.from_numpy(table), (rows, 0)), [3, 1])
+    assert_tensor(hg.gather(torch.from_numpy(table), (1, 1)), [[3, 4], [3, 4]])
+    on, off = torch.tensor(0.75, dtype=torch.float64), torch.tensor(0.25, dtype=torch.float64)
+    encoded = hg.one_hot(rows, torch.tensor(2), on_value=on, off_value=off, ignore_index=torch.tensor(0))
+    assert_tensor(encoded, [[0.25, 0.75], [0.25, 0.25]], torch.float64)
+    assert_tensor(hg.one_hot(rows, classes=torch.tensor([1, 0])), [[1, 0], [0, 1]])
+
+
+@pytest.mark.parametrize("table", [np.array(["a", "b"]), np.array([5, 6], ">i4"), np.array([None, 1])])
+def test_values_that_no_tensor_holds_stay_in_numpy(backend, table):
+    result = hg.gather(table, torch.tensor([1, 0]))
+    assert type(result) is np.ndarray
+    assert_same(result, table[::-1])
+    assert hg.gather(table, torch.tensor(0)) == table[0]
+
+
+def test_dtypes_with_no_counterpart_are_refused():
+    with pytest.raises(TypeError, match="tensor cannot hold dtype <U1"):
+        hg.one_hot(torch.tensor([0]), 2, on_value="y", off_value="n")
+    with pytest.raises(TypeError, match=r"torch\.qint8 has no counterpart"):
+        hg.one_hot([0], 2, dtype=torch.qint8)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_out(backend, dtype):
+    out = torch.full((2, 2), 9, dtype=dtype).T
+    assert hg.one_hot([1, 1], 2, out=out) is out
+    with pytest.raises(IndexError):
+        hg.one_hot(torch.tensor([0, 2]), 2, out=out)
+    assert_tensor(out, [[0, 1], [0, 1]], dtype)
+    assert hg.gather(out, torch.tensor([1, 0]), axis=1, out=out) is out
+    assert_tensor(out, [[1, 0], [1, 0]], dtype)
+
+
+def test_a_numpy_out_is_returned(backend):
+    out = np.empty((1, 2), np.float32)
+    assert hg.one_hot(torch.tensor([1]), 2, out=out) is out
+    assert hg.gather(torch.eye(2), [0], out=out) is out
+    assert out.tolist() == [[1, 0]]
+
+
+def test_autograd_notices_a_write_to_out(backend):
+    weights, out = torch.ones(2, requires_grad=True), torch.ones(2)
+    loss = (weights * out).sum()
+    hg.one_hot(1, 2, out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        assert_tensor(hg.one_hot(1, 2, out=torch.ones(2)), [0, 1])
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("grad_mode", [torch.enable_grad, torch.no_grad])
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("data", lambda x: hg.gather(x, [0])),
+        ("indices", lambda x: hg.one_hot(x, 2)),
+        ("encoded", hg.from_one_hot),
+        ("out", lambda x: hg.one_hot(0, 2, out=x)),
+        ("a value", lambda x: hg.OneHot(2, on_value=x)),
+    ],
+)
+def test_a_gradient_is_never_lost(name, call, grad_mode, dtype):
+    with grad_mode(), pytest.raises(TypeError, match=f"{name} requires grad"):
+        call(torch.nn.Parameter(torch.ones(2, dtype=dtype)))
+
+
+def test_a_forward_mode_gradient_is_never_lost():
+    forward = torch.autograd.forward_ad
+    with forward.dual_level(), pytest.raises(TypeError, match="gradient would be lost"):
+        hg.gather(forward.make_dual(torch.ones(2), torch.ones(2)), [0])
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: torch.empty(2, device="meta"), "on the device meta"),
+        (lambda: torch.empty(2, device="meta", dtype=torch.bfloat16), "on the device meta"),
+        (lambda: torch.eye(2).to_sparse(), "to_dense"),
+        (lambda: torch.nested.nested_tensor([torch.ones(1), torch.ones(2)], layout=torch.jagged), "nested"),
+    ],
+)
+def test_tensors_with_no_plain_memory_are_refused(make, cause):
+    with pytest.raises(TypeError, match=cause):
+        hg.gather(make(), [0])
+
+
+def test_vmap_is_refused():
+    with pytest.raises(TypeError, match=r"torch\.func"):
+        torch.vmap(lambda row: hg.one_hot(row, 2))(torch.tensor([[0], [1]]))
+
+
+def test_conjugated_views(backend):
+    view = torch.tensor([1j, 2j]).conj()
+    assert_tensor(hg.gather(view, [1]), [-2j], torch.complex64)
+    assert_tensor(hg.gather(view.imag, [1]), [-2])
+    with pytest.raises(ValueError, match="conjugated"):
+        hg.one_hot(0, 2, out=view)
+
+
+def test_encoder(backend):
+    on = torch.tensor(2, dtype=torch.bfloat16)
+    encoder = hg.OneHot(classes=[10, 20], on_value=on, mode="fill", fill_value=0.5)
+    on += 1
+    assert b"torch" not in pickle.dumps(hg.OneHot(torch.tensor(3), dtype=torch.half, ignore_index=torch.tensor(1)))
+    encoded = pickle.loads(pickle.dumps(encoder))(torch.tensor([20, 5]))
+    assert_tensor(encoded, [[0, 2], [0.5, 0.5]], torch.bfloat16)
+    assert_tensor(encoder.decode(encoded), [20, -1], torch.int64)
+    assert encoder.output_shape(torch.Size([2])) == (2, 2)
+    assert hg.OneHot(classes=["cat", "dog"]).decode(torch.eye(2)).tolist() == ["cat", "dog"]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("start_method", ["fork", "spawn"])
+def test_data_loader_workers(start_method):
+    if start_method not in torch.multiprocessing.get_all_start_methods():
+        pytest.skip(f"this system cannot {start_method}")
+    masks = torch.randint(8, (4, 512, 512), generator=torch.Generator().manual_seed(0))
+    encoder = hg.OneHot(8, axis=0)
+    encoder(masks)  # large enough to start our pool before the workers do
+    loader = torch.utils.data.DataLoader(
+        masks, batch_size=None, collate_fn=encoder, num_workers=2, multiprocessing_context=start_method, timeout=120
+    )
+    expected = torch.nn.functional.one_hot(masks, 8).movedim(-1, 1).float()
+    assert torch.equal(torch.stack(list(loader)), expected)
