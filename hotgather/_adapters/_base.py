@@ -20,13 +20,13 @@ class Adapter(ABC):
     rank = 0
 
     def gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-        if out is None or (owner := adapter_for(out.__class__)) is None:
+        if out is None or (owner := adapter_for(out)) is None:
             return self._gather(run, data, indices, out, options)
         owner.write(out, lambda target: run(data, indices, target, options))
         return out
 
     def one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        if out is None or (owner := adapter_for(out.__class__)) is None:
+        if out is None or (owner := adapter_for(out)) is None:
             return self._one_hot(run, labels, out, options)
         owner.write(out, lambda target: run(labels, target, options))
         return out

@@ -66,7 +66,7 @@ class PandasAdapter(Adapter):
         return _labelled(result, axes, getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None)
 
     def _owns(self, value: Any) -> bool:
-        return adapter_for(value.__class__) is self
+        return adapter_for(value) is self
 
     def _indices(self, indices: Any, options: GatherOptions) -> Any:
         if not self._owns(indices):

@@ -37,6 +37,8 @@ def by_column(read: Callable[[Any], Array], array: Any) -> Array:
 
 def plain(column: Any, text: bool = False) -> Array:
     """A column's values, where a missing one is something that equals no class or position: for `text`, None."""
+    if text and column.dtype.kind == "O":
+        return np.asarray(column)  # no marker of a missing value equals a string, and to look for them is slow
     missing = np.asarray(pd.isna(column))
     if not missing.any():
         return np.asarray(column)
@@ -82,7 +84,7 @@ def coded(labels: Any, categories: Any, options: OneHotOptions) -> tuple[Array, 
         columns = range(depth) if classes is None else [classes.columns.get(name, _UNKNOWN) for name in categories]
         table = np.array([*columns, _UNKNOWN], np.min_scalar_type(_IGNORED - depth))
         table[:-1][categories.isin([] if ignore is None else [ignore])] = _IGNORED
-        codes = table[codes]
+        codes = table.take(codes)
     ignore = None if ignore is None else _IGNORED
     return codes, options._replace(depth=depth, classes=None, wrap_negative=False, ignore_index=ignore)
 

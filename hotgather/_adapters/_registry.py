@@ -1,7 +1,6 @@
 """Which adapter serves which object."""
 
 import sys
-from functools import lru_cache
 from importlib import import_module
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -27,13 +26,23 @@ def _is_from(kind: type, library: str, names: tuple[str, ...]) -> bool:
         return False
 
 
-@lru_cache(maxsize=256)
-def adapter_for(kind: type) -> "Adapter | None":
-    for library, names, module in _LIBRARIES:
-        if _is_from(kind, library, names):
-            adapter: Adapter = import_module(f"hotgather._adapters.{module}").adapter
-            return adapter
-    return None
+class _Adapters(dict[type, "Adapter | None"]):
+    """The adapter for each type met so far."""
+
+    def __missing__(self, kind: type) -> "Adapter | None":
+        module = next((module for library, names, module in _LIBRARIES if _is_from(kind, library, names)), None)
+        adapter = None if module is None else import_module(f"hotgather._adapters.{module}").adapter
+        if len(self) > 256:  # a program may make types without end
+            self.clear()
+        self[kind] = adapter
+        return adapter
+
+
+_adapters = _Adapters()
+
+
+def adapter_for(value: Any) -> "Adapter | None":
+    return _adapters[type(value)]
 
 
 def find(*arrays: Any) -> "Adapter | None":
@@ -43,23 +52,20 @@ def find(*arrays: Any) -> "Adapter | None":
     """
     best = None
     for array in arrays:
-        adapter = adapter_for(array.__class__)
-        if adapter is not None and (best is None or adapter.rank > best.rank):
+        adapter = _adapters[type(array)]
+        if adapter is not best and adapter is not None and (best is None or adapter.rank > best.rank):
             best = adapter
     return best
 
 
 def unwrap(value: Any, name: str) -> Any:
     """The NumPy array behind another library's array. A lazy array stays lazy, and anything else is as it was."""
-    adapter = adapter_for(value.__class__)
+    adapter = adapter_for(value)
     return value if adapter is None else adapter.unwrap(value, name)
 
 
 def numpy_dtype(dtype: Any) -> Any:
     """NumPy's form of another library's dtype object; anything else is returned as it is."""
-    return _from_torch(dtype) if type(dtype).__module__ == "torch" else dtype  # NumPy itself reads those of JAX
-
-
-@lru_cache
-def _from_torch(dtype: Any) -> Any:
+    if type(dtype).__module__ != "torch":  # NumPy itself reads those of JAX
+        return dtype
     return import_module("hotgather._adapters._torch").numpy_dtype(dtype)

@@ -22,10 +22,10 @@ class TensorAdapter(Adapter):
         return self._wrap_if_held(run(self.unwrap(encoded, "encoded"), axis=axis), encoded)
 
     def _gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-        if adapter_for(data.__class__) is self:
+        if adapter_for(data) is self:
             like, data = data, self.unwrap(data, "data")
         else:
-            like = next(part for part in parts_of(indices) if adapter_for(part.__class__) is self)
+            like = next(part for part in parts_of(indices) if adapter_for(part) is self)
         result = run(data, map_indices(unwrap, indices, options), out, options)
         return self._wrap_if_held(result, like) if out is None else out
 

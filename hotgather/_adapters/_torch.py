@@ -1,16 +1,19 @@
-"""PyTorch tensors on the CPU."""
+"""PyTorch tensors on the CPU. A small call is all overhead, so the usual cases take the fewest steps."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from torch.autograd.forward_ad import unpack_dual
+from torch import Tensor, from_numpy
+from torch.autograd import forward_ad
 from torch.autograd.graph import increment_version
 
-from hotgather._adapters._base import refuse_device
+from hotgather._adapters._base import RunGather, RunOneHot, refuse_device
 from hotgather._adapters._tensors import TensorAdapter
 from hotgather._extras import require
+from hotgather._options import GatherOptions, OneHotOptions
 from hotgather._types import DType
 
 _SHARED = (
@@ -20,9 +23,13 @@ _SHARED = (
 _NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _SHARED if hasattr(torch, name)}
 # NumPy gets these from ml_dtypes, under the same names. They cross over as integers of the same width.
 _NARROW_FLOATS = ("bfloat16", "float8_")
-_BITS = {1: torch.int8, 2: torch.int16}
+_TORCH_BITS = {1: torch.int8, 2: torch.int16}
+_NUMPY_BITS = {width: _NUMPY_DTYPES[bits] for width, bits in _TORCH_BITS.items()}
+
+_DTYPE_FIELD = OneHotOptions._fields.index("dtype")
 
 
+@cache
 def numpy_dtype(dtype: Any) -> DType:
     if dtype in _NUMPY_DTYPES:
         return _NUMPY_DTYPES[dtype]
@@ -33,30 +40,56 @@ def numpy_dtype(dtype: Any) -> DType:
     return np.dtype(scalar)
 
 
+@cache
+def _narrow_float(dtype: DType) -> Any:
+    name = dtype.type.__name__
+    return getattr(torch, name, None) if name.startswith(_NARROW_FLOATS) and dtype.isnative else None
+
+
 class TorchAdapter(TensorAdapter):
-    def unwrap(self, array: Any, name: str) -> Any:
-        dtype = array.dtype
-        differentiable = dtype.is_floating_point or dtype.is_complex
-        if differentiable and (array.requires_grad or unpack_dual(array).tangent is not None):
-            raise TypeError(
-                f"{name} requires grad, and hotgather records none, so the gradient would be lost. "
-                "Use PyTorch's own operator, or pass `.detach()` if you need no gradient"
-            )
-        if dtype in _NUMPY_DTYPES:
+    def gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+        if out is None and type(data) is type(indices) is Tensor and data.dtype in _NUMPY_DTYPES:
+            # `unwrap` and `wrap` in line. Indices with a gradient are floats, which the core refuses.
+            if data.requires_grad or forward_ad._current_level >= 0:
+                _refuse_gradient(data, "data")
             try:
-                return array.numpy()
+                table, picks = data.numpy(), indices.numpy()
             except (TypeError, RuntimeError):
-                pass  # asking first would slow every ordinary call
-        return _unwrap_unusual(array, name)
+                pass
+            else:
+                return from_numpy(np.asarray(run(table, picks, None, options)))
+        return super().gather(run, data, indices, out, options)
+
+    def one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
+        if type(options.dtype) is torch.dtype:
+            # The core would convert it too, but only after leaving its compiled shortcut.
+            fields = list(options)
+            fields[_DTYPE_FIELD] = numpy_dtype(options.dtype)
+            options = tuple.__new__(OneHotOptions, fields)  # `_replace` takes three times as long
+        return self._one_hot(run, labels, None, options) if out is None else super().one_hot(run, labels, out, options)
+
+    def unwrap(self, array: Any, name: str) -> Any:
+        # A tensor can have a tangent only while a level of forward-mode differentiation is open.
+        if array.requires_grad or forward_ad._current_level >= 0:
+            _refuse_gradient(array, name)
+        try:
+            if array.dtype in _NUMPY_DTYPES:
+                return array.numpy()
+            dtype = numpy_dtype(array.dtype)
+            return array.view(_TORCH_BITS[dtype.itemsize]).numpy().view(dtype)
+        except (TypeError, RuntimeError) as error:
+            if array.is_cpu and (array.is_conj() or array.is_neg()):
+                return self.unwrap(array.resolve_conj().resolve_neg(), name)
+            raise _unreadable(array, name, error) from None
 
     def wrap(self, result: Any, like: Any) -> Any:
+        if result.dtype.isbuiltin == 2:
+            dtype = _narrow_float(result.dtype)
+            return None if dtype is None else from_numpy(result.view(_NUMPY_BITS[result.itemsize])).view(dtype)
         try:
-            return torch.from_numpy(result)
+            return from_numpy(result)
         except (TypeError, ValueError):
-            name = result.dtype.type.__name__
-        if not (name.startswith(_NARROW_FLOATS) and hasattr(torch, name) and result.dtype.isnative):
             return None
-        return torch.from_numpy(result.view(f"i{result.itemsize}")).view(getattr(torch, name))
 
     def refuse_dtype(self, dtype: Any) -> TypeError:
         return TypeError(f"a PyTorch tensor cannot hold dtype {dtype}: pass another dtype, or labels from NumPy")
@@ -70,21 +103,23 @@ class TorchAdapter(TensorAdapter):
         increment_version(out)
 
 
-def _unwrap_unusual(tensor: Any, name: str) -> Any:
-    if not tensor.is_cpu:
-        raise refuse_device(name, tensor.device, "`.cpu()`")
-    if tensor.is_nested:
-        raise TypeError(f"{name} is a nested tensor, whose rows may differ in length: pad it first")
-    if tensor.layout != torch.strided:
-        raise TypeError(f"{name} has the layout {tensor.layout}: pass `.to_dense()`")
-    dtype = numpy_dtype(tensor.dtype)
-    tensor = tensor.resolve_conj().resolve_neg()
-    try:
-        return (tensor if tensor.dtype in _NUMPY_DTYPES else tensor.view(_BITS[dtype.itemsize])).numpy().view(dtype)
-    except RuntimeError as error:
+def _refuse_gradient(tensor: Any, name: str) -> None:
+    if tensor.requires_grad or forward_ad.unpack_dual(tensor).tangent is not None:
         raise TypeError(
-            f"{name} has no memory of its own to read, as in torch.func transforms and tensor subclasses: {error}"
-        ) from error
+            f"{name} requires grad, and hotgather records none, so the gradient would be lost. "
+            "Use PyTorch's own operator, or pass `.detach()` if you need no gradient"
+        )
+
+
+def _unreadable(tensor: Any, name: str, error: Exception) -> TypeError:
+    if not tensor.is_cpu:
+        return refuse_device(name, tensor.device, "`.cpu()`")
+    if tensor.is_nested:
+        return TypeError(f"{name} is a nested tensor, whose rows may differ in length: pad it first")
+    if tensor.layout != torch.strided:
+        return TypeError(f"{name} has the layout {tensor.layout}: pass `.to_dense()`")
+    cause = "" if isinstance(error, TypeError) else ", as inside torch.func transforms"
+    return TypeError(f"{name} has no memory that NumPy can read{cause}: {error}")
 
 
 adapter = TorchAdapter()
