@@ -98,8 +98,10 @@ def draw_job(draw: Draw, name: str, largest: int) -> Job:
     if op == "fill":
         return Job(name, op, draw.shape(items, draw.randint(1, 5)), dtype=dtype, on=draw.choice([0, 1, 7]))
     job = Job(name, op, (), dtype=dtype, order=draw.rarely("random", "sorted", "repeated"))
-    job = replace(job, layout=draw.rarely("c", "fortran", "sliced", "broadcast"))
-    if op != "from_one_hot":
+    if op == "from_one_hot":
+        job = replace(job, layout=draw.rarely("c", "fortran", "sliced"))  # a broadcast one would have empty rows
+    else:
+        job = replace(job, layout=draw.rarely("c", "fortran", "sliced", "broadcast"))
         modes = ["fill"] if job.encodes else ["fill", "clip", "wrap"]
         job = replace(job, mode=draw.rarely("raise", *modes), out=draw.random() < 0.15)
     job = (draw_encoding if job.encodes or op == "from_one_hot" else draw_gather)(draw, job, items)
