@@ -2,7 +2,7 @@
 
 HOTGATHER_REQUIRE_EXT=1     a failed compile fails the install
 HOTGATHER_NO_EXT=1          build a pure wheel
-HOTGATHER_BOUNDS_CHECKS=1   check every access through a memoryview
+HOTGATHER_BOUNDS_CHECKS=1   a debugging build, which checks every access through a memoryview
 """
 
 import os
@@ -19,6 +19,10 @@ def switched_on(name: str) -> bool:
     return os.environ.get(f"HOTGATHER_{name}") == "1"
 
 
+CHECKED = switched_on("BOUNDS_CHECKS")
+BUILD = "build/checked" if CHECKED else "build"  # apart, or one kind of build would pass for the other
+
+
 def extensions() -> list[Extension]:
     names = ["kernels_baseline", "cpu", "memory", "pool"]
     if sysconfig.get_platform().endswith(("x86_64", "amd64")):
@@ -32,13 +36,12 @@ def extensions() -> list[Extension]:
         )
         for name in names
     ]
-    checked = switched_on("BOUNDS_CHECKS")
-    directives = {"boundscheck": checked, "wraparound": False, "initializedcheck": False, "cdivision": True}
     # Plain Python modules where the cost of a call matters. They also run uncompiled.
     sources += [Extension(f"hotgather.{name}", [f"hotgather/{name}.py"]) for name in ("_functions", "_create")]
+    directives = {"boundscheck": CHECKED, "wraparound": False, "initializedcheck": False, "cdivision": True}
     modules: list[Extension] = cythonize(
         sources,
-        build_dir="build/c-checked" if checked else "build/c",
+        build_dir=f"{BUILD}/c",
         compiler_directives={"language_level": 3, "auto_pickle": False, **directives},
     )
     for module in modules:
@@ -57,7 +60,8 @@ class BuildKernels(build_ext):
             ext.extra_compile_args = ["/O2", *["/arch:AVX2"] * avx2]
         else:
             # A user's CFLAGS replace Python's own, so the level is set here.
-            ext.extra_compile_args = ["-O3", "-funroll-loops", "-fno-strict-aliasing", *["-mavx2"] * avx2]
+            level = ["-O1", "-g1"] if CHECKED else ["-O3", "-funroll-loops", "-g0"]
+            ext.extra_compile_args = [*level, "-fno-strict-aliasing", *["-mavx2"] * avx2]
         try:
             super().build_extension(ext)
         except Exception:
@@ -66,4 +70,8 @@ class BuildKernels(build_ext):
             raise
 
 
-setup(ext_modules=[] if switched_on("NO_EXT") else extensions(), cmdclass={"build_ext": BuildKernels})
+setup(
+    ext_modules=[] if switched_on("NO_EXT") else extensions(),
+    cmdclass={"build_ext": BuildKernels},
+    options={"build": {"build_base": BUILD}},
+)
