@@ -139,12 +139,17 @@ def growth_over_mixed_calls():
     hg.set_cache_limit(8 * MB)
     rng = np.random.default_rng(0)
     labels, table = rng.integers(0, 4, 2**14), rng.random((4, 16))
+
+    def refused(indices, depth):
+        with pytest.raises(IndexError):
+            hg.gather(table, indices + depth)
+
     calls = [
-        lambda indices, depth: hg.one_hot(indices, depth),
+        hg.one_hot,
         lambda indices, depth: hg.from_one_hot(hg.one_hot(indices, depth, axis=0, on_value=depth), axis=0),
         lambda indices, depth: hg.gather(table[:, :depth], indices),
         lambda indices, depth: hg.gather_nd(table, indices[:, None]),
-        lambda indices, depth: pytest.raises(IndexError, hg.gather, table, indices + 4),
+        refused,
     ]
     # Most results are small, and many thousands are large enough to be recycled.
     counts, depths = 2 ** rng.uniform(0, 14, 100_000), rng.integers(4, 32, 100_000)

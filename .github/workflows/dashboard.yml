@@ -1,0 +1,68 @@
+name: Dashboard
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+    inputs:
+      range:
+        description: The commits to benchmark, as for git rev-list
+        default: main^!
+
+# Two runs at once would race to push their results.
+concurrency: dashboard
+
+jobs:
+  benchmark:
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    env:
+      RESULTS: asv_bench/.asv/results
+      BRANCH: benchmark-results
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          ref: main
+          fetch-depth: 0
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pip install asv virtualenv
+      - name: Check out the earlier results
+        run: |
+          if git show-ref --quiet "origin/$BRANCH"; then
+            git worktree add "$RESULTS" "$BRANCH"
+          else
+            git worktree add --orphan -b "$BRANCH" "$RESULTS"
+          fi
+      - name: Benchmark
+        env:
+          RANGE: ${{ inputs.range || 'main^!' }}
+        run: |
+          # One description for every runner, or each would start a series of its own.
+          asv machine --machine github --os Ubuntu --arch x86_64 --cpu shared --num_cpu 4 --ram 16GB
+          python asv_bench/dashboard.py "$RANGE" --no-serve --machine=github
+      - name: Keep the results
+        working-directory: ${{ env.RESULTS }}
+        run: |
+          git add --all
+          git -c user.name="github-actions[bot]" -c user.email="github-actions[bot]@users.noreply.github.com" \
+            commit --message "Add the results for $GITHUB_SHA"
+          git push origin "$BRANCH"
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: asv_bench/.asv/html
+
+  publish:
+    needs: benchmark
+    runs-on: ubuntu-24.04
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4

@@ -1,0 +1,59 @@
+name: Tests
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  HOTGATHER_REQUIRE_EXT: "1"
+
+jobs:
+  everything:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: bash .ci/run
+
+  core:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
+        python: ["3.11", "3.12", "3.13"]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: pip install -e ".[test-core]"
+      - run: pytest
+
+  versions:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: |
+            3.11
+            3.12
+            3.13
+      - run: tools/matrix
+
+  emulated:
+    runs-on: ubuntu-24.04
+    container: python:3.11-bookworm
+    steps:
+      - uses: actions/checkout@v5
+      - run: git config --global --add safe.directory "$PWD"
+      - run: apt-get update && apt-get install --yes qemu-user gcc-aarch64-linux-gnu
+      - run: tools/emulate x86-64
+      - run: tools/emulate aarch64
