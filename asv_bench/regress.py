@@ -66,7 +66,8 @@ def build(side: str, tree: str) -> Path:
         module.unlink()  # one that is no longer built would hide its source
     print(f"building the {side} code", flush=True)
     command = [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"]
-    subprocess.run(command, cwd=folder, env=os.environ | {"HOTGATHER_REQUIRE_EXT": "1"}, check=True)
+    if subprocess.run(command, cwd=folder, env=os.environ | {"HOTGATHER_REQUIRE_EXT": "1"}).returncode:
+        raise SystemExit(f"the {side} code does not build")
     return folder
 
 
