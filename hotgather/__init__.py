@@ -4,10 +4,9 @@ from hotgather import shapes
 from hotgather._backend import backend, set_cache_limit
 from hotgather._config import __version__, show_config
 from hotgather._create import tensor, tensor_like
-from hotgather._decode import from_one_hot
 from hotgather._defaults import default_dtypes
 from hotgather._encoder import OneHot
-from hotgather._functions import gather, gather_elements, gather_nd, multi_hot, one_hot, take_along_axis
+from hotgather._functions import from_one_hot, gather, gather_elements, gather_nd, multi_hot, one_hot, take_along_axis
 from hotgather._threads import get_num_threads, set_num_threads
 
 __all__ = [

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._adapters import unwrap
 from hotgather._dtypes import number_kind
 from hotgather._types import Array, DType, Shape
 
@@ -20,7 +21,7 @@ def as_array(value: Any, name: str) -> Array:
     if type(value) is np.ndarray:
         return value
     try:
-        array = np.asarray(value)
+        array = np.asarray(unwrap(value, name))
     except ValueError as error:
         if "inhomogeneous" not in str(error):
             raise

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from hotgather import _fallback
 from hotgather._arguments import as_choice, as_count, environment_count
 from hotgather._memo import Memo, Result
-from hotgather._plans import GatherPlan, OneHotPlan
+from hotgather._plans import DecodePlan, GatherPlan, OneHotPlan
 from hotgather._types import Array, DType, Shape
 
 
@@ -28,7 +28,7 @@ class Kernels(Protocol):
 
     def one_hot(self, labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None, /) -> Array | None: ...
 
-    def decode(self, encoded: Array, axis: int, off: Array, missing: int, /) -> Array: ...
+    def decode(self, encoded: Array, plan: DecodePlan, /) -> Array: ...
 
     def remembered(self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
         """`memo(*arguments)`, as quickly as the back end can."""
@@ -42,6 +42,10 @@ class Kernels(Protocol):
 
     def one_hot_shortcut(
         self, plans: Memo[OneHotPlan], general: Callable[..., Any], indices: Any, out: Any, /, *options: Any
+    ) -> Any: ...
+
+    def decode_shortcut(
+        self, plans: Memo[DecodePlan], general: Callable[..., Any], encoded: Any, /, *options: Any
     ) -> Any: ...
 
 

@@ -102,20 +102,20 @@ class Classes(Frozen):
         return {column: label for label, column in reversed(self.columns.items())}
 
 
-_parsed = Memo(Classes)
+known_classes = Memo(Classes)
 
 
 def parse_classes(classes: Any) -> Classes:
     """The `classes` argument, as an object that equal arguments share."""
     if isinstance(classes, str):
-        return _parsed(classes)
+        return known_classes(classes)
     if isinstance(classes, bytes | bytearray):
-        return _parsed(classes.decode("latin-1"))
+        return known_classes(classes.decode("latin-1"))
     if isinstance(classes, Mapping):
-        return _parsed(tuple(classes.keys()), tuple(classes.values()))
+        return known_classes(tuple(classes.keys()), tuple(classes.values()))
     if isinstance(classes, Set) or not isinstance(classes, Iterable):
         raise TypeError(f"classes must be a sequence, a string or a mapping, not {type(classes).__name__}")
-    return _parsed(tuple(classes.tolist() if hasattr(classes, "tolist") else classes))
+    return known_classes(tuple(classes.tolist() if hasattr(classes, "tolist") else classes))
 
 
 def _as_label(label: Any, name: str) -> Label:

@@ -64,8 +64,8 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
 
     Named axes give an `xarray.DataArray`. With names alone, `from_array` takes the sizes from its values.
     """
-    if type(shape) is tuple and all(type(size) is int and 0 <= size < 2**31 for size in shape):
-        return Blank(shape)  # the usual case, which needs no conversion
+    if type(shape) is tuple and _is_plain(shape):
+        return Blank(shape)
     if isinstance(shape, Mapping):
         return Blank(_as_shape(shape.values()), _as_names(shape))
     axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str) else (shape,)
@@ -79,6 +79,14 @@ def tensor_like(array: Any) -> Blank:
     if not (hasattr(array, "shape") and hasattr(array, "dtype")):
         array = as_array(array, "array")
     return Blank(_as_shape(array.shape), getattr(array, "dims", None), np.dtype(_adapters.numpy_dtype(array.dtype)))
+
+
+def _is_plain(shape: tuple[Any, ...]) -> bool:
+    """Whether the sizes need no conversion and no error."""
+    for size in shape:  # noqa: SIM110 (a generator takes longer than filling a small array)
+        if type(size) is not int or not 0 <= size < 2**31:
+            return False
+    return True
 
 
 def _as_shape(sizes: Iterable[Any]) -> Shape:

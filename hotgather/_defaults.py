@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hotgather._adapters import numpy_dtype
 from hotgather._dtypes import number_kind
 from hotgather._types import DType
 
@@ -30,7 +31,7 @@ def default_dtypes(*, float: Any = None, int: Any = None, complex: Any = None) -
     The choice holds for this thread or task, inside the `with` block. Blocks nest; a kind left out keeps its dtype.
     """
     given = {"float": float, "int": int, "complex": complex}
-    chosen = {kind: np.dtype(dtype) for kind, dtype in given.items() if dtype is not None}
+    chosen = {kind: np.dtype(numpy_dtype(dtype)) for kind, dtype in given.items() if dtype is not None}
     for kind, dtype in chosen.items():
         if number_kind(dtype) != kind:
             raise TypeError(f"the default for {kind} must be a dtype of that kind, not {dtype}")

@@ -10,27 +10,24 @@ import numpy as np
 from hotgather import _adapters, shapes
 from hotgather._arrays import as_array
 from hotgather._classes import Classes, parse_classes
-from hotgather._decode import from_one_hot
 from hotgather._defaults import Defaults
 from hotgather._defaults import current as default_dtypes
 from hotgather._dtypes import number_kind
-from hotgather._functions import gather
+from hotgather._functions import Encoder, from_one_hot, gather
 from hotgather._layout import MAX_RANK
-from hotgather._one_hot import run_one_hot
 from hotgather._options import OneHotOptions
 from hotgather._plans import OneHotPlan, one_hot_plans
 from hotgather._types import Array, OneHotMode, Size
 
 
-class OneHot:
+class OneHot(Encoder):
     """`one_hot` with its arguments checked and fixed, the dtype included. Call it on labels.
 
     It is immutable, picklable and safe to share between threads, so it serves as a data loader's transform.
     The arguments are those of `one_hot`.
     """
 
-    __slots__ = ("_options", "_plan")
-    _options: OneHotOptions
+    __slots__ = ("_plan",)
     _plan: OneHotPlan
 
     def __init__(
@@ -54,16 +51,12 @@ class OneHot:
             fill_value, None if classes is None else parse_classes(classes), sparse, default_dtypes.get(),
         )  # fmt: skip
         # The labels' rank is not known yet, so check against the largest. An adapter resolves an axis's name.
-        plan = one_hot_plans(None, MAX_RANK - 1, options._replace(axis=-1) if isinstance(axis, str) else options)
+        plan = one_hot_plans(None, MAX_RANK - 1, *(options._replace(axis=-1) if isinstance(axis, str) else options))
         fixed = options._replace(
             depth=plan.depth if classes is None else None, dtype=plan.on.dtype, defaults=Defaults()
         )
         object.__setattr__(self, "_options", fixed)
         object.__setattr__(self, "_plan", plan)
-
-    def __call__(self, indices: Any, *, out: Any = None) -> Any:
-        """Encode labels."""
-        return run_one_hot(indices, out, self._options)
 
     @property
     def depth(self) -> int | None:

@@ -7,25 +7,33 @@ This module is also compiled, as it is, because a Python call with this many key
 from typing import Any
 
 from hotgather import _backend
-from hotgather._classes import parse_classes
+from hotgather._classes import Classes, known_classes, parse_classes
+from hotgather._decode import checked_decode
 from hotgather._defaults import current
 from hotgather._gather import checked_gather
 from hotgather._one_hot import checked_one_hot
-from hotgather._plans import gather_plans, one_hot_plans
+from hotgather._options import OneHotOptions
+from hotgather._plans import decode_plans, gather_plans, one_hot_plans
 from hotgather._types import GatherMode, OneHotMode
 
 default_dtypes = current.get
+decode_shortcut: Any
 gather_shortcut: Any
 one_hot_shortcut: Any
 
 
 def bind_shortcuts() -> None:
     """Look the back end's shortcuts up once, and again if a test switches the back end."""
-    global gather_shortcut, one_hot_shortcut
+    global decode_shortcut, gather_shortcut, one_hot_shortcut
+    decode_shortcut = _backend.kernels.decode_shortcut
     gather_shortcut, one_hot_shortcut = _backend.kernels.gather_shortcut, _backend.kernels.one_hot_shortcut
 
 
 bind_shortcuts()
+
+
+def _parsed(classes: Any) -> Classes:
+    return _backend.kernels.remembered(known_classes, (classes,)) if type(classes) is str else parse_classes(classes)
 
 
 def one_hot(
@@ -68,7 +76,7 @@ def one_hot(
     return one_hot_shortcut(
         one_hot_plans, checked_one_hot, indices, out,
         False, depth, axis, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else parse_classes(classes), sparse, default_dtypes(),
+        None if classes is None else _parsed(classes), sparse, default_dtypes(),
     )  # fmt: skip
 
 
@@ -96,8 +104,37 @@ def multi_hot(
     return one_hot_shortcut(
         one_hot_plans, checked_one_hot, indices, out,
         True, depth, -1, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else parse_classes(classes), sparse, default_dtypes(),
+        None if classes is None else _parsed(classes), sparse, default_dtypes(),
     )  # fmt: skip
+
+
+def from_one_hot(encoded: Any, *, axis: int | str = -1, off_value: Any = 0, missing: int = -1) -> Any:
+    """Return the position of each row's largest value, or `missing` where the whole row is `off_value`.
+
+    As in `np.argmax`, the first of equal values wins, and NaN counts as the largest value,
+    unless `off_value` is NaN itself.
+
+    Args:
+        encoded: Bools, integers or floats: an encoding, or a model's scores.
+        axis: The class axis, which the result lacks.
+        off_value: The value that marks no class.
+        missing: The result for a row with no class.
+
+    Returns:
+        An int64 array, or a NumPy scalar for a single row.
+    """
+    return decode_shortcut(decode_plans, checked_decode, encoded, axis, off_value, missing)
+
+
+class Encoder:
+    """The part of `OneHot` where the cost of a call matters."""
+
+    __slots__ = ("_options",)
+    _options: OneHotOptions
+
+    def __call__(self, indices: Any, *, out: Any = None) -> Any:
+        """Encode labels."""
+        return one_hot_shortcut(one_hot_plans, checked_one_hot, indices, out, self._options)
 
 
 def gather(

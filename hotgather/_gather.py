@@ -30,7 +30,7 @@ def checked_gather(data: Any, indices: Any, out: Any, given: Any) -> Any:
         data, options = data.reshape(-1), options._replace(axis=0)
     coordinates, index_shape = _coordinates(indices, options.operation)
     count = index_shape[-1] if options.operation == "gather_nd" and index_shape else 0
-    plan = gather_plans(data.dtype, data.ndim, len(index_shape), count, options)
+    plan = _backend.kernels.remembered(gather_plans, (data.dtype, data.ndim, len(index_shape), count, *options))
     shape = plan.layout.shape(data.shape, index_shape)
     target = None if out is None else as_out(out, shape, data.dtype)
     direct = None if target is None or overlaps(target, [data, *coordinates]) else target

@@ -16,7 +16,7 @@ from hotgather._types import Array
 
 
 def run_one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
-    """Either encoding by its options: what adapters and `OneHot` call."""
+    """Either encoding by its options: what adapters call back."""
     return _backend.kernels.one_hot_shortcut(one_hot_plans, checked_one_hot, indices, out, options)
 
 
@@ -32,7 +32,7 @@ def checked_one_hot(indices: Any, out: Any, given: Any) -> Any:
         labels = shown = as_labels(indices)
     else:
         labels, shown = options.classes.prepare(indices, options.ignore_index)
-    plan = one_hot_plans(None if out is None else out_dtype(out), labels.ndim, options)
+    plan = _backend.kernels.remembered(one_hot_plans, (None if out is None else out_dtype(out), labels.ndim, *options))
     depth = _infer_depth(labels, plan) if plan.depth is None else plan.depth
     shape = _layout.one_hot(labels.shape, depth, plan.axis, plan.multi)
     if plan.sparse and out is not None:

@@ -9,6 +9,7 @@ from hotgather._arguments import as_choice, as_count, as_flag, as_int
 from hotgather._bounds import Rule
 from hotgather._classes import Classes
 from hotgather._defaults import Defaults
+from hotgather._dtypes import number_kind
 from hotgather._memo import Memo
 from hotgather._options import GatherOptions, OneHotOptions
 from hotgather._types import Array, DType
@@ -47,7 +48,19 @@ class OneHotPlan(NamedTuple):
         return not self.on.dtype.hasobject and abs(self.rule.ignore or 0) < 2**53
 
 
-def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int, given: Any) -> GatherPlan:
+class DecodePlan(NamedTuple):
+    axis: int
+    off: Array
+    missing: int
+
+    @property
+    def fits_c(self) -> bool:
+        """Whether the compiled kernel knows how this dtype's bits rank."""
+        dtype = self.off.dtype
+        return dtype.type.__name__ == "bfloat16" if dtype.isbuiltin == 2 else dtype.itemsize <= 8
+
+
+def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int, *given: Any) -> GatherPlan:
     """`coordinates` is the last size of the indices, and matters to `gather_nd` alone."""
     options = GatherOptions(*given)
     if options.operation == "gather":
@@ -67,7 +80,7 @@ def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int
     return GatherPlan(layout, Rule(mode, wrap), as_item(options.fill_value, dtype, "fill_value"))
 
 
-def _plan_one_hot(out_dtype: DType | None, index_ndim: int, given: Any) -> OneHotPlan:
+def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneHotPlan:
     options = OneHotOptions(*given)
     classes, rule = options.classes, _label_rule(options)
     if classes is not None and options.depth is not None:
@@ -116,5 +129,13 @@ def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:
     return sized(dtype, values if options.fill_value is None else [*values, options.fill_value])
 
 
+def _plan_decode(dtype: DType, ndim: int, axis: Any, off_value: Any, missing: Any) -> DecodePlan:
+    if number_kind(dtype) not in ("bool", "int", "float"):
+        raise TypeError(f"encoded must hold bools, integers or floats, which have a largest value, not {dtype}")
+    missing = int(as_item(as_int(missing, "missing"), np.dtype(np.int64), "missing"))
+    return DecodePlan(_layout.as_axis(axis, ndim), as_item(off_value, dtype, "off_value"), missing)
+
+
+decode_plans = Memo(_plan_decode)
 gather_plans = Memo(_plan_gather)
 one_hot_plans = Memo(_plan_one_hot)

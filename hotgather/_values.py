@@ -15,7 +15,7 @@ _PYTHON_KINDS = {bool: "bool", int: "int", float: "float", complex: "complex"}
 
 def dtype_of(values: Sequence[Any], defaults: Defaults, otherwise: Defaults) -> DType:
     """The dtype of the NumPy-typed values, or else the one for the widest kind among the Python values."""
-    typed = [np.asarray(value).dtype for value in values if hasattr(value, "__array__")]
+    typed = [as_array(value, "a value").dtype for value in values if hasattr(value, "__array__")]
     if typed:
         # Promotion would lose the byte order.
         return typed[0] if len(set(typed)) == 1 else np.result_type(*typed)

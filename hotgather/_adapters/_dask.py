@@ -50,7 +50,7 @@ class DaskAdapter(Adapter):
         # Strings of several characters gain an axis, if each character is a label.
         letters = (as_labels(sample) if classes is None else classes.prepare(sample, options.ignore_index)[0]).shape[1:]
         options = options._replace(dtype=numpy_dtype(options.dtype))
-        plan = one_hot_plans(None, labels.ndim + len(letters), options)
+        plan = one_hot_plans(None, labels.ndim + len(letters), *options)
         if plan.depth is None:
             raise ValueError("lazy labels need `depth` or `classes`: to find the largest label would compute them all")
         if plan.sparse:

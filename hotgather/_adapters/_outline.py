@@ -44,7 +44,7 @@ def outline_gather(data: Any, indices: Any, options: GatherOptions) -> GatherOut
     else:
         shape = indices.shape
     count = shape[-1] if options.operation == "gather_nd" and shape else 0
-    return GatherOutline(gather_plans(data.dtype, data.ndim, len(shape), count, options), data.shape, shape)
+    return GatherOutline(gather_plans(data.dtype, data.ndim, len(shape), count, *options), data.shape, shape)
 
 
 def is_lazy(value: Any) -> bool:

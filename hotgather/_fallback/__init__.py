@@ -12,7 +12,17 @@ from hotgather._fallback.items import raw
 from hotgather._memo import Memo, Result
 from hotgather._types import Array, Shape
 
-__all__ = ["INSTRUCTIONS", "decode", "full", "gather", "gather_shortcut", "one_hot", "one_hot_shortcut", "remembered"]
+__all__ = [
+    "INSTRUCTIONS",
+    "decode",
+    "decode_shortcut",
+    "full",
+    "gather",
+    "gather_shortcut",
+    "one_hot",
+    "one_hot_shortcut",
+    "remembered",
+]
 
 INSTRUCTIONS = "NumPy's own"
 
@@ -29,6 +39,10 @@ def remembered(memo: Memo[Result], arguments: tuple[Any, ...]) -> Result:
 
 def gather_shortcut(plans: Any, general: Callable[..., Any], data: Any, indices: Any, out: Any, *options: Any) -> Any:
     return general(data, indices, out, options[0] if len(options) == 1 else options)
+
+
+def decode_shortcut(plans: Any, general: Callable[..., Any], encoded: Any, *options: Any) -> Any:
+    return general(encoded, options)
 
 
 def one_hot_shortcut(plans: Any, general: Callable[..., Any], indices: Any, out: Any, *options: Any) -> Any:

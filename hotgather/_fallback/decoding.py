@@ -3,10 +3,12 @@
 import numpy as np
 
 from hotgather import _chunks
+from hotgather._plans import DecodePlan
 from hotgather._types import Array
 
 
-def decode(encoded: Array, axis: int, off: Array, missing: int) -> Array:
+def decode(encoded: Array, plan: DecodePlan) -> Array:
+    axis, off, missing = plan
     rows = np.moveaxis(encoded, axis, -1)
     depth = rows.shape[-1]
     if depth == 0:

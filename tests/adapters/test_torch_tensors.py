@@ -53,6 +53,17 @@ def test_bfloat16_keeps_its_bits(backend):
     assert hg.from_one_hot(torch.tensor([[0.5, 2], [0, 0]], dtype=torch.bfloat16)).tolist() == [1, -1]
 
 
+def test_bfloat16_as_a_value_or_default(backend):
+    two = torch.tensor(2, dtype=torch.bfloat16)
+    assert_tensor(hg.one_hot(torch.tensor(1), 2, on_value=two), [0, 2], torch.bfloat16)
+    assert_tensor(hg.gather(two[None], [1], mode="fill", fill_value=two), [2], torch.bfloat16)
+    assert hg.tensor(1).from_array(two[None]).dtype.name == "bfloat16"
+    with hg.default_dtypes(float=torch.bfloat16):
+        assert_tensor(hg.one_hot(torch.tensor(1), 2), [0, 1], torch.bfloat16)
+    with torch.no_grad(), pytest.raises(TypeError, match="requires grad"):
+        hg.one_hot(1, 2, on_value=torch.tensor(2.0, requires_grad=True))
+
+
 def test_a_table_is_not_copied(backend):
     table = torch.tensor([1.0, 2.0], dtype=torch.bfloat16).expand(2**45, 2)
     assert_tensor(hg.gather(table, [2**44]), [[1, 2]], torch.bfloat16)

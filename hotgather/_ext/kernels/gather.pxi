@@ -150,7 +150,7 @@ cdef void copy_slice(
 ) noexcept nogil:
     """Write a tile that has one index, or the fill value if `source` is NULL."""
     cdef const Operand* data = &job.walk.operands[DATA]
-    if is_contiguous(job, DATA) and is_contiguous(job, RESULT):
+    if is_dense(data, job.width) and is_dense(&job.walk.operands[RESULT], job.width):
         if source == NULL:
             fill_run(to, count * job.width, job.fill, job.stream)
         else:
@@ -161,10 +161,6 @@ cdef void copy_slice(
         copy_rows(job, to, source, data.pattern, 1, count, NULL, scratch)
     else:
         copy_rows(job, to, source, RAMP, data.step, count, NULL, scratch)
-
-
-cdef inline bint is_contiguous(const GatherJob* job, int number) noexcept nogil:
-    return job.walk.operands[number].step == job.width and job.walk.operands[number].pattern == NULL
 
 
 cdef void copy_rows(
@@ -310,7 +306,9 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
         walk.ndim -= 1
         keep_one_axis(walk)
     for number in range(job.count):
-        reach += <double>abs(job.strides[number]) * job.indexers[number].size
+        reach += <double>llabs(job.strides[number]) * job.indexers[number].size
+    # Each element picks from its own column, so a strip of columns can stay in the cache while it is used up.
+    cdef bint in_columns = not sliced and last_stride(walk, DATA) == job.width and reach > SLAB
     cdef double work = 2 * nbytes + (0 if in_pieces else 24.0 * walk.size * job.count)
     cdef double traffic = nbytes + (nbytes if data_moves(walk) else min(nbytes, reach))
     job.stream = contiguous and pays_to_stream(traffic, zeroed)
@@ -328,14 +326,22 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
         cut_tiles(walk, max(2 * limits.block // job.width, 1), 0, scratch)
     else:
         limit = limits.block * (1 if job.width <= LONG_ROW else 8)
-        cut_tiles(walk, TILE if TILE * job.width <= limit else max(limit // job.width, 1), LONG_RUN, scratch)
+        limit = TILE if TILE * job.width <= limit else max(limit // job.width, 1)
+        if in_columns:
+            limit = min(limit, max(SLAB // max(size * job.width, 1), 128))
+        cut_tiles(walk, limit, LONG_RUN, scratch)
     job.one_index = True
     for number in range(COORDINATES, walk.count):
         job.one_index &= walk.operands[number].step == 0 and walk.operands[number].pattern == NULL
     job.by_offsets = (
         job.count > 1 or job.one_index or walk.operands[DATA].step != 0 or walk.operands[DATA].pattern != NULL
     )
-    job.collect = COLLECT_FAR if reach > limits.near else COLLECT
+    if job.by_offsets and not in_pieces and work > limits.near and reuse_lines(walk, DATA):
+        data_bytes = 0
+        if in_columns:
+            reach = <double>size * walk.tile_size * job.width
+    cdef bint streams_in = job.one_index and not walk.operands[DATA].pattern and llabs(walk.operands[DATA].step) < LINE
+    job.collect = COLLECT_FAR if reach > limits.near and not streams_in else COLLECT
     job.feeds = work > limits.near
     job.data_per_tile, job.data_lead = 0, 0
     if job.feeds and reach <= SLAB and data_bytes > reach and data_bytes <= 1.0 * LINE * walk.size:
@@ -423,5 +429,6 @@ cdef int gather_any(
 
 def gather(cnp.ndarray data, coordinates, plan, tuple shape, cnp.ndarray out):
     cdef bint zeroed = False
+    cdef GatherSpec spec = GatherSpec(plan)
     result = allocate(shape, data.descr, &zeroed) if out is None else out
-    return result if gather_into(GatherSpec(plan), data, tuple(coordinates), result, out is not None, zeroed) else None
+    return result if gather_into(spec, data, tuple(coordinates), result, out is not None, zeroed) else None

@@ -186,13 +186,14 @@ cdef void fill_missing_rows(const OneHotJob* job, char* start, Py_ssize_t count,
 cdef inline void set_on_values(
     const OneHotJob* job, char* start, Py_ssize_t count, bint any_missing, Scratch* scratch
 ) noexcept nogil:
-    cdef Py_ssize_t j, found = count
+    cdef Py_ssize_t j, found = count, depth = job.depth
     if any_missing:
         found = 0
         for j in range(count):
-            scratch.offsets[found] = scratch.offsets[j]
-            found += scratch.positions[j] != job.depth
-    move_rows(SPREAD, Run(<char*>job.on.bytes, found, 0, job.on.width, NULL), start, scratch.offsets, 1)
+            scratch.patched[found] = scratch.offsets[j]
+            found += scratch.positions[j] != depth
+    cdef const int64_t* offsets = &scratch.patched[0] if any_missing else &scratch.offsets[0]
+    move_rows(SPREAD, Run(<char*>job.on.bytes, found, 0, job.on.width, NULL), start, offsets, 1)
 
 
 cdef inline bint pays_to_compare(const OneHotJob* job, cnp.ndarray result) noexcept:
@@ -222,10 +223,12 @@ cdef int run_one_hot(OneHotJob* job, OneHotSpec spec, cnp.ndarray result, bint z
     if not job.interleaves and in_rows and start_table(&job.table, job.depth + 1, row, walk.size, scratch):
         fill_identity(job)
         cut_tiles(walk, table_tile(&job.indexer, &job.table), LONG_RUN, scratch)
+        reuse_lines(walk, LABELS)
         return pool.run(table_tiles, job, walk.tiles, work, scratch)
     if job.interleaves or (not spec.multi and pays_to_compare(job, result)):
         limit = max(min(limits.block // job.on.width, BYTE_TILE), 1)
         cut_tiles(walk, limit, LONG_RUN if job.interleaves else 0, scratch)
+        reuse_lines(walk, LABELS)
         return pool.run(compare_tiles, job, walk.tiles, work, scratch)
 
     # A slab is the least that is contiguous in the result: every class of one item, or of all the inner positions.

@@ -74,7 +74,7 @@ cdef inline char* load_tile(
 ) noexcept nogil:
     """A tile's numbers, contiguous, aligned and in native byte order: where they are, or else in scratch memory."""
     cdef char* loaded = <char*>scratch.loaded
-    if format.aligned and not format.swapped and (count == 1 or operand.step == format.width and not operand.pattern):
+    if format.aligned and not format.swapped and (count == 1 or is_dense(operand, format.width)):
         return start
     move_tile(COLLECT, Run(loaded, count, format.width, format.width, NULL), operand, start)
     if format.swapped:
@@ -170,33 +170,42 @@ cdef Outcome apply_rule(const Indexer* indexer, int64_t* start, Py_ssize_t count
     """Turn indices into positions, in place. A bad one becomes -1."""
     cdef int64_t[::1] positions = view(start, count)
     cdef Rule rule = indexer.rule[0]
-    cdef int64_t size = indexer.size, value, from_end = size if rule.wrap_negative or rule.mode == WRAP else 0
-    cdef int64_t outside = size if rule.mode == FILL else -1, missing = 0, signs = 0
+    cdef int64_t size = indexer.size, value, from_end = size if rule.wrap_negative else 0
+    cdef int64_t outside = size if rule.mode == FILL else -1, missing = 0, signs = 0, ignored, ignores = rule.ignores
     cdef uint64_t listed
     cdef Py_ssize_t j
     if indexer.format.kind == c"b":
         for j in range(count):
             positions[j] = positions[j] != 0  # any byte but zero is True
-    if size and (rule.mode == CLIP or rule.mode == WRAP):
+    if size and rule.mode == CLIP:
         for j in range(count):
-            value = positions[j] + (from_end if positions[j] < 0 else 0)
-            positions[j] = min(max(value, 0), size - 1) if rule.mode == CLIP else value
-        if rule.mode == WRAP and not all_below(positions, size):
-            for j in range(count):
-                value = positions[j] % size
-                positions[j] = value + (size if value < 0 else 0)
+            value = positions[j]
+            positions[j] = min(max(value + (from_end if value < 0 else 0), 0), size - 1)
         return ALL_FOUND
-    for j in range(count):
-        value = positions[j]
-        if rule.table != NULL:
+    if size and rule.mode == WRAP:
+        for j in range(count):
+            value = positions[j]
+            positions[j] = value + (size if value < 0 else 0) - (size if value >= size else 0)
+        for j in range(0 if all_below(positions, size) else count):  # divide only for what lies further out
+            value = positions[j] % size
+            positions[j] = value + (size if value < 0 else 0)
+        return ALL_FOUND
+    if rule.table != NULL:
+        for j in range(count):
+            value = positions[j]
             listed = <uint64_t>value - <uint64_t>rule.low
             value = rule.table[listed] if listed < <uint64_t>rule.table_size else -1
-        value += from_end if value < 0 else 0
-        value = value if <uint64_t>value < <uint64_t>size else outside
-        value = size if rule.ignores & (positions[j] == rule.ignore) else value
-        positions[j] = value
-        missing |= value == size
-        signs |= value
+            positions[j] = size if rule.ignores & (positions[j] == rule.ignore) else value if value >= 0 else outside
+    else:
+        for j in range(count):
+            value = positions[j]
+            ignored = ignores & -<int64_t>(value == rule.ignore)
+            value += from_end if value < 0 else 0
+            value = value if <uint64_t>value < <uint64_t>size else outside
+            positions[j] = size if ignored else value
+    for j in range(count):
+        missing |= <int64_t>(positions[j] == size)
+        signs |= positions[j]
     return SOME_BAD if signs < 0 else SOME_MISSING if missing else ALL_FOUND
 
 

@@ -63,7 +63,8 @@ cdef inline void move_chunks(
     Direction direction, Rows rows, char* base, const int64_t[::1] positions, int64_t scale, Feed* feeds, bint exact,
     chunk_t* kind,
 ) noexcept nogil:
-    cdef Feed first, second
+    cdef Feed first = feeds[0] if feeds != NULL else Feed(NULL, 0)
+    cdef Feed second = feeds[1] if feeds != NULL else Feed(NULL, 0)
     cdef Py_ssize_t j, count = positions.shape[0], width = rows.shape[1], ahead = 0, done = 0
     if direction == SPREAD:
         for j in range(count):
@@ -71,14 +72,17 @@ cdef inline void move_chunks(
         return
     if direction == COLLECT_FAR:
         ahead = min(max(PREFETCH_LINES * LINE // max(width, LINE), 2), count)
-        done = count - ahead
         for j in range(ahead):
             prefetch_row(shifted(base, positions[j] * scale), width, exact, kind)
-        for j in range(done):
-            prefetch_row(shifted(base, positions[j + ahead] * scale), width, exact, kind)
-            copy_row(&rows[j, 0], shifted(base, positions[j] * scale), width, exact, kind)
+        while done + GROUP + ahead <= count:
+            fetch(&first)
+            for j in range(GROUP):
+                prefetch_row(shifted(base, positions[done + j + ahead] * scale), width, exact, kind)
+                copy_row(&rows[done + j, 0], shifted(base, positions[done + j] * scale), width, exact, kind)
+            done += GROUP
+        for j in range(done + ahead, count):
+            prefetch_row(shifted(base, positions[j] * scale), width, exact, kind)
     elif feeds != NULL:
-        first, second = feeds[0], feeds[1]
         while done + GROUP <= count:
             fetch(&first)
             fetch(&second)

@@ -54,7 +54,7 @@ cdef class Recent:
     cdef object spec  # None if the shortcut cannot run the plan
 
 
-cdef list recent_gathers = [], recent_encodings = [], recent_others = []
+cdef list recent_gathers = [], recent_encodings = [], recent_decodings = [], recent_others = []
 
 
 cdef inline bint is_integer_scalar(value) noexcept:
@@ -111,7 +111,8 @@ cdef lasting_plan(plans, tuple arguments):
 
 
 def remembered(memo, tuple arguments, /):
-    cdef Recent recent = recall(recent_others, Options(PySequence_Fast_ITEMS(arguments), len(arguments)), memo, 0, 0, 0)
+    cdef Options options = Options(PySequence_Fast_ITEMS(arguments), len(arguments))
+    cdef Recent recent = recall(recent_others, options, memo, 0, 0, 0)
     if recent is not None:
         return recent.spec
     result = memo.lasting(*arguments)
@@ -153,9 +154,9 @@ cdef cnp.ndarray array_of_ints(value):
 
 cdef inline bint spares(out, cnp.ndarray array) noexcept:
     """Whether `out` is None, or a plain array that lies wholly before or after another."""
-    return out is None or (
-        is_plain(out) and (edge(<cnp.ndarray>out, 1) <= edge(array, -1) or edge(array, 1) <= edge(<cnp.ndarray>out, -1))
-    )
+    if out is None or not is_plain(out):
+        return out is None
+    return edge(<cnp.ndarray>out, 1) <= edge(array, -1) or edge(array, 1) <= edge(<cnp.ndarray>out, -1)
 
 
 cdef char* edge(cnp.ndarray array, int side) noexcept:
@@ -203,7 +204,7 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
 
     cdef Recent recent = recall(recent_gathers, options, data.descr, data.ndim, index_ndim, count)
     if recent is None:
-        plan = lasting_plan(plans, (data.descr, data.ndim, index_ndim, count, as_tuple(options)))
+        plan = lasting_plan(plans, (data.descr, data.ndim, index_ndim, count, *as_tuple(options)))
         if plan is None:
             return None
         made = GatherSpec(plan)
@@ -247,7 +248,7 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, out, Options options):
 
     cdef Recent recent = recall(recent_encodings, options, dtype, 0, labels.ndim, 0)
     if recent is None:
-        plan = lasting_plan(plans, (dtype, labels.ndim, as_tuple(options)))
+        plan = lasting_plan(plans, (dtype, labels.ndim, *as_tuple(options)))
         if plan is None:
             return None
         made = OneHotSpec(plan) if plan.is_direct else None
@@ -282,8 +283,29 @@ cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     return (<object>arguments[1])(indices, out, as_tuple(options)) if result is None else result
 
 
+cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
+    cdef Options options = read_options(arguments + 3, count - 3)
+    cdef cnp.ndarray result, encoded = <cnp.ndarray>arguments[2]
+    cdef Recent recent
+    if is_plain(encoded):
+        recent = recall(recent_decodings, options, encoded.descr, encoded.ndim, 0, 0)
+        if recent is None:
+            plan = lasting_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
+            if plan is not None and plan.fits_c:
+                made = DecodeSpec(plan)
+                recent = remember(recent_decodings, as_tuple(options), encoded.descr, encoded.ndim, 0)
+                recent.spec = made
+        if recent is not None:
+            result = run_decode(<DecodeSpec>recent.spec, encoded)
+            return result if result.ndim else result[()]
+    return (<object>arguments[1])(encoded, as_tuple(options))
+
+
 # A `def` with `*options` would build the tuple, so these take CPython's array of arguments as it is.
-cdef PyMethodDef gather_entry = PyMethodDef(b"gather_shortcut", <PyCFunction><void*>enter_gather, METH_FASTCALL, NULL)
-cdef PyMethodDef one_hot_entry = PyMethodDef(b"one_hot_shortcut", <PyCFunction><void*>enter_one_hot, METH_FASTCALL, NULL)
-gather_shortcut = PyCFunction_New(&gather_entry, NULL)
-one_hot_shortcut = PyCFunction_New(&one_hot_entry, NULL)
+cdef PyMethodDef entries[3]
+entries[0] = PyMethodDef(b"gather_shortcut", <PyCFunction><void*>enter_gather, METH_FASTCALL, NULL)
+entries[1] = PyMethodDef(b"one_hot_shortcut", <PyCFunction><void*>enter_one_hot, METH_FASTCALL, NULL)
+entries[2] = PyMethodDef(b"decode_shortcut", <PyCFunction><void*>enter_decode, METH_FASTCALL, NULL)
+gather_shortcut = PyCFunction_New(&entries[0], NULL)
+one_hot_shortcut = PyCFunction_New(&entries[1], NULL)
+decode_shortcut = PyCFunction_New(&entries[2], NULL)

@@ -13,6 +13,7 @@ from libc.stdint cimport (
     uint64_t,
     uintptr_t,
 )
+from libc.stdlib cimport llabs
 from libc.string cimport memcmp, memcpy, memmove, memset
 
 from hotgather._ext cimport memory, pool

@@ -19,7 +19,8 @@ cdef struct Walk:
     int count
     Py_ssize_t shape[MAX_AXES]
     Py_ssize_t size
-    # Once it is cut, `shape` counts tiles, and those at the end of the last axis may be short.
+    # Once it is cut, `shape` counts tiles, and those at the end of the axis that was cut may be short.
+    int cut_axis
     Py_ssize_t tiles
     Py_ssize_t tile_size
     Py_ssize_t short_size
@@ -88,9 +89,35 @@ cdef void cut_tiles(Walk* walk, Py_ssize_t limit, Py_ssize_t long_run, Scratch* 
 
     pieces = 1 if taken == walk.shape[axis] else (walk.shape[axis] + taken - 1) // taken
     walk.tile_size, walk.short_size = taken * tail, (walk.shape[axis] - (pieces - 1) * taken) * tail
-    walk.ndim, walk.shape[axis], walk.tiles = axis + 1, pieces, 1
+    walk.ndim, walk.cut_axis, walk.shape[axis], walk.tiles = axis + 1, axis, pieces, 1
     for axis in range(walk.ndim):
         walk.tiles *= walk.shape[axis]
+
+
+cdef bint reuse_lines(Walk* walk, int number) noexcept nogil:
+    """Reorder the tiles so that successive ones read the same cache lines of an operand, if some axis allows that.
+
+    This is the blocking that a transposition needs. Return whether the order has changed.
+    """
+    cdef int axis, other, best = walk.cut_axis
+    cdef Py_ssize_t least = LINE
+    cdef Py_ssize_t* strides = walk.operands[number].strides
+    for axis in range(walk.ndim):
+        if walk.shape[axis] > 1 and llabs(strides[axis]) < least:
+            best, least = axis, llabs(strides[axis])
+    axis = walk.cut_axis
+    if best == axis:
+        return False
+    walk.shape[axis], walk.shape[best] = walk.shape[best], walk.shape[axis]
+    for other in range(walk.count):
+        strides = walk.operands[other].strides
+        strides[axis], strides[best] = strides[best], strides[axis]
+    walk.cut_axis = best
+    return True
+
+
+cdef inline bint is_dense(const Operand* operand, Py_ssize_t width) noexcept nogil:
+    return operand.step == width and operand.pattern == NULL
 
 
 cdef bint evenly_spaced(const Walk* walk, const Operand* operand, int first_axis) noexcept nogil:
@@ -149,7 +176,7 @@ cdef inline void move_along(const Walk* walk, Tile* tile, int axis, Py_ssize_t s
 
 
 cdef inline void measure(const Walk* walk, Tile* tile) noexcept nogil:
-    tile.size = walk.short_size if tile.at[walk.ndim - 1] + 1 == last_size(walk) else walk.tile_size
+    tile.size = walk.short_size if tile.at[walk.cut_axis] + 1 == walk.shape[walk.cut_axis] else walk.tile_size
 
 
 cdef inline void walk_over(Walk* walk, int ndim, const cnp.npy_intp* shape, int operands) noexcept nogil:
