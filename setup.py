@@ -7,6 +7,7 @@ HOTGATHER_BOUNDS_CHECKS=1   a debugging build, which checks every access through
 
 import os
 import sysconfig
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ def switched_on(name: str) -> bool:
 
 
 CHECKED = switched_on("BOUNDS_CHECKS")
-BUILD = "build/checked" if CHECKED else "build"  # apart, or one kind of build would pass for the other
+# Neither Cython nor setuptools rebuilds when the settings change, so each set of them gets a folder.
+BUILD = f"build/{'checked' if CHECKED else 'release'}-{zlib.crc32(Path(__file__).read_bytes()):08x}"
 
 
 def extensions() -> list[Extension]:
