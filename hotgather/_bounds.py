@@ -31,7 +31,7 @@ def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:
     """
     ignores_a_position = rule.ignore is not None and 0 <= rule.ignore < size
     if indices.dtype.kind in "iub" and rule.table is None and not ignores_a_position:
-        positions = indices.astype(np.intp, copy=False)
+        positions = indices.astype(np.intp)  # a copy, which no other thread can change after the check
         if positions.view(np.uintp).max() < size:
             return positions, 0
 

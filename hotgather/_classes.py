@@ -2,17 +2,20 @@
 
 import reprlib
 from collections.abc import Iterable, Mapping, Set
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from hotgather._arguments import as_count
-from hotgather._arrays import as_array, as_labels
-from hotgather._bounds import Rule
+from hotgather._arrays import as_labels
+from hotgather._bounds import Rule, first_bad
 from hotgather._chunks import boxes
+from hotgather._dtypes import number_kind
 from hotgather._memo import Frozen, Memo
-from hotgather._types import Array
+from hotgather._text import as_words, character_codes
+from hotgather._types import Array, DType
 
 Label = int | str
 
@@ -76,26 +79,26 @@ class Classes(Frozen):
 
     def prepare(self, value: Any, ignore_index: Any) -> tuple[Array, Array]:
         """The numbers that a back end reads, and the labels that they stand for."""
-        read = _character_codes if self.is_alphabet else _words if self.is_text else as_labels
+        read = character_codes if self.is_alphabet else as_words if self.is_text else as_labels
         labels = read(value)
         if self._table is not None:
             return labels, labels
-        columns = dict(self.columns)
+        columns = self._by_key
         if ignore_index is not None:
-            columns[self.as_written(_as_label(ignore_index, "ignore_index"))] = _IGNORED
-        return self._look_up(labels, columns), labels
+            ignored = self.as_written(_as_label(ignore_index, "ignore_index"))
+            columns = columns | dict.fromkeys(self._keys(ignored), _IGNORED)
+        return _look_up(labels, columns, np.min_scalar_type(-self.depth - 1)), labels
 
-    def _look_up(self, labels: Array, columns: dict[Any, int]) -> Array:
-        if self.is_alphabet:
-            columns = {ord(label): column for label, column in columns.items()}
-        elif labels.dtype.kind == "S":
-            columns = {label.encode(): column for label, column in columns.items()}
-        found = np.empty(labels.shape, np.min_scalar_type(-self.depth))
-        for box in boxes(labels.shape):
-            chunk = labels[(*box, ...)]
-            numbers = map(columns.get, chunk.ravel().tolist(), repeat(_UNKNOWN))
-            found[box] = np.fromiter(numbers, found.dtype, chunk.size).reshape(chunk.shape)
-        return found
+    def _keys(self, label: Label) -> list[Any]:
+        """The forms in which an array can hold a label."""
+        if self.is_alphabet or isinstance(label, int):
+            return [_code(label)]
+        as_bytes = [label.encode("latin-1")] if max(label, default="") <= "\xff" else []
+        return [label, *as_bytes, label.encode("utf-8", "surrogatepass")]
+
+    @cached_property
+    def _by_key(self) -> dict[Any, int]:
+        return {key: column for label, column in self.columns.items() for key in self._keys(label)}
 
     def first_labels(self) -> dict[int, Label]:
         """The first label of each column."""
@@ -118,6 +121,26 @@ def parse_classes(classes: Any) -> Classes:
     return known_classes(tuple(classes.tolist() if hasattr(classes, "tolist") else classes))
 
 
+def _look_up(labels: Array, columns: dict[Any, int], dtype: DType) -> Array:
+    """The column of each label, for classes that fit no table."""
+    if number_kind(labels.dtype) == "float" and (position := first_bad(labels, 0, Rule("fill"))) is not None:
+        raise ValueError(f"label {labels.item(position)} at position {position} is not a whole number")
+    found = np.empty(labels.shape, dtype)
+    keys = np.array(sorted(columns)) if labels.dtype.kind in "iu" and labels.size > len(columns) else None
+    if keys is not None and np.result_type(keys, labels).kind in "iu":
+        numbers = np.array([columns[key] for key in keys.tolist()], dtype)
+        for box in boxes(labels.shape):
+            nearest = keys.searchsorted(labels[box])
+            known = keys.take(nearest, mode="clip") == labels[box]
+            found[box] = np.where(known, numbers.take(nearest, mode="clip"), _UNKNOWN)
+        return found
+    for box in boxes(labels.shape):
+        chunk = labels[(*box, ...)]
+        listed = map(columns.get, chunk.ravel().tolist(), repeat(_UNKNOWN))
+        found[box] = np.fromiter(listed, dtype, chunk.size).reshape(chunk.shape)
+    return found
+
+
 def _as_label(label: Any, name: str) -> Label:
     if isinstance(label, str):
         return str.__str__(label)
@@ -130,52 +153,3 @@ def _as_label(label: Any, name: str) -> Label:
 
 def _code(label: Label) -> int:
     return ord(label) if isinstance(label, str) else label
-
-
-def _words(value: Any) -> Array:
-    """Whole strings as labels. Lists stay objects, or NumPy would turn a None or a 1 into text."""
-    labels = as_array(value, "indices")
-    if labels.size and labels.dtype.kind not in "SUTO":
-        raise TypeError(f"the classes are strings, but the labels have dtype {labels.dtype}")
-    return labels if hasattr(value, "dtype") or labels.dtype.kind == "S" else np.array(value, dtype=object)
-
-
-def _character_codes(value: Any) -> Array:
-    """The code of each character. A string adds an axis, except that one-character items of a list are labels."""
-    if isinstance(value, bytes | bytearray):
-        return np.frombuffer(value, np.uint8)
-    if isinstance(value, str):
-        if value.isascii():
-            return np.frombuffer(value.encode(), np.uint8)
-        return np.frombuffer(value.encode("utf-32-le", "surrogatepass"), "<u4")
-    if isinstance(value, list | tuple) and value and all(isinstance(row, str | bytes) for row in value):
-        return _joined_codes(list(value), (len(value),))
-
-    labels = as_array(value, "indices")
-    if labels.dtype.kind in "OT" or (labels.dtype.kind in "SU" and not isinstance(value, np.ndarray)):
-        return _joined_codes(np.array(value, dtype=object).ravel().tolist(), labels.shape)
-    if labels.dtype.kind not in "SU":
-        if labels.size and labels.dtype.kind not in "iu":
-            raise TypeError(f"the classes are characters, but the labels have dtype {labels.dtype}")
-        return as_labels(value)
-    code = np.dtype("u1" if labels.dtype.kind == "S" else labels.dtype.byteorder + "u4")
-    if labels.itemsize == code.itemsize:
-        return labels.view(code)
-    codes = labels[..., np.newaxis].view(code)
-    if codes.size and not codes[..., -1].all():  # NumPy pads short strings with zeros
-        return _joined_codes(labels.ravel().tolist(), labels.shape)
-    return codes
-
-
-def _joined_codes(strings: list[Any], shape: tuple[int, ...]) -> Array:
-    if not all(isinstance(string, str | bytes) for string in strings):
-        # Single labels, some of them missing: -1 is no character's code.
-        if any(isinstance(string, str | bytes) and len(string) != 1 for string in strings):
-            raise TypeError("the classes are characters, but the labels mix strings with other objects")
-        return np.array([ord(s) if isinstance(s, str | bytes) else -1 for s in strings], np.int32).reshape(shape)
-    lengths = set(map(len, strings))
-    if len(lengths) > 1:
-        raise ValueError(f"the sequences are ragged: their lengths run from {min(lengths)} to {max(lengths)}")
-    length = max(lengths, default=1)
-    text = "".join(string if isinstance(string, str) else string.decode("latin-1") for string in strings)
-    return _character_codes(text).reshape(shape if length == 1 else (*shape, length))

@@ -14,6 +14,7 @@ from hotgather._defaults import Defaults
 from hotgather._defaults import current as default_dtypes
 from hotgather._dtypes import number_kind
 from hotgather._extras import require
+from hotgather._layout import MAX_RANK, check_rank
 from hotgather._memo import Memo
 from hotgather._types import Array, DType, Shape
 from hotgather._values import as_item, convert, dtype_of, python_dtype, sized
@@ -83,14 +84,16 @@ def tensor_like(array: Any) -> Blank:
 
 def _is_plain(shape: tuple[Any, ...]) -> bool:
     """Whether the sizes need no conversion and no error."""
-    for size in shape:  # noqa: SIM110 (a generator takes longer than filling a small array)
+    for size in shape:
         if type(size) is not int or not 0 <= size < 2**31:
             return False
-    return True
+    return len(shape) <= MAX_RANK
 
 
 def _as_shape(sizes: Iterable[Any]) -> Shape:
-    return tuple(as_count(size, "a size") for size in sizes)
+    shape = tuple(as_count(size, "a size") for size in sizes)
+    check_rank(len(shape))
+    return shape
 
 
 def _as_names(axes: Iterable[Any]) -> tuple[str, ...]:
@@ -127,6 +130,8 @@ def _as_values(values: Any, dtype: Any) -> Array:
         array = as_numbers(values, "values")
         if dtype is None:
             dtype = _python_values_dtype(values, array)
+        elif array.dtype.kind in "fSU" and number_kind(dtype) not in ("float", "complex"):
+            array = np.array(values, dtype=object)  # as they were, before NumPy found them a common dtype
     return array if dtype is None else convert(array, sized(dtype, [array]), "values")
 
 

@@ -74,7 +74,7 @@ def as_axis(axis: Any, ndim: int) -> int:
     return number % ndim
 
 
-def _check_rank(ndim: int) -> None:
+def check_rank(ndim: int) -> None:
     if ndim > MAX_RANK:
         raise ValueError(f"the result would have {ndim} axes, and NumPy allows {MAX_RANK}")
 
@@ -87,7 +87,7 @@ def _layout(data_ndim: int, index_ndim: int, batch: int, indexed: Sequence[int],
         *((ABSENT, axis) for axis in range(batch, index_ndim - packed)),
         *((axis, ABSENT) for axis in range(indexed[-1] + 1, data_ndim)),
     )
-    _check_rank(len(axes))
+    check_rank(len(axes))
     return Layout(axes, tuple(indexed), packed=packed)
 
 
@@ -130,7 +130,7 @@ def class_axis(index_ndim: int, axis: Any, multi: bool = False) -> int:
     if multi and index_ndim == 0:
         raise ValueError("multi_hot needs a last axis that lists each item's labels, but indices is a scalar")
     ndim = index_ndim if multi else index_ndim + 1
-    _check_rank(ndim)
+    check_rank(ndim)
     return as_axis(axis, ndim)
 
 

@@ -116,7 +116,10 @@ def _cast_numbers(source: Array, dtype: DType) -> tuple[Array, Array]:
         return result, kept & (source.imag == 0)
     result = source.astype(dtype)
     if kind in ("float", "complex"):
-        return result, (np.isfinite(result) == np.isfinite(source)) & (np.isnan(result) == np.isnan(source))
+        kept = (np.isfinite(result) == np.isfinite(source)) & (np.isnan(result) == np.isnan(source))
+        if dtype.isbuiltin == 2:  # the smallest formats have no infinity, and saturate
+            kept &= ~(abs(source.astype(complex)) > 1.25 * abs(result.astype(complex)) + 1)
+        return result, kept
     # A value that wrapped around can come back whole, but then with the other sign.
     return result, (result.astype(source.dtype) == source) & ((result < 0) == (source < 0))
 

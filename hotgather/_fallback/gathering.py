@@ -13,7 +13,7 @@ import numpy as np
 from hotgather import _chunks
 from hotgather._bounds import BAD, MISSING, accepts, resolve
 from hotgather._fallback.items import raw
-from hotgather._layout import ABSENT, Layout
+from hotgather._layout import ABSENT, MAX_RANK, Layout
 from hotgather._plans import GatherPlan
 from hotgather._types import Array, Box, Shape
 
@@ -95,6 +95,9 @@ def _take(source: Array, keys: list[Array], part: Array, leading: int, trailing:
 
 def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
     end = part.ndim - trailing
+    if len(keys) == MAX_RANK:  # one more than NumPy indexes with, but most such axes have one element
+        keys = [key for key, size in zip(keys, source.shape, strict=True) if size > 1]
+        source = source.squeeze()
     room = 4 * _chunks.CHUNK // math.prod(part.shape[leading:end])
     for box in _chunks.boxes(part.shape[:leading] + part.shape[end:], max(room, 1)):
         before, after = box[:leading], box[leading:]

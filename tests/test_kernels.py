@@ -1,0 +1,111 @@
+"""Each strategy at the shipped thresholds, with sizes on both sides of them and ragged tails."""
+
+import numpy as np
+import pytest
+from awkward import laid_out, random_array, same_bits
+
+import hotgather as hg
+
+pytestmark = pytest.mark.usefixtures("backend", "poisoned_cache")
+
+
+@pytest.fixture
+def poisoned_cache():
+    """Recycled blocks hold neither zeros nor an earlier, equal result."""
+    hg.set_cache_limit(0)
+    hg.set_cache_limit(512 * 2**20)
+    blocks = [hg.tensor(int(2**17 * 1.4**step)).fill(np.uint8(0xA5)) for step in range(12)]
+    del blocks
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def around(*sizes):
+    return [size + step for size in sizes for step in (-1, 0, 1)]
+
+
+@pytest.mark.parametrize("index_dtype", ["u1", "i2", "i8"])
+def test_every_row_width(rng, index_dtype):
+    for width in [*range(1, 36), *around(64, 128, 256, 16 * 1024), 70_001]:
+        data = random_array(rng, (50, width), "u1")
+        for count in (1, 31, 1025, 4097) if width < 300 else (1, 13):
+            indices = rng.integers(0, 55, count).astype(index_dtype)
+            same_bits(hg.gather(data, indices, mode="clip"), data.take(indices, 0, mode="clip"))
+            expected = np.where(indices[:, None] < 50, data.take(indices, 0, mode="clip"), np.uint8(9))
+            same_bits(hg.gather(data, indices, mode="fill", fill_value=9), expected)
+
+
+@pytest.mark.parametrize("size", around(255, 256, 2**14, 2**16, 2**21))
+def test_every_table_size(rng, size):
+    for width, index_dtype in [(1, "u1"), (1, "i4"), (3, "u1"), (3, "i4")]:
+        data = random_array(rng, (size, width), "u1")
+        indices = rng.integers(0, min(size + 2, np.iinfo(index_dtype).max + 1), 270_001).astype(index_dtype)
+        same_bits(hg.gather(data, indices, mode="wrap"), data.take(indices, 0, mode="wrap"))
+
+
+@pytest.mark.parametrize("layout", ["c", "fortran", "sliced"])
+@pytest.mark.parametrize("shape", [(300, 47, 49), (3, 700, 513), (1025, 2, 300), (90_000, 3, 2)])
+def test_each_axis_of_large_arrays(rng, shape, layout):
+    data = laid_out(random_array(rng, shape, "i4"), layout)
+    for axis, size in enumerate(shape):
+        indices, picks = rng.integers(-size, size, shape), rng.integers(0, size, size // 2 + 1)
+        same_bits(hg.take_along_axis(data, indices, axis), np.take_along_axis(data, indices, axis))
+        same_bits(hg.gather(data, picks, axis), data.take(picks, axis))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4", "S3"])
+@pytest.mark.parametrize("inner", [1, 2, 31, 32, 513, 1025, 4097])
+def test_every_depth(rng, inner, dtype):
+    on, off, fill = np.array([7, 0, 3]).astype(dtype)
+    for depth in [1, 2, 3, 4, *around(16, 64, 255), 1100]:
+        for index_dtype in ("u1", "i4"):
+            labels = rng.integers(0, depth + 1, (2100 // inner + 1, inner)).astype(index_dtype)
+            hot = labels[:, None] == np.arange(depth)[:, None]
+            options = {"axis": 1, "mode": "fill", "on_value": on, "off_value": off}
+            same_bits(hg.one_hot(labels, depth, **options), np.where(hot, on, off))
+            expected = np.where(hot, on, np.where(hot.any(1, keepdims=True), off, fill))
+            same_bits(hg.one_hot(labels, depth, fill_value=fill, **options), expected)
+
+
+@pytest.mark.parametrize("per_item", [1, 3, *around(256, 512, 1024), 40_000])
+@pytest.mark.parametrize("depth", [5, 3000, 70_000])
+def test_items_of_every_length(rng, per_item, depth):
+    labels = rng.integers(0, depth, (9, per_item))
+    labels[::2, -1] = depth
+    expected = np.zeros((9, depth + 1), "f4")
+    expected[::2] = 0.5
+    np.put_along_axis(expected, labels, 1, 1)
+    same_bits(hg.multi_hot(labels, depth, ignore_index=depth, fill_value=0.5), expected[:, :-1])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
+@pytest.mark.parametrize("depth", [2, *around(48, 2048), 5000])
+def test_decoding_at_every_depth(rng, depth, dtype):
+    for outer, inner in [(200_000 // depth, 1), (3, 2), (2, 23), (2, 25), (1, 1025)]:
+        scores = rng.integers(1, 250, (outer, depth, inner)).astype(dtype)
+        scores[0, :, 0] = 0
+        expected = scores.argmax(1)
+        expected[0, 0] = -1
+        same_bits(hg.from_one_hot(scores, axis=1), expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "depth", "axis"),
+    [((1_100_001,), 10, 1), ((110_001,), 101, 1), ((2701,), 4001, 1), ((3, 700_001), 5, 1), ((31,), 350_001, 0)],
+)
+def test_results_that_are_streamed(rng, shape, depth, axis):
+    labels = rng.integers(0, depth, shape)
+    expected = np.moveaxis(labels[..., None] == np.arange(depth), -1, axis)
+    for _ in range(2):  # fresh pages, then recycled ones
+        result = hg.one_hot(labels, depth, axis=axis)
+        assert np.array_equal(result, expected)
+        result[...] = 7
+        del result
+
+
+def test_rows_that_are_streamed(rng):
+    data, indices = random_array(rng, (30_000, 1001), "u1"), rng.integers(0, 30_000, 22_000)
+    same_bits(hg.gather(data, indices, out=np.ones((22_000, 1001), "u1")), data[indices])
