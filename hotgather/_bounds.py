@@ -10,52 +10,61 @@ from hotgather._chunks import boxes
 from hotgather._dtypes import number_kind
 from hotgather._types import Array, Box
 
-# What an index resolves to when it selects no position.
-MISSING = -1
-BAD = -2
+# The outcomes for an index.
+FOUND, MISSING, BAD = range(3)
 
 
 class Rule(NamedTuple):
     mode: str
     wrap_negative: bool = False
     ignore: int | None = None
-    # With a table, label `low + i` stands for index `table[i]`, and other labels stand for -1.
+    # With a table, label `low + i` stands for index `table[i]`, and other labels stand for its last, -1.
     table: Array | None = None
     low: int = 0
 
 
 def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:
-    """Positions along an axis of `size`, or MISSING or BAD; and the worst of those two that occurs, else 0.
+    """Positions along an axis, where `size` marks a missing index and -1 a bad one; and the worst outcome.
 
-    `indices` is a chunk with at least one axis and one element.
+    `indices` is a chunk with at least one axis and one element. The positions are a copy, which no other thread can
+    change after the check.
     """
-    ignores_a_position = rule.ignore is not None and 0 <= rule.ignore < size
-    if indices.dtype.kind in "iub" and rule.table is None and not ignores_a_position:
-        positions = indices.astype(np.intp)  # a copy, which no other thread can change after the check
-        if positions.view(np.uintp).max() < size:
-            return positions, 0
-
     positions, ignored, fractional = _true_values(indices, size, rule)
+    unsigned = positions.view(np.uintp)  # where negatives are too large
     if rule.table is not None:
-        listed = (positions >= rule.low) & (positions < rule.low + len(rule.table))
-        positions = np.where(listed, rule.table.take(positions - rule.low, mode="clip"), np.intp(-1))
-    if rule.wrap_negative:
+        positions -= rule.low
+        np.minimum(unsigned, len(rule.table) - 1, out=unsigned)
+        rule.table.take(positions, out=positions, mode="clip")
+
+    outcome = FOUND
+    in_range = unsigned.max() < size
+    if not in_range and rule.wrap_negative:
         positions += (positions < 0) * size
-    if rule.mode == "clip" and size:
-        positions.clip(0, size - 1, out=positions)
+        in_range = unsigned.max() < size
+    if in_range:
+        pass
+    elif size and rule.mode == "clip":
+        np.maximum(np.minimum(positions, size - 1, out=positions), 0, out=positions)
+    elif size and rule.mode == "wrap":
+        positions -= positions // size * size  # NumPy vectorises this division, and not `%`
+    elif rule.mode == "fill":
+        np.minimum(unsigned, size, out=unsigned)
+        outcome = MISSING
     else:
-        outside = positions.view(np.uintp) >= size
-        positions = np.where(outside, MISSING if rule.mode == "fill" else BAD, positions)
-    for mask, code in ((ignored, MISSING), (fractional, BAD)):
-        if mask is not None:
-            np.putmask(positions, mask, code)
-    return positions, min(int(positions.min()), 0)
+        positions |= -(unsigned >= size).astype(np.intp)
+        outcome = BAD
+
+    for mask, mark in ((ignored, size), (fractional, -1)):
+        if mask is not None and mask.any():
+            np.putmask(positions, mask, mark)
+            outcome = BAD if positions.min() < 0 else MISSING
+    return positions, outcome
 
 
 def _true_values(indices: Array, size: int, rule: Rule) -> tuple[Array, Array | None, Array | None]:
     """A new intp array that compares with any axis as the indices do, and masks of the ignored and the fractional."""
     ignore, fractional = rule.ignore, None
-    if number_kind(indices.dtype) == "float":
+    if indices.dtype.kind not in "iu" and number_kind(indices.dtype) == "float":
         indices = indices.astype(np.longdouble if indices.itemsize > 8 else np.float64)
         fractional = ~np.isfinite(indices) | (indices != np.floor(indices))
         if ignore is not None and int(indices.dtype.type(ignore)) != ignore:
@@ -63,14 +72,11 @@ def _true_values(indices: Array, size: int, rule: Rule) -> tuple[Array, Array | 
         values = np.where(fractional, 0, indices).clip(-(2.0**62), 2.0**62)
     elif indices.dtype.kind == "O":
         values = indices % size if rule.mode == "wrap" and size else indices.clip(-sys.maxsize - 1, sys.maxsize)
+    elif indices.dtype.kind == "u" and indices.itemsize == 8:
+        values = indices % size if rule.mode == "wrap" and size else np.minimum(indices, sys.maxsize)
     else:
-        unsigned = indices.dtype.kind == "u" and indices.itemsize == 8
-        values = indices = indices if unsigned else indices.astype(np.int64, copy=False)
-        if rule.mode == "wrap" and size:
-            values = indices - indices // size * size  # NumPy vectorises this division, and not `%`
-        elif unsigned:
-            values = np.minimum(indices, sys.maxsize)
-    return values.astype(np.intp), None if ignore is None else indices == ignore, fractional
+        values = indices = indices.astype(np.intp, order="C")
+    return values.astype(np.intp, order="C", copy=False), None if ignore is None else indices == ignore, fractional
 
 
 def resolved_chunks(indices: Array, size: int, rule: Rule) -> Iterator[tuple[Box, Array, int]]:
@@ -82,6 +88,8 @@ def resolved_chunks(indices: Array, size: int, rule: Rule) -> Iterator[tuple[Box
 
 def accepts(indices: Array, size: int, rule: Rule) -> bool:
     """Whether no index is bad."""
+    if number_kind(indices.dtype) != "float" and (rule.mode == "fill" or (rule.mode != "raise" and size)):
+        return True
     return all(worst != BAD for _, _, worst in resolved_chunks(indices, size, rule))
 
 

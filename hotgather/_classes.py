@@ -56,7 +56,7 @@ class Classes(Frozen):
         low, high = (0 if 0 <= min(codes) < 2**16 else min(codes)), max(codes)
         if high - low >= _TABLE_SPAN or max(-low, high) >= 2**62:
             return None, 0
-        table = np.full(high - low + 1, _UNKNOWN, np.int64)
+        table = np.full(high - low + 2, _UNKNOWN, np.int64)
         table[np.array(codes) - low] = list(self.columns.values())
         return table, low
 

@@ -58,7 +58,8 @@ def _infer_depth(labels: Array, plan: OneHotPlan) -> int:
     """The largest label plus one. Labels that are ignored or not finite do not count."""
     if labels.size == 0:
         return 0
-    largest = np.asarray(labels.max()).item()
+    # `argmax` starts much sooner than `max`, but copies a strided array.
+    largest = labels.item(labels.argmax()) if labels.size < 1000 else np.asarray(labels.max()).item()
     if largest == plan.rule.ignore or not -np.inf < largest < np.inf:
         chunks = (np.unique(labels[box]).tolist() for box in boxes(labels.shape))
         counted = (x for chunk in chunks for x in chunk if x != plan.rule.ignore and -np.inf < x < np.inf)

@@ -33,7 +33,7 @@ def sparse_one_hot(labels: Array, plan: OneHotPlan, shape: Shape) -> Any:
 
     if has_gaps or plan.multi:
         columns.sort(axis=1)
-        stored = columns != MISSING
+        stored = columns != depth
         stored[:, 1:] &= columns[:, 1:] != columns[:, :-1]  # SciPy would add up a repeated label
         starts = np.zeros(rows + 1, index_dtype)
         stored.sum(axis=1).cumsum(out=starts[1:])

@@ -6,7 +6,7 @@ import numpy as np
 
 from hotgather._adapters._registry import unwrap
 from hotgather._arrays import as_array, as_indices
-from hotgather._bounds import BAD, resolved_chunks
+from hotgather._bounds import BAD, MISSING, resolved_chunks
 from hotgather._classes import Classes
 from hotgather._errors import bad_index
 from hotgather._options import GatherOptions
@@ -33,6 +33,8 @@ class GatherOutline(NamedTuple):
             for box, chunk, worst in resolved_chunks(coordinate, self.data_shape[axis], self.plan.rule):
                 if worst == BAD:
                     raise bad_index(self.data_shape, coordinates, self.plan)
+                if worst == MISSING:
+                    chunk[chunk == self.data_shape[axis]] = -1
                 np.atleast_1d(positions)[box] = chunk
         return found
 

@@ -18,6 +18,7 @@
 #include <intrin.h>
 #endif
 #ifndef _WIN32
+#include <sched.h>
 #include <sys/mman.h>
 #endif
 
@@ -64,6 +65,14 @@ static inline int hg_has_avx2(void) {
 #define hg_add(p, v) __atomic_fetch_add((p), (v), __ATOMIC_SEQ_CST)
 #define hg_swap(p, v) __atomic_exchange_n((p), (v), __ATOMIC_SEQ_CST)
 #define hg_replace(p, old, v) __sync_bool_compare_and_swap((p), (old), (v))
+#endif
+
+/* Wait a moment, and let any other thread that wants this core have it. */
+#ifdef _WIN32
+__declspec(dllimport) int __stdcall SwitchToThread(void);
+#define hg_yield() ((void)SwitchToThread())
+#else
+#define hg_yield() ((void)sched_yield())
 #endif
 
 static inline void hg_pause(void) {

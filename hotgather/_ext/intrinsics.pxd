@@ -9,6 +9,7 @@ cdef extern from "intrinsics.h" nogil:
     int64_t hg_add(int64_t* value, int64_t amount)
     int64_t hg_swap(int64_t* value, int64_t new)
     bint hg_replace(int64_t* value, int64_t old, int64_t new)
+    void hg_yield()
     void hg_pause()
     int64_t hg_nanoseconds()
 

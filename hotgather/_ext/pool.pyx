@@ -20,7 +20,7 @@ from cpython.pythread cimport (
 from libc.stdint cimport int64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 
-from hotgather._ext.intrinsics cimport hg_add, hg_load, hg_nanoseconds, hg_pause, hg_replace, hg_swap
+from hotgather._ext.intrinsics cimport hg_add, hg_load, hg_nanoseconds, hg_pause, hg_replace, hg_swap, hg_yield
 
 cdef enum:
     MAX_THREADS = 256
@@ -195,7 +195,7 @@ cdef void serve(void* own_seat) noexcept nogil:
     while True:
         deadline = hg_nanoseconds() + SPIN_NANOSECONDS
         while hg_load(&seat.state) != CALLED and hg_nanoseconds() < deadline:
-            hg_pause()
+            hg_yield()  # on a busy machine this core may be the caller's
         if hg_replace(&seat.state, AWAKE, ASLEEP):
             PyThread_acquire_lock(seat.alarm, WAIT_LOCK)
         hg_swap(&seat.state, AWAKE)

@@ -19,7 +19,7 @@ def one_hot(labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None) ->
     contiguous = out is None or out.flags.c_contiguous
     if not plan.multi and inner == 1 and contiguous and depth * depth * dtype.itemsize <= _TABLE_BYTES:
         strategy = _copy_rows
-    elif off_is_zero and plan.on.tobytes() == b"\1" and inner >= 64 and depth < 128:
+    elif off_is_zero and _is_one(plan.on) and inner >= 64 and depth * dtype.itemsize <= 128:
         strategy = _compare
     else:
         strategy = _scatter
@@ -32,7 +32,10 @@ def one_hot(labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None) ->
     if result.nbytes == 0:
         return result
     if strategy is _scatter and not zeroed:
-        raw(result)[...] = raw(plan.off)
+        if off_is_zero and contiguous:
+            result.reshape(-1).view(np.uint8).fill(0)
+        else:
+            raw(result)[...] = raw(plan.off)
     # With the class axis last, a box of labels is a box of rows.
     rows = np.moveaxis(raw(result), plan.axis, -1)
     return result if strategy(labels, plan, rows if labels.ndim else rows[np.newaxis]) else None
@@ -42,24 +45,29 @@ def _copy_rows(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
     depth = rows.shape[-1]
     table = np.full((depth + 1, depth), raw(plan.off))
     table[np.arange(depth), np.arange(depth)] = raw(plan.on)
-    table[MISSING] = raw(plan.fill)
+    table[depth] = raw(plan.fill)
     for box, columns, worst in resolved_chunks(labels, depth, plan.rule):
         if worst == BAD:
             return False
-        table.take(columns, 0, rows[box], "wrap")
+        table.take(columns, 0, rows[box], "clip")
     return True
 
 
+def _is_one(item: Array) -> bool:
+    return item.dtype.kind in "biuf" and item.dtype.char != "e" and bool(item == 1)
+
+
 def _compare(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
-    """For one-byte items of 0 and 1, which NumPy's comparisons write themselves."""
-    ramp = np.arange(rows.shape[-1], dtype=np.int8).reshape((-1,) + (1,) * (labels.ndim - plan.axis))
-    for box, columns, worst in resolved_chunks(labels, len(ramp), plan.rule):
+    """For items of 0 and 1, which NumPy's comparisons write themselves."""
+    depth, dtype = rows.shape[-1], plan.on.dtype
+    ramp = np.arange(depth, dtype=np.uint8).reshape((-1,) + (1,) * (labels.ndim - plan.axis))
+    for box, columns, worst in resolved_chunks(labels, depth, plan.rule):
         if worst == BAD:
             return False
-        planes = np.moveaxis(rows[box], -1, plan.axis).view(bool)
-        np.equal(np.expand_dims(columns.astype(np.int8), plan.axis), ramp, out=planes)
+        planes = np.moveaxis(rows[box], -1, plan.axis).view(bool if dtype.itemsize == 1 else dtype)
+        np.equal(np.expand_dims(columns.astype(np.uint8), plan.axis), ramp, out=planes)
         if worst == MISSING and _has_own_fill(plan):
-            rows[box][columns == MISSING] = raw(plan.fill)
+            rows[box][columns == depth] = raw(plan.fill)
     return True
 
 
@@ -69,17 +77,25 @@ def _scatter(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
     if _has_own_fill(plan):
         # In a pass of its own, since an item's labels may lie in two chunks.
         for box, columns, _ in resolved_chunks(labels, depth, plan.rule):
-            missing = columns == MISSING
+            missing = columns == depth
             _rows_of(rows, box, plan)[missing.any(axis=-1) if plan.multi else missing] = raw(plan.fill)
     for box, columns, worst in resolved_chunks(labels, depth, plan.rule):
         if worst == BAD:
             return False
         some_rows = _rows_of(rows, box, plan)
-        # Axes of one element would only slow the indexing down.
-        long_axes = [size for size in some_rows.shape[:-1] if size > 1]
+        block = some_rows if plan.multi or not labels.ndim else np.moveaxis(some_rows, -1, plan.axis)
+        if block.flags.c_contiguous:
+            # One flat index is much quicker than one for each axis.
+            inner = math.prod(columns.shape[plan.axis :])
+            columns = columns.reshape(-1, inner)
+            starts = np.arange(0, block.size, block.size // len(columns))[:, np.newaxis]
+            offsets = columns + starts if plan.multi or inner == 1 else columns * inner + starts + np.arange(inner)
+            block.reshape(-1)[offsets[columns != depth] if worst == MISSING else offsets.ravel()] = raw(plan.on)
+            continue
+        long_axes = [size for size in some_rows.shape[:-1] if size > 1]  # others only slow the indexing down
         some_rows, columns = some_rows.reshape(*long_axes, depth), columns.reshape(*long_axes, -1)
         if worst == MISSING:
-            where = np.nonzero(columns != MISSING)
+            where = np.nonzero(columns != depth)
             some_rows[(*where[:-1], columns[where])] = raw(plan.on)
         else:
             some_rows[(*np.indices(columns.shape, sparse=True)[:-1], columns)] = raw(plan.on)

@@ -17,11 +17,21 @@ from hotgather._layout import ABSENT, MAX_RANK, Layout
 from hotgather._plans import GatherPlan
 from hotgather._types import Array, Box, Shape
 
+_SMALL_DATA = 2**19  # bytes that are worth a copy, if the result is larger still
+_LONG_ROW = 2048  # items that are worth a Python step
+
 
 def gather(
     data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape, out: Array | None
 ) -> Array | None:
     layout = plan.layout
+    paired = any(ABSENT not in pair for pair in layout.axes)
+    if out is None and not paired and _take_agrees(data, coordinates, plan):
+        try:
+            return data.take(coordinates[0], layout.indexed[0], mode=plan.rule.mode)  # type: ignore[call-overload]
+        except IndexError:
+            return None
+
     result = np.empty(shape, data.dtype) if out is None else out
     if out is not None or result.nbytes == 0 or data.size == 0:
         pairs = zip(coordinates, layout.indexed, strict=True)
@@ -31,16 +41,17 @@ def gather(
     if result.nbytes == 0 or data.size == 0:
         target[...] = fill
         return result
+    if data.nbytes <= min(_SMALL_DATA, result.nbytes // 2):
+        source = _with_fill_slices(source, layout.indexed if plan.rule.mode == "fill" else (), fill)
 
-    paired = any(ABSENT not in pair for pair in layout.axes)
     leading = 0 if paired else layout.indexed[0]
     last = max([layout.indexed[-1], *(data_axis for data_axis, index_axis in layout.axes if index_axis != ABSENT)])
     trailing = data.ndim - 1 - last
     middle = layout._replace(axes=layout.axes[leading : len(shape) - trailing])
     # `take` is the quickest way, but would copy all of any other array first.
-    flat = all(array.flags.c_contiguous and array.flags.aligned for array in (source, target))
+    flat = _is_flat(source) and _is_flat(target)
     for box in _chunks.boxes(shape[leading : len(shape) - trailing]):
-        keys, missing = _keys(data.shape, coordinates, plan, middle, box)
+        keys, missing = _keys(data.shape, coordinates, plan, middle, box, masks=source.shape == data.shape)
         if keys is None:
             return None
         part = target[(slice(None),) * leading + box + (...,)]
@@ -50,10 +61,36 @@ def gather(
     return result
 
 
+def _is_flat(array: Array) -> bool:
+    return array.flags.c_contiguous and array.flags.aligned
+
+
+def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan) -> bool:
+    """Whether one call of `np.take` follows the rule, and would copy neither input."""
+    indices = coordinates[0]
+    return (
+        len(coordinates) == 1
+        and (plan.rule.mode, plan.rule.wrap_negative) in (("raise", True), ("clip", False))
+        and indices.dtype == np.intp
+        and all(array.size and array.ndim and _is_flat(array) for array in (data, indices))
+    )
+
+
+def _with_fill_slices(data: Array, axes: Sequence[int], fill: Array) -> Array:
+    """A contiguous copy, with one more slice of fill values on each of `axes`: that is where missing indices point."""
+    padded = np.empty([size + (axis in axes) for axis, size in enumerate(data.shape)], data.dtype)
+    padded[...] = fill
+    padded[tuple(map(slice, data.shape))] = data
+    return padded
+
+
 def _keys(
-    data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan, middle: Layout, box: Box
+    data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan, middle: Layout, box: Box, masks: bool
 ) -> tuple[list[Array] | None, Array | None]:
-    """The positions on each middle axis of the data, shaped to broadcast over the box; and which are missing."""
+    """The positions on each middle axis of the data, shaped to broadcast over the box; and which are missing.
+
+    Without `masks`, missing indices point just past the end.
+    """
     keys: dict[int, Array] = {}
     cuts: list[Any] = []
     for position, ((data_axis, index_axis), cut) in enumerate(zip(middle.axes, box, strict=True)):
@@ -70,9 +107,10 @@ def _keys(
         positions, worst = resolve(coordinate[tuple(cuts) or np.newaxis], data_shape[axis], plan.rule)
         if worst == BAD:
             return None, None
-        if worst == MISSING:
-            missing = positions < 0 if missing is None else missing | (positions < 0)
-            positions = np.maximum(positions, 0)
+        if worst == MISSING and masks:
+            found = positions < data_shape[axis]
+            missing = ~found if missing is None else missing | ~found
+            positions *= found
         keys[axis] = positions if box else positions.reshape(())
     return [keys[axis] for axis in sorted(keys)], missing
 
@@ -87,10 +125,10 @@ def _take(source: Array, keys: list[Array], part: Array, leading: int, trailing:
     rows = part.reshape(len(tables), len(offsets), -1)
     # Any mode but "raise" lets `take` write straight to `out`.
     if rows.flags.c_contiguous:
-        tables.take(offsets, 1, rows, "wrap")
+        tables.take(offsets, 1, rows, "clip")
     else:
         for table, some_rows in zip(tables, rows, strict=True):
-            table.take(offsets, 0, some_rows, "wrap")
+            table.take(offsets, 0, some_rows, "clip")
 
 
 def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
@@ -98,6 +136,13 @@ def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing
     if len(keys) == MAX_RANK:  # one more than NumPy indexes with, but most such axes have one element
         keys = [key for key, size in zip(keys, source.shape, strict=True) if size > 1]
         source = source.squeeze()
+    if part.size >= _LONG_ROW * math.prod(part.shape[leading:end]):
+        # Each slice is a view, so it needs no temporary.
+        everything = (slice(None),) * leading
+        keys = [np.broadcast_to(key, part.shape[leading:end]) for key in keys]
+        for at in np.ndindex(part.shape[leading:end]):
+            part[everything + at] = source[everything + tuple(int(key[at]) for key in keys)]
+        return
     room = 4 * _chunks.CHUNK // math.prod(part.shape[leading:end])
     for box in _chunks.boxes(part.shape[:leading] + part.shape[end:], max(room, 1)):
         before, after = box[:leading], box[leading:]

@@ -7,7 +7,6 @@ cdef enum:
     DATA = 1
     COORDINATES = 2  # the first of them
     LONG_ROW = 256  # longer rows are plain copies
-    SMALL_OUTER = 64
     SLAB = 256 * 1024  # the most data that can be prefetched whole before it is picked from
     PACKED_DATA = 512 * 1024  # the most strided data that is worth a contiguous copy
 
@@ -340,6 +339,8 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
         data_bytes = 0
         if in_columns:
             reach = <double>size * walk.tile_size * job.width
+        elif not indices_vary(walk, walk.ndim - 1):
+            reach = 0  # most tiles find their lines in the cache
     cdef bint streams_in = job.one_index and not walk.operands[DATA].pattern and llabs(walk.operands[DATA].step) < LINE
     job.collect = COLLECT_FAR if reach > limits.near and not streams_in else COLLECT
     job.feeds = work > limits.near
@@ -369,21 +370,25 @@ cdef bint gather_small(
     """
     cdef Indexer indexer
     cdef int axis, along = spec.indexed[0]
-    cdef Py_ssize_t outer = 1, width = spec.fill.width, count = size_of(indices), size = data.shape[along]
+    cdef Run run
+    cdef Py_ssize_t j, outer = 1, width = spec.fill.width, count = size_of(indices), size = data.shape[along]
     for axis in range(along):
         outer *= data.shape[axis]
     for axis in range(along + 1, data.ndim):
         width *= data.shape[axis]
-    if not (0 < count <= TILE and outer <= SMALL_OUTER and 0 < outer * count * width <= limits.small):
+    if not (0 < count <= TILE and 0 < outer * count * width <= limits.small):
         return False
     set_indexer(&indexer, &spec.rule, indices, size)
     if resolve_loaded(&indexer, indices.data, count, scratch) != ALL_FOUND:
         return False
-    for axis in range(outer):
-        move_rows(
-            COLLECT, Run(result.data + axis * count * width, count, width, width, NULL),
-            data.data + axis * size * width, scratch.positions, width,
-        )
+    # Loop over the shorter side, and move along the longer.
+    for j in range(min(outer, count)):
+        if outer <= count:
+            run = Run(result.data + j * count * width, count, width, width, NULL)
+            move_rows(COLLECT, run, data.data + j * size * width, scratch.positions, width)
+        else:
+            run = Run(result.data + j * width, outer, count * width, width, NULL)
+            move_evenly(COLLECT, run, data.data + scratch.positions[j] * width, size * width)
     return True
 
 

@@ -21,6 +21,7 @@ cdef class OneHotSpec:
     cdef Item on
     cdef Item off
     cdef Item fill
+    cdef bint has_own_fill
 
     def __cinit__(self, plan):
         self.plan, self.dtype, self.multi, self.axis = plan, plan.on.dtype, plan.multi, plan.axis
@@ -28,6 +29,7 @@ cdef class OneHotSpec:
         read_item(&self.on, plan.on)
         read_item(&self.off, plan.off)
         read_item(&self.fill, plan.fill)
+        self.has_own_fill = memcmp(self.fill.bytes, self.off.bytes, self.off.width) != 0
 
 
 cdef struct OneHotJob:
@@ -164,7 +166,7 @@ cdef bint scatter_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* 
         if outcome == SOME_MISSING and job.writes_fill:
             fill_missing_rows(job, to, tile.size, scratch)
         if job.writes_on:
-            set_on_values(job, to, tile.size, outcome == SOME_MISSING, scratch)
+            set_on_values(job.on, job.depth, to, tile.size, outcome == SOME_MISSING, scratch)
         close_piece(&sink, nbytes)
         advance(&job.walk, &tile)
     finish(&sink)
@@ -184,16 +186,16 @@ cdef void fill_missing_rows(const OneHotJob* job, char* start, Py_ssize_t count,
 
 
 cdef inline void set_on_values(
-    const OneHotJob* job, char* start, Py_ssize_t count, bint any_missing, Scratch* scratch
+    const Item* on, Py_ssize_t depth, char* start, Py_ssize_t count, bint any_missing, Scratch* scratch
 ) noexcept nogil:
-    cdef Py_ssize_t j, found = count, depth = job.depth
+    cdef Py_ssize_t j, found = count
     if any_missing:
         found = 0
         for j in range(count):
             scratch.patched[found] = scratch.offsets[j]
             found += scratch.positions[j] != depth
     cdef const int64_t* offsets = &scratch.patched[0] if any_missing else &scratch.offsets[0]
-    move_rows(SPREAD, Run(<char*>job.on.bytes, found, 0, job.on.width, NULL), start, offsets, 1)
+    move_rows(SPREAD, Run(<char*>on.bytes, found, 0, on.width, NULL), start, offsets, 1)
 
 
 cdef inline bint pays_to_compare(const OneHotJob* job, cnp.ndarray result) noexcept:
@@ -273,7 +275,7 @@ cdef int one_hot_any(
     cdef Walk* walk = &job.walk
     cdef bint empty = cnp.PyArray_NBYTES(result) == 0
     job.on, job.off, job.fill = &spec.on, &spec.off, &spec.fill
-    job.writes_fill = memcmp(job.fill.bytes, job.off.bytes, job.off.width) != 0
+    job.writes_fill = spec.has_own_fill
     job.depth, job.class_stride = result.shape[spec.axis], result.strides[spec.axis]
     job.labels_per_row = labels.shape[spec.axis] if spec.multi else 1
     set_indexer(&job.indexer, &spec.rule, labels, job.depth)
@@ -302,15 +304,16 @@ cdef bint one_hot_small(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result,
     """
     cdef Indexer indexer
     cdef Py_ssize_t j, count = size_of(labels), depth = result.shape[spec.axis], width = spec.on.width
-    if not (0 < count <= PATTERN and 0 < count * depth * width <= limits.small):
+    if not (0 < count <= TILE and 0 < count * depth * width <= limits.small):
         return False
     set_indexer(&indexer, &spec.rule, labels, depth)
-    if resolve_loaded(&indexer, labels.data, count, scratch) != ALL_FOUND:
+    cdef Outcome outcome = resolve_loaded(&indexer, labels.data, count, scratch)
+    if outcome == SOME_BAD or (outcome == SOME_MISSING and spec.has_own_fill):
         return False
     fill_run(result.data, count * depth * width, &spec.off, False)
     for j in range(count):
-        scratch.positions[j] += j * depth
-    move_rows(SPREAD, Run(<char*>spec.on.bytes, count, 0, width, NULL), result.data, scratch.positions, width)
+        scratch.offsets[j] = (scratch.positions[j] + j * depth) * width
+    set_on_values(&spec.on, depth, result.data, count, outcome == SOME_MISSING, scratch)
     return True
 
 
