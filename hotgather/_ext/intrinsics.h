@@ -101,6 +101,18 @@ static inline int64_t hg_nanoseconds(void) {
 #define hg_prefetch(p) ((void)(p))
 #endif
 
+/* memcpy for a constant size. By itself gcc would move only 16 bytes at a time. */
+static CYTHON_INLINE void hg_copy(void *to, const void *from, size_t size) {
+#ifdef __AVX2__
+    if (size % 32 == 0) {
+        for (size_t i = 0; i < size / 32; i++)
+            _mm256_storeu_si256((__m256i *)to + i, _mm256_loadu_si256((const __m256i *)from + i));
+        return;
+    }
+#endif
+    memcpy(to, from, size);
+}
+
 /* Write one aligned 64-byte line past the cache. hg_stream_done publishes such writes to other threads. */
 static inline void hg_stream_line(void *to, const void *from) {
 #if defined(__AVX2__)

@@ -14,6 +14,7 @@ cdef extern from "intrinsics.h" nogil:
     int64_t hg_nanoseconds()
 
     void hg_prefetch(const void* address)
+    void hg_copy(void* to, const void* source, size_t size)
     void hg_stream_line(void* to, const void* source)
     void hg_stream_done()
     void hg_prepare_byte_table(uint8_t* table)

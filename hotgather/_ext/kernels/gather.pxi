@@ -206,41 +206,6 @@ cdef bint look_up_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* 
     )
 
 
-cdef inline bint reads_bytes(const Indexer* indexer, const Table* table) noexcept nogil:
-    """Narrowing wide indices to bytes pays only where that allows vector look-ups."""
-    return fits_a_byte(indexer) and (indexer.format.width <= 2 or table.width == 1)
-
-
-cdef bint copy_from_table(
-    const Walk* walk, int indices, const Indexer* indexer, const Table* table, bint stream, Py_ssize_t first,
-    Py_ssize_t last, Scratch* scratch,
-) noexcept nogil:
-    """Write a contiguous result from a table whose last row is for missing indices."""
-    cdef Sink sink = new_sink(stream, scratch)
-    cdef Tile tile
-    cdef bint good = True
-    seek(walk, &tile, first)
-    for _ in range(last - first):
-        if reads_bytes(indexer, table):
-            good = resolve_bytes(indexer, &walk.operands[indices], tile.starts[indices], tile.size, scratch) != SOME_BAD
-            if good:
-                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, <uint8_t*>scratch.byte_positions, tile.size)
-        else:
-            good = resolve(indexer, &walk.operands[indices], tile.starts[indices], tile.size, scratch) != SOME_BAD
-            if good:
-                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, <int64_t*>scratch.positions, tile.size)
-        if not good:
-            break
-        close_piece(&sink, tile.size * table.width)
-        advance(walk, &tile)
-    finish(&sink)
-    return good
-
-
-cdef inline Py_ssize_t table_tile(const Indexer* indexer, const Table* table) noexcept nogil:
-    return max(min(limits.block // table.width, BYTE_TILE if reads_bytes(indexer, table) else TILE), 1)
-
-
 cdef void walk_gather(Walk* walk, GatherSpec spec, cnp.ndarray data, indices, cnp.ndarray result) noexcept:
     """`indices` is a tuple with an array for each coordinate, or one array, whose last axis may list them."""
     cdef int axis, number

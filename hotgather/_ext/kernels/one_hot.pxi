@@ -1,7 +1,7 @@
 # One-hot and multi-hot encoding. It walks the labels, and picks one of four strategies:
 #
 # - rows of a few bytes are gathered from a look-up table;
-# - long planes are written by comparing the labels with each class;
+# - long planes, and rows of two or four bytes, are written by comparing the labels with each class;
 # - otherwise a block that fits the cache is filled with the off value, and the on values are scattered into it;
 # - where no such block exists, the whole result is filled first.
 

@@ -248,10 +248,14 @@ cdef Outcome resolve_bytes(
     return outcome
 
 
+cdef inline bint all_bytes_are_positions(const Indexer* indexer) noexcept nogil:
+    """Whether the indices need no check, since no value of their type is out of range."""
+    return indexer.format.kind == c"u" and indexer.format.width == 1 and indexer.plain > 255
+
+
 cdef inline bint fits_a_byte(const Indexer* indexer) noexcept nogil:
     """Whether every position, and the mark for a missing one if that can occur, fits in a byte."""
-    cdef bint unsigned_byte = indexer.format.kind == c"u" and indexer.format.width == 1
-    return indexer.size < BAD_BYTE or (unsigned_byte and indexer.plain > 255)
+    return indexer.size < BAD_BYTE or all_bytes_are_positions(indexer)
 
 
 cdef void tabulate_bytes(Indexer* indexer, uint8_t* table, Py_ssize_t uses, Scratch* scratch) noexcept nogil:

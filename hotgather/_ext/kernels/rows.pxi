@@ -5,7 +5,6 @@
 cdef enum:
     PREFETCH_LINES = 32  # how far ahead to ask for rows that are not in the cache
     GROUP = 16  # rows that are copied between two turns of the feeds
-    TABLE_ROW = 64  # the widest row of a look-up table
 
 cdef struct Feed:
     # Memory that later tiles will read in order. Fetching it between copies keeps the memory bus busy.
@@ -30,9 +29,9 @@ cdef inline void copy_row(void* to, const void* source, Py_ssize_t width, bint e
     if chunk_t is AnyBytes:
         memcpy(to, source, width)
     else:
-        memcpy(to, source, sizeof(chunk_t))
+        hg_copy(to, source, sizeof(chunk_t))
         if not exact:
-            memcpy(<char*>to + width - sizeof(chunk_t), <char*>source + width - sizeof(chunk_t), sizeof(chunk_t))
+            hg_copy(<char*>to + width - sizeof(chunk_t), <char*>source + width - sizeof(chunk_t), sizeof(chunk_t))
 
 
 cdef inline void prefetch_run(const char* start, Py_ssize_t nbytes) noexcept nogil:
@@ -143,41 +142,6 @@ cdef inline void move_tile(Direction direction, Run run, const Operand* operand,
         move_rows(direction, run, start, RAMP, operand.step)
 
 
-# A look-up table is a private copy of a few short rows, each padded to a power of two so that it is one move.
-
-cdef struct Table:
-    char* rows  # NULL if there is no table
-    Py_ssize_t width
-    Py_ssize_t padded
-    uint8_t bytes[256]  # for rows of one byte: the form that vector look-ups read
-
-
-cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t padded = 1
-    while padded < width:
-        padded *= 2
-    return padded
-
-
-cdef inline bint start_table(
-    Table* table, Py_ssize_t count, Py_ssize_t width, Py_ssize_t uses, Scratch* shared
-) noexcept nogil:
-    """Reserve a table, if it pays. The caller writes its rows and calls `finish_table`."""
-    table.rows = NULL
-    if width <= TABLE_ROW and count < TABLE and uses >= limits.table_uses * max(count, 64):
-        table.width, table.padded = width, padded_width(width)
-        if count * table.padded <= TABLE:
-            table.rows = shared.table
-    return table.rows != NULL
-
-
-cdef inline void finish_table(Table* table, Py_ssize_t count) noexcept nogil:
-    if table.width == 1:
-        memset(table.bytes, 0, 256)
-        memcpy(table.bytes, table.rows, min(count, 256))
-        hg_prepare_byte_table(table.bytes)
-
-
 cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, const uint8_t* table) noexcept nogil:
     cdef Py_ssize_t group, whole = count - count % 32
     cdef uint8_t rest[32]
@@ -188,34 +152,3 @@ cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, co
         memcpy(rest, source + whole, count - whole)
         hg_look_up_32(rest, rest, table)
         memcpy(to + whole, rest, count - whole)
-
-
-cdef void look_up_as(char* to, Py_ssize_t width, const chunk_t* table, position_t* at, Py_ssize_t count) noexcept nogil:
-    cdef Rows rows = view_rows(to, count, width, width)
-    cdef const position_t[::1] positions = view(at, count)
-    cdef Py_ssize_t j
-    # Each row's padding lands on the next row, which then overwrites it.
-    for j in range(count - 1):
-        memcpy(&rows[j, 0], &table[positions[j]], sizeof(chunk_t))
-    memcpy(&rows[count - 1, 0], &table[positions[count - 1]], width)
-
-
-cdef void look_up_rows(char* to, const Table* table, position_t* positions, Py_ssize_t count) noexcept nogil:
-    """Write contiguous rows from a table."""
-    if table.padded == 1:
-        if position_t is uint8_t:
-            look_up_bytes(<uint8_t*>to, positions, count, table.bytes)
-        else:
-            look_up_as(to, 1, <uint8_t*>table.rows, positions, count)
-    elif table.padded == 2:
-        look_up_as(to, table.width, <uint16_t*>table.rows, positions, count)
-    elif table.padded == 4:
-        look_up_as(to, table.width, <uint32_t*>table.rows, positions, count)
-    elif table.padded == 8:
-        look_up_as(to, table.width, <uint64_t*>table.rows, positions, count)
-    elif table.padded == 16:
-        look_up_as(to, table.width, <Bytes16*>table.rows, positions, count)
-    elif table.padded == 32:
-        look_up_as(to, table.width, <Bytes32*>table.rows, positions, count)
-    else:
-        look_up_as(to, table.width, <Bytes64*>table.rows, positions, count)

@@ -19,7 +19,7 @@ cdef void copy_run(char* to, const char* source, Py_ssize_t nbytes, bint stream,
         if stream:
             hg_stream_line(to + at, source + at)
         else:
-            memcpy(to + at, source + at, LINE)
+            hg_copy(to + at, source + at, LINE)
     if ahead != NULL:
         hg_prefetch(shifted(ahead, nbytes - LINE))
         hg_prefetch(shifted(ahead, nbytes - 1))
@@ -116,13 +116,13 @@ cdef void fill_run(char* to, Py_ssize_t nbytes, const Item* item, bint stream) n
         tail = (nbytes - head) % LINE
         if head:
             memcpy(to, item.lines, head)
-        memcpy(&line, item.lines + head, LINE)
+        hg_copy(&line, item.lines + head, LINE)
         if stream:
             for at in range((nbytes - head) // LINE):
                 hg_stream_line(to + head + at * LINE, &line)
         else:
             for at in range((nbytes - head) // LINE):
-                memcpy(to + head + at * LINE, &line, LINE)
+                hg_copy(to + head + at * LINE, &line, LINE)
         if tail:
             memcpy(to + nbytes - tail, item.lines + head, tail)
 

@@ -19,6 +19,7 @@ from libc.string cimport memcmp, memcpy, memmove, memset
 from hotgather._ext cimport memory, pool
 from hotgather._ext.intrinsics cimport (
     HG_INSTRUCTIONS,
+    hg_copy,
     hg_look_up_32,
     hg_prefetch,
     hg_prepare_byte_table,
