@@ -28,7 +28,7 @@ def gather(
     paired = any(ABSENT not in pair for pair in layout.axes)
     if out is None and not paired and _take_agrees(data, coordinates, plan):
         try:
-            return data.take(coordinates[0], layout.indexed[0], mode=plan.rule.mode)  # type: ignore[call-overload]
+            return data.take(coordinates[0], layout.indexed[0], mode="clip" if plan.rule.mode == "clip" else "raise")
         except IndexError:
             return None
 
