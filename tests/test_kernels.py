@@ -56,6 +56,17 @@ def test_each_axis_of_large_arrays(rng, shape, layout):
         same_bits(hg.gather(data, picks, axis), data.take(picks, axis))
 
 
+@pytest.mark.parametrize("layout", ["fortran", "sliced"])
+@pytest.mark.parametrize("width", [2, 15, 16, 100])
+def test_strided_rows(rng, width, layout):
+    data = laid_out(random_array(rng, (2, 70_000 // width, width), "i8"), layout)
+    for count in (47, 48, 257, 20_001):
+        indices = rng.integers(0, data.shape[1] + 9, count)
+        expected = np.where(indices[:, None] < data.shape[1], data.take(indices, 1, mode="clip"), 0)
+        same_bits(hg.gather(data, indices, 1, mode="fill"), expected)
+        same_bits(hg.gather(data[1], indices, mode="fill", out=laid_out(expected[0], "sliced")), expected[1])
+
+
 @pytest.mark.parametrize("dtype", ["u1", "f4", "S3"])
 @pytest.mark.parametrize("inner", [1, 2, 31, 32, 513, 1025, 4097])
 def test_every_depth(rng, inner, dtype):

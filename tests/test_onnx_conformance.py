@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from onnx_models import assert_passes_ruff, assert_same, build, generated, hgo, onnx, onnxruntime_run, parse, python
 
-from hotgather import _backend
+from hotgather import _backend, _functions
 
 INDEXING = {"OneHot", "Gather", "GatherElements", "GatherND"}
 GLUE = "cast concat constant constantofshape expand identity reshape shape slice squeeze transpose unsqueeze"
@@ -100,10 +100,13 @@ def test_official_cases_in_a_process_without_onnx(tmp_path):
 def kernel_calls(monkeypatch):
     """Every public call enters the back end through one of its shortcuts."""
     calls = []
-    for name in ("gather_shortcut", "one_hot_shortcut"):
-        real = getattr(_backend.kernels, name)
-        monkeypatch.setattr(_backend.kernels, name, lambda *args, real=real: calls.append(args) or real(*args))
-    return calls
+    with monkeypatch.context() as patch:
+        for name in ("gather_shortcut", "one_hot_shortcut"):
+            real = getattr(_backend.kernels, name)
+            patch.setattr(_backend.kernels, name, lambda *args, real=real: calls.append(args) or real(*args))
+        _functions.bind_shortcuts()
+        yield calls
+    _functions.bind_shortcuts()
 
 
 def evaluate(model, feeds):

@@ -66,6 +66,9 @@ class XarrayAdapter(Adapter):
         scalar = None if dims or lazy_indices or is_lazy(table) else np.empty((), table.dtype)
         result = run(table, picks, scalar, options)
 
+        if _is_named(data) and not any(len(array.coords) for array in (data, *named)):
+            # Merging even no coordinates takes longer than a small gather.
+            return _labelled(result, None, dims, data.name, data.attrs)
         sizes = dict(zip(dims, result.shape, strict=True))
         listing = indices.dims[-1:] if layout.packed and _is_named(indices) else ()
         sources = [_without(part, listing) for part in named]
@@ -77,11 +80,11 @@ class XarrayAdapter(Adapter):
         if options.operation in ("gather", "gather_nd") and not lazy_indices:
             picked = _picked_coords(data, picks, outline, dims)
             coords = coords.assign(picked.drop_vars(list(coords), errors="ignore").coords)
-        return _labelled(result, coords, dims, data.name).assign_attrs(data.attrs)
+        return _labelled(result, coords, dims, data.name, data.attrs)
 
 
-def _labelled(values: Any, coords: Any, dims: Sequence[Hashable], name: Hashable) -> Any:
-    array = xr.DataArray(values, coords, dims)
+def _labelled(values: Any, coords: Any, dims: Sequence[Hashable], name: Hashable, attrs: Any = None) -> Any:
+    array = xr.DataArray(values, coords, dims, attrs=attrs)
     array.name = name  # given None, the constructor would take a Dask array's key for the name
     return array
 
@@ -107,7 +110,7 @@ def _arranged(data: Any, indices: Any, options: GatherOptions) -> Any:
         return indices
     if options.operation in ("gather", "gather_nd"):
         batch = data.dims[: options.batch_dims] if isinstance(options.batch_dims, int) else ()
-        return indices.transpose(*batch, ..., missing_dims="ignore")
+        return indices.transpose(*batch, ..., missing_dims="ignore") if batch else indices
     order = [... if axis == as_axis(options.axis, data.ndim) else dim for axis, dim in enumerate(data.dims)]
     return indices.transpose(*order, missing_dims="ignore")
 

@@ -141,18 +141,27 @@ static inline void hg_prepare_byte_table(uint8_t *table) {
 #endif
 }
 
-/* to[i] = table[from[i]] for 32 bytes. */
-static inline void hg_look_up_32(uint8_t *to, const uint8_t *from, const uint8_t *table) {
-#if defined(__AVX2__)
-    const __m256i bytes = _mm256_loadu_si256((const __m256i *)from), sixteen = _mm256_set1_epi8(16);
-    __m256i index = _mm256_and_si256(bytes, _mm256_set1_epi8(127)), low = _mm256_setzero_si256(), high = low;
+#ifdef __AVX2__
+static CYTHON_INLINE __m256i hg_look_up_half(__m256i index, const uint8_t *half) {
+    __m256i found = _mm256_setzero_si256();
     for (int row = 0; row < 8; row++) { /* A negative index shuffles in a zero. */
-        const __m128i *rows = (const __m128i *)table + row;
-        low = _mm256_xor_si256(low, _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(rows)), index));
-        high = _mm256_xor_si256(high, _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(rows + 8)), index));
-        index = _mm256_sub_epi8(index, sixteen);
+        const __m256i entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)half + row));
+        found = _mm256_xor_si256(found, _mm256_shuffle_epi8(entries, index));
+        index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
     }
-    _mm256_storeu_si256((__m256i *)to, _mm256_blendv_epi8(low, high, bytes));
+    return found;
+}
+#endif
+
+/* to[i] = table[from[i]] for 32 bytes. */
+static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const uint8_t *table) {
+#if defined(__AVX2__)
+    const __m256i bytes = _mm256_loadu_si256((const __m256i *)from);
+    const __m256i index = _mm256_and_si256(bytes, _mm256_set1_epi8(127));
+    __m256i found = hg_look_up_half(index, table);
+    if (_mm256_movemask_epi8(bytes)) /* ASCII text needs the lower half only. */
+        found = _mm256_blendv_epi8(found, hg_look_up_half(index, table + 128), bytes);
+    _mm256_storeu_si256((__m256i *)to, found);
 #elif defined(HG_ARM)
     for (int i = 0; i < 32; i += 16) {
         uint8x16_t index = vld1q_u8(from + i), found = vdupq_n_u8(0);

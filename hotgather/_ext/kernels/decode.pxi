@@ -29,7 +29,7 @@ cdef inline lane_t key_of(lane_t bits, Ranking ranking) noexcept nogil:
         key = <lane_t>-magnitude if bits < 0 else magnitude
         return <lane_t>ranking.nan_key if magnitude > <lane_t>ranking.cap else key
     key = bits ^ <lane_t>ranking.flip
-    return <lane_t>ranking.cap if key > <lane_t>ranking.cap else key
+    return <lane_t>ranking.cap if sizeof(lane_t) == 1 and key > <lane_t>ranking.cap else key  # any byte but 0 is True
 
 
 cdef void decode_planes(
@@ -70,25 +70,37 @@ cdef inline lane_t[::1] load_block(
     return view(<lane_t*>load_tile(&job.format, &job.classes, row + first * job.classes.step, count, scratch), count)
 
 
+cdef bint is_all_off(const DecodeJob* job, char* row, Scratch* scratch, lane_t* kind) noexcept nogil:
+    cdef const lane_t[::1] block
+    cdef Ranking ranking = job.ranking
+    cdef lane_t differences = 0
+    cdef Py_ssize_t j, first = 0
+    while first < job.depth and not differences:
+        block = load_block(job, row, first, scratch, kind)
+        for j in range(block.shape[0]):
+            differences |= key_of(block[j], ranking) ^ <lane_t>ranking.off
+        first += SEARCH_BLOCK
+    return not differences
+
+
 cdef inline int64_t decode_row(const DecodeJob* job, char* row, Scratch* scratch, lane_t* kind) noexcept nogil:
     """Find the largest key block by block, and then search only the first block that has it."""
     cdef const lane_t[::1] block
     cdef Ranking ranking = job.ranking
-    cdef lane_t key, found, top, least = <lane_t>(INT64_MAX >> (64 - 8 * sizeof(lane_t))), largest = ~least
+    cdef lane_t found, top, largest = ~<lane_t>(INT64_MAX >> (64 - 8 * sizeof(lane_t)))
     cdef Py_ssize_t j, first = 0, best = 0, at = 0
     while True:
         block = load_block(job, row, first, scratch, kind)
         top = largest
         for j in range(block.shape[0]):
-            key = key_of(block[j], ranking)
-            top, least = max(top, key), min(least, key)
+            top = max(top, key_of(block[j], ranking))
         if top > largest:
             largest, best = top, first
         if first + SEARCH_BLOCK >= job.depth:
             break
         first += SEARCH_BLOCK
-    if largest == least:
-        return job.missing if largest == <lane_t>ranking.off else 0
+    if largest == <lane_t>ranking.off and is_all_off(job, row, scratch, kind):
+        return job.missing
     if best != first:
         block = load_block(job, row, best, scratch, kind)
     while at + 32 <= block.shape[0]:
@@ -213,7 +225,7 @@ cdef cnp.ndarray run_decode(DecodeSpec spec, cnp.ndarray encoded):
     try:
         cut_tiles(walk, limit, 0 if long_planes else LONG_RUN, <Scratch*>scratch)
         reuse_lines(walk, ENCODED)
-        pool.run(decode_tiles, &job, walk.tiles, walk.size * (4.0 * row + 24), scratch)
+        pool.run(decode_tiles, &job, walk.tiles, walk.size * (4.0 * row + ROW_WORK), scratch)
     finally:
         pool.return_scratch(scratch)
     return result

@@ -41,6 +41,9 @@ cdef enum:
     STAGE = 32 * 1024  # the most bytes that are put together in the cache before they are streamed out
     TABLE = 64 * 1024
 
+# The pool counts work in bytes written to the cache. These are the costs of one index, and of one cache miss.
+cdef double ROW_WORK = 24, MISS_WORK = 128
+
 ctypedef fused number_t:
     int8_t
     uint8_t

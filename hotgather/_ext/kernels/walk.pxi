@@ -99,21 +99,26 @@ cdef bint reuse_lines(Walk* walk, int number) noexcept nogil:
 
     This is the blocking that a transposition needs. Return whether the order has changed.
     """
-    cdef int axis, other, best = walk.cut_axis
+    cdef int axis, best = walk.cut_axis
     cdef Py_ssize_t least = LINE
     cdef Py_ssize_t* strides = walk.operands[number].strides
     for axis in range(walk.ndim):
         if walk.shape[axis] > 1 and llabs(strides[axis]) < least:
             best, least = axis, llabs(strides[axis])
-    axis = walk.cut_axis
-    if best == axis:
+    if best == walk.cut_axis:
         return False
-    walk.shape[axis], walk.shape[best] = walk.shape[best], walk.shape[axis]
-    for other in range(walk.count):
-        strides = walk.operands[other].strides
-        strides[axis], strides[best] = strides[best], strides[axis]
+    swap_axes(walk, best, walk.cut_axis)
     walk.cut_axis = best
     return True
+
+
+cdef void swap_axes(Walk* walk, int first, int second) noexcept nogil:
+    cdef int number
+    cdef Py_ssize_t* strides
+    walk.shape[first], walk.shape[second] = walk.shape[second], walk.shape[first]
+    for number in range(walk.count):
+        strides = walk.operands[number].strides
+        strides[first], strides[second] = strides[second], strides[first]
 
 
 cdef inline bint is_dense(const Operand* operand, Py_ssize_t width) noexcept nogil:

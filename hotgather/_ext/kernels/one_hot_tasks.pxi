@@ -1,0 +1,193 @@
+# What each thread runs for a one-hot or multi-hot result.
+
+cdef enum:
+    LABELS = 1
+    SPARSE = 1024  # with this many bytes to a label, the on values are too few to be worth staging
+
+
+cdef class OneHotSpec:
+    """A OneHotPlan in C."""
+
+    cdef object plan
+    cdef cnp.dtype dtype
+    cdef bint multi
+    cdef int axis
+    cdef Rule rule
+    cdef Item on
+    cdef Item off
+    cdef Item fill
+    cdef bint has_own_fill
+
+    def __cinit__(self, plan):
+        self.plan, self.dtype, self.multi, self.axis = plan, plan.on.dtype, plan.multi, plan.axis
+        read_rule(&self.rule, plan.rule)
+        read_item(&self.on, plan.on)
+        read_item(&self.off, plan.off)
+        read_item(&self.fill, plan.fill)
+        self.has_own_fill = memcmp(self.fill.bytes, self.off.bytes, self.off.width) != 0
+
+
+cdef struct OneHotJob:
+    const Item* on
+    const Item* off
+    const Item* fill
+    Py_ssize_t depth
+    Py_ssize_t class_stride
+    Py_ssize_t labels_per_row
+    bint stream
+    bint interleaves  # `compare_tiles` writes rows, not planes
+    # What `scatter_tiles` writes
+    bint writes_off
+    bint writes_fill
+    bint writes_on
+    Indexer indexer
+    Table table
+    uint8_t byte_table[256]
+    Walk walk
+
+
+cdef bint table_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* scratch) noexcept nogil:
+    cdef OneHotJob* job = <OneHotJob*>context
+    return copy_from_table(&job.walk, LABELS, &job.indexer, &job.table, job.stream, first, last, <Scratch*>scratch)
+
+
+cdef void fill_identity(OneHotJob* job) noexcept nogil:
+    cdef Table* table = &job.table
+    cdef Py_ssize_t column
+    for column in range(job.depth):
+        fill_run(table.rows + column * table.padded, table.width, job.off, False)
+        memcpy(table.rows + column * (table.padded + job.on.width), job.on.bytes, job.on.width)
+    fill_run(table.rows + job.depth * table.padded, table.width, job.fill, False)
+    finish_table(table, job.depth + 1)
+
+
+cdef inline lane_t lane_of(const Item* item, lane_t* _kind) noexcept nogil:
+    cdef lane_t bits = 0
+    memcpy(&bits, item.bytes, sizeof(lane_t))
+    return bits
+
+
+cdef inline void interleave_as(
+    const OneHotJob* job, lane_t* to, uint8_t* labels, Py_ssize_t count, uint8_t depth
+) noexcept nogil:
+    cdef lane_t[::1] rows = view(to, count * depth)
+    cdef const uint8_t[::1] columns = view(labels, count)
+    cdef lane_t on = lane_of(job.on, to), off = lane_of(job.off, to)
+    cdef Py_ssize_t j
+    cdef uint8_t column
+    for j in range(count):
+        for column in range(depth):
+            rows[j * depth + column] = on if columns[j] == column else off
+
+
+cdef void interleave(const OneHotJob* job, char* to, uint8_t* labels, Py_ssize_t count) noexcept nogil:
+    """Rows of two or four bytes, such as DNA's. Given the depth as a constant, the compiler makes them in vectors."""
+    if job.depth == 2:
+        interleave_as(job, <int8_t*>to, labels, count, 2)
+    else:
+        interleave_as(job, <int8_t*>to, labels, count, 4)
+
+
+cdef void compare_as(
+    const OneHotJob* job, lane_t* to, uint8_t* labels, Py_ssize_t count, uint8_t column, bint any_filled
+) noexcept nogil:
+    cdef lane_t[::1] plane = view(to, count)
+    cdef const uint8_t[::1] columns = view(labels, count)
+    cdef lane_t on = lane_of(job.on, to), off = lane_of(job.off, to), fill = lane_of(job.fill, to)
+    cdef uint8_t missing = <uint8_t>job.depth
+    cdef Py_ssize_t j
+    if any_filled:
+        for j in range(count):
+            plane[j] = on if columns[j] == column else fill if columns[j] == missing else off
+    else:
+        for j in range(count):
+            plane[j] = on if columns[j] == column else off
+
+
+cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
+    cdef OneHotJob* job = <OneHotJob*>context
+    cdef Scratch* scratch = <Scratch*>own_scratch
+    cdef Sink sink = new_sink(job.stream, scratch)
+    cdef Tile tile
+    cdef Outcome outcome = ALL_FOUND
+    cdef Py_ssize_t width = job.on.width
+    cdef uint8_t column
+    cdef uint8_t* labels = scratch.byte_positions
+    cdef bint any_filled
+    cdef char* to
+    seek(&job.walk, &tile, first)
+    for _ in range(last - first):
+        outcome = resolve_bytes(&job.indexer, &job.walk.operands[LABELS], tile.starts[LABELS], tile.size, scratch)
+        if outcome == SOME_BAD:
+            break
+        any_filled = job.writes_fill and outcome == SOME_MISSING
+        for column in range(1 if job.interleaves else job.depth):
+            to = open_piece(&sink, tile.starts[RESULT] + column * job.class_stride)
+            if job.interleaves:
+                interleave(job, to, labels, tile.size)
+            elif width == 1:
+                compare_as(job, <int8_t*>to, labels, tile.size, column, any_filled)
+            elif width == 2:
+                compare_as(job, <int16_t*>to, labels, tile.size, column, any_filled)
+            elif width == 4:
+                compare_as(job, <int32_t*>to, labels, tile.size, column, any_filled)
+            else:
+                compare_as(job, <int64_t*>to, labels, tile.size, column, any_filled)
+            close_piece(&sink, tile.size * (job.depth if job.interleaves else width))
+        advance(&job.walk, &tile)
+    finish(&sink)
+    return outcome != SOME_BAD
+
+
+cdef bint scatter_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
+    cdef OneHotJob* job = <OneHotJob*>context
+    cdef Scratch* scratch = <Scratch*>own_scratch
+    cdef Py_ssize_t row = job.depth * job.on.width, nbytes = 0
+    cdef bint stages = job.stream and row < SPARSE * job.labels_per_row
+    cdef Sink sink = new_sink(stages and job.walk.tile_size // job.labels_per_row * row <= STAGE, scratch)
+    cdef Tile tile
+    cdef Outcome outcome = ALL_FOUND
+    cdef char* to
+    seek(&job.walk, &tile, first)
+    for _ in range(last - first):
+        outcome = resolve(&job.indexer, &job.walk.operands[LABELS], tile.starts[LABELS], tile.size, scratch)
+        if outcome == SOME_BAD:
+            break
+        to = open_piece(&sink, tile.starts[RESULT])
+        if job.writes_off:
+            nbytes = tile.size // job.labels_per_row * row
+            fill_run(to, nbytes, job.off, job.stream and not stages)
+        locate(scratch, job.class_stride, &job.walk.operands[RESULT], tile.size)
+        if outcome == SOME_MISSING and job.writes_fill:
+            fill_missing_rows(job, to, tile.size, scratch)
+        if job.writes_on:
+            set_on_values(job.on, job.depth, to, tile.size, outcome == SOME_MISSING, scratch)
+        close_piece(&sink, nbytes)
+        advance(&job.walk, &tile)
+    finish(&sink)
+    return outcome != SOME_BAD
+
+
+cdef void fill_missing_rows(const OneHotJob* job, char* start, Py_ssize_t count, Scratch* scratch) noexcept nogil:
+    cdef Py_ssize_t j, width = job.fill.width
+    cdef char* row
+    for j in range(count):
+        if scratch.positions[j] == job.depth:
+            row = start + (scratch.offsets[j] - job.depth * job.class_stride)
+            if job.class_stride == width:
+                fill_run(row, job.depth * width, job.fill, False)
+            else:
+                move_evenly(SPREAD, Run(<char*>job.fill.bytes, job.depth, 0, width, NULL), row, job.class_stride)
+
+
+cdef inline void set_on_values(
+    const Item* on, Py_ssize_t depth, char* start, Py_ssize_t count, bint any_missing, Scratch* scratch
+) noexcept nogil:
+    cdef Py_ssize_t j, found = count
+    if any_missing:
+        found = 0
+        for j in range(count):
+            scratch.patched[found] = scratch.offsets[j]
+            found += scratch.positions[j] != depth
+    cdef const int64_t* offsets = &scratch.patched[0] if any_missing else &scratch.offsets[0]
+    move_rows(SPREAD, Run(<char*>on.bytes, found, 0, on.width, NULL), start, offsets, 1)
