@@ -46,7 +46,8 @@ def as_numbers(value: Any, name: str) -> Array:
     """Like `as_array`, but Python ints keep their true value: as objects, if int64 cannot hold them."""
     array = as_array(value, name)
     # NumPy picks float64 for an empty list, and for ints that no single integer dtype holds.
-    if array.dtype.kind == "f" and not hasattr(value, "dtype") and (array.size == 0 or _first_leaf_is_int(value)):
+    guessed = array.dtype.kind == "f" and not hasattr(value, "dtype")
+    if guessed and (array.size == 0 or isinstance(first_leaf(value), int | np.integer)):
         array = np.array(value, dtype=object)
     if array.dtype.kind != "O":
         return array
@@ -60,10 +61,11 @@ def as_numbers(value: Any, name: str) -> Array:
     return exact
 
 
-def _first_leaf_is_int(value: Any) -> bool:
+def first_leaf(value: Any) -> Any:
+    """The first item of nested lists that are not empty."""
     while isinstance(value, list | tuple):
         value = value[0]
-    return isinstance(value, int | np.integer)
+    return value
 
 
 def _kind(array: Array) -> str | None:

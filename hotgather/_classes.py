@@ -126,9 +126,12 @@ def _look_up(labels: Array, columns: dict[Any, int], dtype: DType) -> Array:
     if number_kind(labels.dtype) == "float" and (position := first_bad(labels, 0, Rule("fill"))) is not None:
         raise ValueError(f"label {labels.item(position)} at position {position} is not a whole number")
     found = np.empty(labels.shape, dtype)
-    keys = np.array(sorted(columns)) if labels.dtype.kind in "iu" and labels.size > len(columns) else None
-    if keys is not None and np.result_type(keys, labels).kind in "iu":
-        numbers = np.array([columns[key] for key in keys.tolist()], dtype)
+    kind = {"i": int, "u": int, "U": str, "S": bytes}.get(labels.dtype.kind)
+    listed = sorted(key for key in columns if type(key) is kind) if labels.size > len(columns) else []
+    keys = np.array(listed)
+    # A search is quicker than a dict, where NumPy can hold the keys and compare them exactly.
+    if listed and keys.tolist() == listed and np.result_type(keys, labels).kind in "iuUS":
+        numbers = np.array([columns[key] for key in listed], dtype)
         for box in boxes(labels.shape):
             nearest = keys.searchsorted(labels[box])
             known = keys.take(nearest, mode="clip") == labels[box]
@@ -136,8 +139,8 @@ def _look_up(labels: Array, columns: dict[Any, int], dtype: DType) -> Array:
         return found
     for box in boxes(labels.shape):
         chunk = labels[(*box, ...)]
-        listed = map(columns.get, chunk.ravel().tolist(), repeat(_UNKNOWN))
-        found[box] = np.fromiter(listed, dtype, chunk.size).reshape(chunk.shape)
+        each = map(columns.get, chunk.ravel().tolist(), repeat(_UNKNOWN))
+        found[box] = np.fromiter(each, dtype, chunk.size).reshape(chunk.shape)
     return found
 
 

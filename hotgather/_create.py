@@ -9,7 +9,7 @@ import numpy as np
 
 from hotgather import _adapters, _backend
 from hotgather._arguments import as_count
-from hotgather._arrays import as_array, as_numbers
+from hotgather._arrays import as_array, as_numbers, first_leaf
 from hotgather._defaults import Defaults
 from hotgather._defaults import current as default_dtypes
 from hotgather._dtypes import number_kind
@@ -136,15 +136,15 @@ def _as_values(values: Any, dtype: Any) -> Array:
 
 
 def _python_values_dtype(values: Any, array: Array) -> DType:
-    """The dtype for nested lists: NumPy's choice, unless they hold Python numbers only."""
-    leaves = np.array(values, dtype=object).ravel().tolist() if array.ndim == 1 or array.size else []
-    types = set(map(type, leaves))
-    if array.dtype.kind in "SU" and not all(issubclass(kind, str | bytes) for kind in types):
-        raise ValueError("values mixes text with other objects: pass dtype=object or dtype=str")
-    first = values
-    while isinstance(first, list | tuple) and first:
-        first = first[0]
-    if hasattr(first, "dtype") or not types <= {bool, int, float, complex}:
+    """The dtype for nested lists: NumPy's choice, unless they hold Python numbers."""
+    first = first_leaf(values) if array.size else 0.0
+    if array.dtype.kind in "SUO":
+        types = set(map(type, np.array(values, dtype=object).flat))
+        if array.dtype.kind != "O" and not all(issubclass(kind, str | bytes) for kind in types):
+            raise ValueError("values mixes text with other objects: pass dtype=object or dtype=str")
+        if types != {int}:
+            return array.dtype
+    elif hasattr(first, "dtype"):
         return np.asarray(values).dtype
-    kind = "float" if not types else number_kind(array.dtype) or "int"
+    kind = (number_kind(array.dtype) or "int") if array.size else "float"
     return python_dtype(kind, default_dtypes.get(), _PYTHON_DTYPES)

@@ -47,6 +47,8 @@ BOTH_CASES = {letter: "ACGT".index(letter.upper()) for letter in "ACGTacgt"}
         ([b"dog"], [b"cat", b"dog"], [1]),
         (np.array([b"\xe9t\xe9"]), [b"hiver", b"\xe9t\xe9"], [1]),
         (np.array(["dog"], np.dtypes.StringDType()), ["cat", "dog"], [1]),
+        (np.array(["dog", "do", "dogs", "zebra", "ant"] * 2), ["cat", "dog"], [1, -1, -1, -1, -1] * 2),
+        (np.array(["dog", "do", "cat"] * 3, "S"), ["cat", "dog"], [1, -1, 0] * 3),
         ("dog", ["cat", "dog"], 1),
         ([], ["cat", "dog"], []),
     ],

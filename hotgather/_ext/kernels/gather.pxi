@@ -74,7 +74,7 @@ cdef Py_ssize_t tile_limit(const GatherJob* job, Traversal traversal) noexcept n
     cdef Py_ssize_t limit = TILE if TILE * job.width <= nbytes else max(nbytes // job.width, 1)
     if traversal == COLUMN_STRIPS:
         return min(limit, max(SLAB // max(job.indexers[0].size * job.width, 1), 128))
-    return min(limit, 256) if traversal == ACROSS_ROWS else limit
+    return min(limit, 2 * BAND) if traversal == ACROSS_ROWS else limit
 
 
 cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noexcept nogil:
@@ -153,24 +153,29 @@ cdef bint gather_small(
     cdef Indexer indexer
     cdef int axis, along = spec.indexed[0]
     cdef Run run
-    cdef Py_ssize_t j, outer = 1, width = spec.fill.width, count = size_of(indices), size = data.shape[along]
+    cdef char* to
+    cdef char* source
+    cdef Py_ssize_t j, band, rows, outer = 1, width = spec.fill.width, count = size_of(indices), size = data.shape[along]
     for axis in range(along):
         outer *= data.shape[axis]
     for axis in range(along + 1, data.ndim):
         width *= data.shape[axis]
-    if not (0 < count <= TILE and outer <= PATTERN // 2 and 0 < outer * count * width <= limits.small):
+    if not (0 < count <= TILE and 0 < outer * count * width <= limits.small):
         return False
     set_indexer(&indexer, &spec.rule, indices, size)
     if resolve_loaded(&indexer, indices.data, count, scratch) != ALL_FOUND:
         return False
-    # Loop over the shorter side, and move along the longer.
-    for j in range(min(outer, count)):
-        if outer <= count:
-            run = Run(result.data + j * count * width, count, width, width, NULL)
-            move_rows(COLLECT, run, data.data + j * size * width, scratch.positions, width)
-        else:
-            run = Run(result.data + j * width, outer, count * width, width, NULL)
-            move_evenly(COLLECT, run, data.data + scratch.positions[j] * width, size * width)
+    # Loop over the shorter side and move along the longer, in bands that stay in the cache.
+    for band in range((outer + BAND - 1) // BAND):
+        rows = min(outer - band * BAND, BAND)
+        to, source = result.data + band * BAND * count * width, data.data + band * BAND * size * width
+        for j in range(min(rows, count)):
+            if rows <= count:
+                run = Run(to + j * count * width, count, width, width, NULL)
+                move_rows(COLLECT, run, source + j * size * width, scratch.positions, width)
+            else:
+                run = Run(to + j * width, rows, count * width, width, NULL)
+                move_rows(COLLECT, run, source + scratch.positions[j] * width, RAMP, size * width)
     return True
 
 

@@ -7,6 +7,7 @@ cdef enum:
     DATA = 1
     COORDINATES = 2  # the first of them
     LONG_ROW = 256  # longer rows are plain copies
+    BAND = 128  # rows whose cache lines stay in the first-level cache, while we go across them
     SLAB = 256 * 1024  # the most data that can be prefetched whole before it is picked from
     PACKED_DATA = 512 * 1024  # the most strided data that is worth a contiguous copy
 

@@ -51,6 +51,7 @@ cdef class Recent:
     cdef Py_ssize_t count  # of coordinates, or -1 where the plan does not depend on it
     cdef Py_ssize_t depth
     cdef bint integers_only
+    cdef bint takes_text
     cdef object spec  # None if the shortcut cannot run the plan
 
 
@@ -152,6 +153,21 @@ cdef cnp.ndarray array_of_ints(value):
     return indices
 
 
+cdef cnp.dtype UINT8 = cnp.PyArray_DescrFromType(cnp.NPY_UINT8)
+
+
+cdef cnp.ndarray short_text(text):
+    """The codes of a little ASCII text, or of a few bytes; else None."""
+    cdef cnp.npy_intp size = len(text)
+    cdef bint zeroed
+    if size > limits.small or (type(text) is str and not text.isascii()):
+        return None
+    cdef bytes encoded = (<str>text).encode("ascii") if type(text) is str else text
+    cdef cnp.ndarray codes = memory.new_array(1, &size, UINT8, &zeroed)
+    memcpy(codes.data, <char*>encoded, size)
+    return codes
+
+
 cdef inline bint spares(out, cnp.ndarray array) noexcept:
     """Whether `out` is None, or a plain array that lies wholly before or after another."""
     if out is None or not is_plain(out):
@@ -182,6 +198,17 @@ cdef bint takes_result(cnp.ndarray array, int ndim, const cnp.npy_intp* shape, c
 cdef inline bint are_indices(value, out) noexcept:
     """Whether the value is a plain array of integers, which writing to `out` cannot change."""
     return is_plain(value) and cnp.PyArray_ISINTEGER(<cnp.ndarray>value) and spares(out, <cnp.ndarray>value)
+
+
+cdef bint pair_sizes(GatherSpec spec, data, indices, cnp.npy_intp* shape) except -1:
+    """Ask the layout for the shape, where the inputs differ on an axis that they share."""
+    try:
+        sizes = spec.plan.layout.shape(data.shape, indices.shape)
+    except ValueError:
+        return False
+    for axis, size in enumerate(sizes):
+        shape[axis] = size
+    return True
 
 
 cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options):
@@ -218,7 +245,9 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
         data_axis, index_axis = spec.data_axes[axis], spec.index_axes[axis]
         shape[axis] = data.shape[data_axis] if index_axis < 0 else first.shape[index_axis]
         if data_axis >= 0 and data.shape[data_axis] != shape[axis]:
-            return None  # the layout must say how unequal sizes pair up
+            if in_parts or not pair_sizes(spec, data, first, shape):
+                return None
+            break
     if out is None:
         result = memory.new_array(spec.ndim, shape, data.descr, &zeroed)
     elif takes_result(<cnp.ndarray>out, spec.ndim, shape, data.descr) and spares(out, data):
@@ -237,7 +266,7 @@ cdef enter_gather(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     return (<object>arguments[1])(data, indices, out, as_tuple(options)) if result is None else result
 
 
-cdef inline quick_one_hot(plans, cnp.ndarray labels, out, Options options):
+cdef inline quick_one_hot(plans, cnp.ndarray labels, bint is_text, out, Options options):
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef cnp.ndarray result
     cdef int axis
@@ -254,8 +283,9 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, out, Options options):
         made = OneHotSpec(plan) if plan.is_direct else None
         recent = remember(recent_encodings, as_tuple(options), dtype, 0, labels.ndim)
         recent.spec, recent.depth, recent.integers_only = made, plan.depth or 0, plan.classes is not None
+        recent.takes_text = plan.classes is not None and plan.classes.is_alphabet
     cdef bint readable = cnp.PyArray_ISINTEGER(labels) or (is_other_label(labels) and not recent.integers_only)
-    if recent.spec is None or not readable:
+    if recent.spec is None or not readable or (is_text and not recent.takes_text):
         return None
 
     cdef OneHotSpec spec = <OneHotSpec>recent.spec
@@ -278,8 +308,9 @@ cdef inline bint is_other_label(cnp.ndarray labels) noexcept:
 cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     cdef Options options = read_options(arguments + 4, count - 4)
     indices, out = <object>arguments[2], <object>arguments[3]
-    cdef cnp.ndarray labels = plain_indices(indices)
-    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, out, options)
+    cdef bint is_text = type(indices) is str or type(indices) is bytes
+    cdef cnp.ndarray labels = short_text(indices) if is_text else plain_indices(indices)
+    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, is_text, out, options)
     return (<object>arguments[1])(indices, out, as_tuple(options)) if result is None else result
 
 
