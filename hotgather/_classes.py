@@ -1,7 +1,7 @@
 """Labels that are not class numbers: which column each one gets."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -116,7 +116,7 @@ def parse_classes(classes: Any) -> Classes:
         return known_classes(classes.decode("latin-1"))
     if isinstance(classes, Mapping):
         return known_classes(tuple(classes.keys()), tuple(classes.values()))
-    if isinstance(classes, Set) or not isinstance(classes, Iterable):
+    if isinstance(classes, set | frozenset) or not isinstance(classes, Iterable):
         raise TypeError(f"classes must be a sequence, a string or a mapping, not {type(classes).__name__}")
     return known_classes(tuple(classes.tolist() if hasattr(classes, "tolist") else classes))
 

@@ -111,7 +111,7 @@ def _fill_item(value: Any, dtype: Any, defaults: Defaults) -> Array:
     return as_item(value, sized(chosen, [value]), "the fill value")
 
 
-_fill_items = Memo(_fill_item)
+_fill_items = Memo(_fill_item, result_dtype=lambda item: item.dtype)
 
 
 def _as_values(values: Any, dtype: Any) -> Array:

@@ -13,6 +13,8 @@ def checked_decode(encoded: Any, options: tuple[Any, Any, Any]) -> Any:
     axis, off_value, missing = options
     if adapter := _adapters.find(encoded):
         return adapter.decode(partial(_run_decode, off_value, missing), encoded, axis)
+    if hasattr(encoded, "toarray"):
+        raise TypeError("encoded is a sparse array: pass `.toarray()`, or read the columns from its `.indices`")
     encoded = as_array(encoded, "encoded")
     plan = decode_plans(encoded.dtype, encoded.ndim, *options)
     result = (_backend.kernels if plan.fits_c else _backend.fallback).decode(encoded, plan)

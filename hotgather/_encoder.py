@@ -17,7 +17,8 @@ from hotgather._functions import Encoder, from_one_hot, gather
 from hotgather._layout import MAX_RANK
 from hotgather._options import OneHotOptions
 from hotgather._plans import OneHotPlan, one_hot_plans
-from hotgather._types import Array, OneHotMode, Size
+from hotgather._types import Array, DType, OneHotMode, Size
+from hotgather._values import as_item
 
 
 class OneHot(Encoder):
@@ -92,7 +93,7 @@ class OneHot(Encoder):
         if missing is None and self._options.ignore_index is not None:
             missing = self._options.ignore_index if classes is None else classes.as_written(self._options.ignore_index)
         if classes is None:
-            labels = None if missing in (None, -1) else np.array([*range(found), missing])
+            labels = None if missing in (None, -1) else _exact_array([*range(found), missing])
         else:
             labels = _label_table(classes, missing, columns)
         # Column -1 counts from the end, where the table has `missing`.
@@ -100,16 +101,23 @@ class OneHot(Encoder):
 
     def _columns(self, encoded: Array, axis: int) -> Any:
         """Each row's column, or -1."""
-        plan = self._plan
-        on, off, fill = plan.on.item(), plan.off.item(), plan.fill.item()
-        if number_kind(self.dtype) not in ("bool", "int", "float") or on < off:
+        plan, options = self._plan, self._options
+        if number_kind(self.dtype) not in ("bool", "int", "float") or plan.on < plan.off:
             # The largest value does not mark the class.
-            encoded, off, fill = encoded == plan.on[()], False, bool(plan.fill == plan.on)
-        columns = from_one_hot(encoded, axis=axis, off_value=off)
-        if fill == off or (self.depth == 1 and plan.fill == plan.on):
-            return columns
-        filled = from_one_hot(encoded, axis=axis, off_value=fill) < 0
-        return (columns + 1) * ~filled - 1
+            encoded, blanks = encoded == plan.on[()], [False, bool(plan.fill == plan.on)]
+        else:
+            # Scores in another dtype may hold a value as it was given, or as our dtype rounded it.
+            given = [value for value in (options.off_value, options.fill_value) if value is not None]
+            values = [plan.off.item(), plan.fill.item(), *(given if encoded.dtype != self.dtype else [])]
+            blanks = [np.asarray(v).item() for v in values if encoded.dtype == self.dtype or _holds(encoded.dtype, v)]
+        if self.depth == 1:  # a row of one on value is never blank
+            blanks = [value for value in blanks if value != (True if encoded.dtype == bool else plan.on)]
+        if not blanks:
+            return encoded.argmax(axis)
+        columns = from_one_hot(encoded, axis=axis, off_value=blanks[0])
+        for blank in set(blanks[1:]) - {blanks[0]}:
+            columns = (columns + 1) * (from_one_hot(encoded, axis=axis, off_value=blank) >= 0) - 1
+        return columns
 
     def _arguments(self) -> dict[str, Any]:
         """The public arguments that make an equal encoder."""
@@ -148,6 +156,14 @@ def _snapshot(value: Any) -> Any:
     return copy(value) if isinstance(value, np.ndarray) else value
 
 
+def _holds(dtype: DType, value: Any) -> bool:
+    try:
+        as_item(value, dtype, "a value")
+    except (ValueError, OverflowError):
+        return False
+    return True
+
+
 def _label_table(classes: Classes, missing: Any, columns: Any) -> Array:
     """The label of each column, and then `missing`."""
     if missing is None:
@@ -155,7 +171,10 @@ def _label_table(classes: Classes, missing: Any, columns: Any) -> Array:
         if missing in classes.columns and (columns < 0).any():
             raise ValueError(f"a row has no class, and {missing!r} is a class here: pass `missing`")
     first = classes.first_labels()
-    labels = [*(first.get(column, missing) for column in range(classes.depth)), missing]
+    return _exact_array([*(first.get(column, missing) for column in range(classes.depth)), missing])
+
+
+def _exact_array(labels: list[Any]) -> Array:
     table = np.array(labels)
     # NumPy would turn a number among strings into text, and ints of both signs past int64 into floats.
     return table if table.tolist() == labels and table.dtype.kind != "f" else np.array(labels, dtype=object)

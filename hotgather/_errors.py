@@ -52,9 +52,11 @@ def bad_label(labels: Array, shown: Array, depth: int, plan: OneHotPlan) -> Inde
         value = int(value)
     if plan.classes is not None:
         label = plan.classes.as_written(value)
+        nameable = isinstance(label, str if plan.classes.is_text else int)
+        what = "a missing label" if plan.classes.is_alphabet and not nameable else f"label {label!r}"
+        or_ignore = f" or ignore_index={label!r}" if nameable else ""
         return IndexError(
-            f"label {label!r}{_at(position)} is not one of the classes {plan.classes}. "
-            f'Pass mode="fill" or ignore_index={label!r} to accept it.'
+            f'{what}{_at(position)} is not one of the classes {plan.classes}. Pass mode="fill"{or_ignore} to accept it.'
         )
     from_end = ", or wrap_negative=True to count it from the end" if -depth <= value < 0 else ""
     return IndexError(

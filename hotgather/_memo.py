@@ -5,6 +5,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from hotgather._types import DType
+
 Result = TypeVar("Result")
 
 _CAPACITY = 128
@@ -37,8 +39,8 @@ def _key(value: Any) -> Any:
 class Memo(Generic[Result]):
     """A function that remembers its results for arguments that cannot change."""
 
-    def __init__(self, make: Callable[..., Result]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[..., Result], result_dtype: Callable[[Result], DType] | None = None) -> None:
+        self._make, self._result_dtype = make, result_dtype
         self._results: dict[Hashable, Result] = {}
 
     def __call__(self, *arguments: Any) -> Result:
@@ -53,7 +55,10 @@ class Memo(Generic[Result]):
             return None
         result = self._results.get(key)
         if result is None:
+            result = self._make(*arguments)
+            if self._result_dtype and self._result_dtype(result).names is not None:
+                return None  # users can rename the fields of the dtype that their array shares with it
             if len(self._results) >= _CAPACITY:
                 self._results.clear()
-            result = self._results[key] = self._make(*arguments)
+            self._results[key] = result
         return result

@@ -55,13 +55,13 @@ def checked_one_hot(indices: Any, out: Any, given: Any) -> Any:
 
 
 def _infer_depth(labels: Array, plan: OneHotPlan) -> int:
-    """The largest label plus one. Labels that are ignored or not finite do not count."""
+    """The largest label plus one. Labels that are ignored or not whole do not count."""
     if labels.size == 0:
         return 0
     # `argmax` starts much sooner than `max`, but copies a strided array.
     largest = labels.item(labels.argmax()) if labels.size < 1000 else np.asarray(labels.max()).item()
-    if largest == plan.rule.ignore or not -np.inf < largest < np.inf:
+    if largest == plan.rule.ignore or largest % 1 != 0:
         chunks = (np.unique(labels[box]).tolist() for box in boxes(labels.shape))
-        counted = (x for chunk in chunks for x in chunk if x != plan.rule.ignore and -np.inf < x < np.inf)
+        counted = (x for chunk in chunks for x in chunk if x != plan.rule.ignore and x % 1 == 0)
         largest = max(counted, default=-1)
     return as_count(max(int(largest) + 1, 0), "depth (the largest label plus one)")

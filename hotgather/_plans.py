@@ -71,6 +71,8 @@ def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int
         pairing = "crop" if options.operation == "gather_elements" else "broadcast"
         layout = _layout.elementwise(data_ndim, index_ndim, options.axis, pairing)
 
+    if dtype.kind in "SU" and dtype.itemsize == 0:
+        raise TypeError(f"data has dtype {dtype}, whose strings have no width: NumPy cannot make such a result")
     mode = as_choice(options.mode, "mode", ("raise", "fill", "clip", "wrap"))
     wrap = mode == "raise" if options.wrap_negative is None else as_flag(options.wrap_negative, "wrap_negative")
     if options.fill_value is None:
@@ -92,7 +94,7 @@ def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneH
     dtype = _result_dtype(options, out_dtype)
     on = np.ones((), dtype) if options.on_value is None else as_item(options.on_value, dtype, "on_value")
     off = np.zeros((), dtype) if options.off_value is None else as_item(options.off_value, dtype, "off_value")
-    return OneHotPlan(
+    plan = OneHotPlan(
         multi=options.multi,
         depth=None if depth is None else as_count(depth, "depth"),
         axis=_layout.class_axis(index_ndim, options.axis, options.multi),
@@ -103,6 +105,12 @@ def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneH
         off=off,
         fill=off if options.fill_value is None else as_item(options.fill_value, dtype, "fill_value"),
     )
+    if plan.sparse:
+        if dtype.kind not in "biufc" or dtype.char == "e" or dtype.isbuiltin == 2 or not dtype.isnative:
+            raise TypeError(f"SciPy's sparse arrays cannot hold dtype {dtype}")
+        if plan.off != 0 or plan.fill != 0:
+            raise ValueError("sparse=True stores only the on values, so off_value and fill_value must be zero")
+    return plan
 
 
 def _label_rule(options: OneHotOptions) -> Rule:
@@ -138,4 +146,4 @@ def _plan_decode(dtype: DType, ndim: int, axis: Any, off_value: Any, missing: An
 
 decode_plans = Memo(_plan_decode)
 gather_plans = Memo(_plan_gather)
-one_hot_plans = Memo(_plan_one_hot)
+one_hot_plans = Memo(_plan_one_hot, result_dtype=lambda plan: plan.on.dtype)

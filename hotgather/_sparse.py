@@ -13,13 +13,8 @@ from hotgather._types import Array, Shape
 def sparse_one_hot(labels: Array, plan: OneHotPlan, shape: Shape) -> Any:
     """The encoding as a `csr_array`, or None if a label is bad."""
     sparse = require("scipy.sparse", extra="sparse", feature="sparse=True")
-    dtype = plan.on.dtype
     if len(shape) != 2:
         raise ValueError(f"sparse=True needs a 2-D result, but this one has shape {shape}")
-    if dtype.kind not in "biufc" or dtype.char == "e" or dtype.isbuiltin == 2 or not dtype.isnative:
-        raise TypeError(f"SciPy's sparse arrays cannot hold dtype {dtype}")
-    if plan.off != 0 or plan.fill != 0:
-        raise ValueError("sparse=True stores only the on values, so off_value and fill_value must be zero")
 
     rows, depth = len(labels), shape[plan.axis]
     index_dtype = np.int32 if max(labels.size, rows, depth) < 2**31 else np.int64

@@ -44,14 +44,19 @@ def character_codes(value: Any) -> Array:
 
 
 def _joined_codes(strings: list[Any], shape: tuple[int, ...]) -> Array:
-    if not all(isinstance(string, str | bytes) for string in strings):
-        # Single labels, some of them missing: -1 is no character's code.
-        if any(isinstance(string, str | bytes) and len(string) != 1 for string in strings):
-            raise TypeError("the classes are characters, but the labels mix strings with other objects")
-        return np.array([ord(s) if isinstance(s, str | bytes) else -1 for s in strings], np.int32).reshape(shape)
-    lengths = set(map(len, strings))
+    lengths = {len(string) if isinstance(string, str | bytes) else -1 for string in strings}
+    if lengths & {-1, 0} and lengths != {0} and max(lengths) <= 1:
+        # Single labels, some of them missing or empty: -1 is no character's code.
+        codes = [ord(string) if isinstance(string, str | bytes) and string else -1 for string in strings]
+        return np.array(codes, np.int32).reshape(shape)
+    if -1 in lengths:
+        raise TypeError("the classes are characters, but the labels mix strings with other objects")
     if len(lengths) > 1:
-        raise ValueError(f"the sequences are ragged: their lengths run from {min(lengths)} to {max(lengths)}")
+        raise ValueError(
+            f"every class is one character, so each string is a sequence of labels, and these are ragged: their "
+            f"lengths run from {min(lengths)} to {max(lengths)}. Pad them; or, if a longer string is one label, "
+            "list it in classes"
+        )
     length = max(lengths, default=1)
     text = "".join(string if isinstance(string, str) else string.decode("latin-1") for string in strings)
     return character_codes(text).reshape(shape if length == 1 else (*shape, length))

@@ -56,7 +56,8 @@ def as_item(value: Any, dtype: DType, name: str) -> Array:
         if len(value) != len(dtype.names):
             raise ValueError(f"{name} has {len(value)} fields, but dtype {dtype} has {len(dtype.names)}")
         for field, part in zip(dtype.names, value, strict=True):
-            item[field] = convert(as_array(part, name), dtype[field].base, name)
+            inner = dtype[field]
+            item[field] = convert(as_array(part, name), inner.base, name) if inner.shape else as_item(part, inner, name)
     else:
         source = as_array(value, name)
         if source.ndim:
@@ -126,10 +127,15 @@ def _cast_numbers(source: Array, dtype: DType) -> tuple[Array, Array]:
 
 def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:
     """The cast to text, time or raw bytes, and where it kept the value."""
+    if {source.dtype.kind, dtype.kind} == {"m", "M"}:
+        raise TypeError("a date and a duration are different things")
     result = source.astype(dtype)
     if dtype.kind in "SU":
         return result, result == source.astype(dtype.kind)
     if dtype.kind in "mM":
         exact = source.astype(dtype.kind + "8") if source.dtype.kind in "OSU" else source
-        return result, (result.astype(exact.dtype) == exact) | (exact != exact)  # NaT differs from itself
+        kept = result.astype(exact.dtype) == exact
+        if dtype.kind == "M" and exact is not source:  # text in fine units wraps around as it is parsed
+            kept &= result.astype("M8[Y]") == source.astype("M8[Y]")
+        return result, kept | (exact != exact)  # NaT differs from itself
     return result, np.full(source.shape, dtype.kind != "V" or source.itemsize <= dtype.itemsize)

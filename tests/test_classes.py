@@ -25,6 +25,7 @@ BOTH_CASES = {letter: "ACGT".index(letter.upper()) for letter in "ACGTacgt"}
         ([b"GA", b"NT"], "ACGT", [[2, 0], [-1, 3]]),
         ([["GA"], ["NT"]], "ACGT", [[[2, 0]], [[-1, 3]]]),
         (["G", "A", None], "ACGT", [2, 0, -1]),
+        (["G", ""], dict.fromkeys("ACGT").keys(), [2, -1]),
         ([["G", "A"]], "ACGT", [[2, 0]]),
         (np.array(["G", "A"], "S1"), "ACGT", [2, 0]),
         (np.array(["G", "A"], ">U1"), "ACGT", [2, 0]),
@@ -88,6 +89,8 @@ def test_a_list_that_changes_is_read_again():
     [
         (["AC", "GX"], {"classes": "ACGT"}, IndexError, r"label 'X' at position \(1, 1\) is not one of the classes"),
         (["cat", "cow"], {"classes": ["cat", "dog"]}, IndexError, "label 'cow'.*ignore_index='cow'"),
+        (["A", None], {"classes": "AC"}, IndexError, 'a missing label at .* Pass mode="fill" to'),
+        (["dog", None], {"classes": ["dog"]}, IndexError, 'label None at .* Pass mode="fill" to'),
         ([0, 7], {"classes": [0, 128]}, IndexError, "label 7 "),
         ([0.5], {"classes": [0, 128], "mode": "fill"}, ValueError, "whole"),
         ([0.5], {"classes": [0, 10**9], "mode": "fill"}, ValueError, "whole"),

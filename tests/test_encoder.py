@@ -51,6 +51,8 @@ def test_it_checks_its_arguments_at_once():
         hg.OneHot(3, on_value=300, dtype="u1")
     with pytest.raises(ValueError, match="mode"):
         hg.OneHot(3, mode="wrap")
+    with pytest.raises(ValueError, match="must be zero"):
+        hg.OneHot(3, sparse=True, off_value=1)
 
 
 def test_nothing_changes_it():
@@ -81,6 +83,9 @@ def test_output_shape():
 def test_decode():
     encoder = hg.OneHot(classes=["cat", "dog"])
     assert encoder.decode([[0.2, 0.8], [0, 0]], missing="?").tolist() == ["dog", "?"]
+    assert hg.OneHot(2, on_value=0.9, off_value=0.1).decode([[0.1, 0.1], [0.1, 0.9]]).tolist() == [-1, 1]
+    assert hg.OneHot(classes="AC", mode="fill", fill_value=0.5).decode([[0, 1], [0, 0]]).tolist() == ["C", ""]
+    assert hg.OneHot(2).decode([[0, 1], [0, 0]], missing="?").tolist() == [1, "?"]
     with pytest.raises(ValueError, match="3 columns"):
         encoder.decode([[0, 1, 0]])
     with pytest.raises(ValueError, match="pass `missing`"):

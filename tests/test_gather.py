@@ -53,6 +53,7 @@ def test_values(function, data, indices, options, expected):
         (hg.gather, np.zeros(0), [0], {"mode": "clip"}, IndexError, "empty axis"),
         (hg.gather, ROW, [False, False, True], {}, TypeError, "flatnonzero"),
         (hg.gather, ROW, True, {}, TypeError, "bool"),
+        (hg.gather, np.ndarray(3, "S0", b"XYZ"), [0], {}, TypeError, "no width"),
         (hg.gather, ROW, [1.0], {}, TypeError, "float64"),
         (hg.gather, ROW, np.timedelta64(1), {}, TypeError, "timedelta"),
         (hg.gather, ROW, np.ma.array([0]), {}, TypeError, "indices is a masked array"),
@@ -110,6 +111,7 @@ def test_the_largest_rank(step):
     assert hg.gather(data, [1], axis=-1).item() == 6
     assert hg.gather_elements(data, np.ones((1,) * 64, int), axis=-1).item() == 6
     assert hg.gather_nd(data, [0] * 63 + [1]) == 6
+    assert hg.gather_nd(data, np.zeros((9, 64), int), mode="fill").tolist() == [ROW[::step][0]] * 9
 
 
 def test_out_may_overlap_the_inputs():
@@ -164,7 +166,11 @@ def test_no_full_size_temporary():
     size = 2**23
     labels, table = np.zeros(size, np.uint8), np.zeros((size // 4, 4), np.uint8, order="F")
     pairs = np.zeros((size, 2), np.uint8)
+    frozen, wide = np.zeros(size, np.intp), np.zeros((2, 400), "V20000")
+    frozen.flags.writeable = False
     calls = [
+        lambda: hg.gather(table[0].copy(), frozen[: size // 4]),
+        lambda: hg.gather(wide[0], frozen[:200], out=wide[1, ::2]),
         lambda: hg.gather(table, [1, 2]),
         lambda: hg.gather(table[0], labels, out=pairs[:, 0]),
         lambda: hg.gather(table[0], pairs[:, 1], out=pairs[:, 0]),

@@ -11,6 +11,8 @@ import hotgather as hg
 
 pytestmark = pytest.mark.usefixtures("backend")
 
+NESTED = np.dtype([("pair", "i1,i2"), ("count", "i4")])
+
 
 def floats(rows):
     return np.array(rows, np.float32)
@@ -117,6 +119,7 @@ def test_a_nan_keeps_its_payload():
         ({"on_value": b"yes", "dtype": bytes}, "S3"),
         ({"on_value": np.datetime64("2020-01-01"), "off_value": np.datetime64("NaT", "D")}, "M8[D]"),
         ({"on_value": (1, 2.5), "dtype": "i1,f4"}, "i1,f4"),
+        ({"on_value": ((1, 2), 3), "dtype": NESTED}, NESTED),
         ({"on_value": [1], "dtype": object}, "O"),
         ({"on_value": "yes", "dtype": np.dtypes.StringDType()}, np.dtypes.StringDType()),
     ],
@@ -147,6 +150,8 @@ def test_dtype(options, dtype):
         ("1", "f4", ValueError),
         ("yes", "U2", ValueError),
         ([1, 2], "f4", ValueError),
+        (np.datetime64("2020"), "m8[s]", ValueError),
+        ("9999-01-01T00:00:00.000000000", "M8[ns]", ValueError),
         ((300, 0), "i1,f4", OverflowError),
         (np.datetime64("2020-01-01T12"), "M8[D]", ValueError),
     ],
@@ -169,6 +174,7 @@ def test_a_value_that_does_not_fit(name, value, dtype, error):
         ([1, np.nan], None, {}, ValueError, "nan at position"),
         (np.array([np.inf], "f2"), 2, {}, ValueError, "inf at position"),
         (np.array([np.nan], ml_dtypes.bfloat16), None, {}, ValueError, "nan at position"),
+        ([1e12 + 0.5], None, {}, ValueError, "not a whole number"),
         ([1j], 2, {}, TypeError, "complex128"),
         (["a"], 2, {}, TypeError, "classes"),
         ([1, None], 2, {}, TypeError, "object"),
@@ -212,6 +218,22 @@ def test_out_may_overlap_the_labels():
     labels = out.reshape(-1)[-3000:]
     expected = np.eye(3, dtype=int)[labels]
     same_bits(hg.one_hot(labels, 3, out=out), expected)
+
+
+@pytest.mark.parametrize("depth", [3, 300])
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_long_variable_width_strings(depth, axis, order):
+    values = {"on_value": "y" * 300, "off_value": "n" * 16, "fill_value": "?" * 40}
+    expected = hg.one_hot([0, 2, -1], depth, axis=axis, mode="fill", **values)
+    out = np.empty(expected.shape, "T", order)
+    assert hg.one_hot([0, 2, -1], depth, axis=axis, mode="fill", out=out, **values).tolist() == expected.tolist()
+
+
+def test_renaming_the_fields_of_a_result_changes_no_other():
+    for make in (lambda: hg.one_hot([0], 1, dtype="i4,i4"), lambda: hg.tensor(1).fill(0, "i4,i4")):
+        make().dtype.names = ("p", "q")
+        assert make().dtype.names == ("f0", "f1")
 
 
 def test_multi_hot():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hotgather._bounds import BAD, MISSING, accepts, resolved_chunks
-from hotgather._fallback.items import raw
+from hotgather._fallback.items import raw, scalar
 from hotgather._plans import OneHotPlan
 from hotgather._types import Array, Box, Shape
 
@@ -35,7 +35,7 @@ def one_hot(labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None) ->
         if off_is_zero and contiguous:
             result.reshape(-1).view(np.uint8).fill(0)
         else:
-            raw(result)[...] = raw(plan.off)
+            raw(result)[...] = scalar(plan.off)
     # With the class axis last, a box of labels is a box of rows.
     rows = np.moveaxis(raw(result), plan.axis, -1)
     return result if strategy(labels, plan, rows if labels.ndim else rows[np.newaxis]) else None
@@ -44,8 +44,8 @@ def one_hot(labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None) ->
 def _copy_rows(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
     depth = rows.shape[-1]
     table = np.full((depth + 1, depth), raw(plan.off))
-    table[np.arange(depth), np.arange(depth)] = raw(plan.on)
-    table[depth] = raw(plan.fill)
+    table[np.arange(depth), np.arange(depth)] = scalar(plan.on)
+    table[depth] = scalar(plan.fill)
     for box, columns, worst in resolved_chunks(labels, depth, plan.rule):
         if worst == BAD:
             return False
@@ -67,7 +67,7 @@ def _compare(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
         planes = np.moveaxis(rows[box], -1, plan.axis).view(bool if dtype.itemsize == 1 else dtype)
         np.equal(np.expand_dims(columns.astype(np.uint8), plan.axis), ramp, out=planes)
         if worst == MISSING and _has_own_fill(plan):
-            rows[box][columns == depth] = raw(plan.fill)
+            rows[box][columns == depth] = scalar(plan.fill)
     return True
 
 
@@ -78,7 +78,7 @@ def _scatter(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
         # In a pass of its own, since an item's labels may lie in two chunks.
         for box, columns, _ in resolved_chunks(labels, depth, plan.rule):
             missing = columns == depth
-            _rows_of(rows, box, plan)[missing.any(axis=-1) if plan.multi else missing] = raw(plan.fill)
+            _rows_of(rows, box, plan)[missing.any(axis=-1) if plan.multi else missing] = scalar(plan.fill)
     for box, columns, worst in resolved_chunks(labels, depth, plan.rule):
         if worst == BAD:
             return False
@@ -90,15 +90,15 @@ def _scatter(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
             columns = columns.reshape(-1, inner)
             starts = np.arange(0, block.size, block.size // len(columns))[:, np.newaxis]
             offsets = columns + starts if plan.multi or inner == 1 else columns * inner + starts + np.arange(inner)
-            block.reshape(-1)[offsets[columns != depth] if worst == MISSING else offsets.ravel()] = raw(plan.on)
+            block.reshape(-1)[offsets[columns != depth] if worst == MISSING else offsets.ravel()] = scalar(plan.on)
             continue
         long_axes = [size for size in some_rows.shape[:-1] if size > 1]  # others only slow the indexing down
         some_rows, columns = some_rows.reshape(*long_axes, depth), columns.reshape(*long_axes, -1)
         if worst == MISSING:
             where = np.nonzero(columns != depth)
-            some_rows[(*where[:-1], columns[where])] = raw(plan.on)
+            some_rows[(*where[:-1], columns[where])] = scalar(plan.on)
         else:
-            some_rows[(*np.indices(columns.shape, sparse=True)[:-1], columns)] = raw(plan.on)
+            some_rows[(*np.indices(columns.shape, sparse=True)[:-1], columns)] = scalar(plan.on)
     return True
 
 

@@ -18,7 +18,7 @@ from hotgather._plans import GatherPlan
 from hotgather._types import Array, Box, Shape
 
 _SMALL_DATA = 2**19  # bytes that are worth a copy, if the result is larger still
-_LONG_ROW = 2048  # items that are worth a Python step
+_LONG_ROW = 8192  # bytes that are worth a Python step
 
 
 def gather(
@@ -41,8 +41,11 @@ def gather(
     if result.nbytes == 0 or data.size == 0:
         target[...] = fill
         return result
-    if data.nbytes <= min(_SMALL_DATA, result.nbytes // 2):
-        source = _with_fill_slices(source, layout.indexed if plan.rule.mode == "fill" else (), fill)
+    # A contiguous copy of a small table pays. Missing indices point just past the end, so it has fill values there.
+    padded = [size + (plan.rule.mode == "fill" and axis in layout.indexed) for axis, size in enumerate(data.shape)]
+    if math.prod(padded) * data.itemsize <= min(_SMALL_DATA, result.nbytes // 2):
+        source = np.full(padded, fill)
+        source[tuple(map(slice, data.shape))] = raw(data)
 
     leading = 0 if paired else layout.indexed[0]
     last = max([layout.indexed[-1], *(data_axis for data_axis, index_axis in layout.axes if index_axis != ABSENT)])
@@ -50,7 +53,8 @@ def gather(
     middle = layout._replace(axes=layout.axes[leading : len(shape) - trailing])
     # `take` is the quickest way, but would copy all of any other array first.
     flat = _is_flat(source) and _is_flat(target)
-    for box in _chunks.boxes(shape[leading : len(shape) - trailing]):
+    chunk = _chunks.CHUNK if flat else _chunks.CHUNK // math.ceil(data.itemsize / 16)
+    for box in _chunks.boxes(shape[leading : len(shape) - trailing], chunk):
         keys, missing = _keys(data.shape, coordinates, plan, middle, box, masks=source.shape == data.shape)
         if keys is None:
             return None
@@ -66,22 +70,15 @@ def _is_flat(array: Array) -> bool:
 
 
 def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan) -> bool:
-    """Whether one call of `np.take` follows the rule, and would copy neither input."""
+    """Whether one call of `np.take` follows the rule, and would copy neither input. It copies read-only indices."""
     indices = coordinates[0]
     return (
         len(coordinates) == 1
         and (plan.rule.mode, plan.rule.wrap_negative) in (("raise", True), ("clip", False))
         and indices.dtype == np.intp
+        and indices.flags.writeable
         and all(array.size and array.ndim and _is_flat(array) for array in (data, indices))
     )
-
-
-def _with_fill_slices(data: Array, axes: Sequence[int], fill: Array) -> Array:
-    """A contiguous copy, with one more slice of fill values on each of `axes`: that is where missing indices point."""
-    padded = np.empty([size + (axis in axes) for axis, size in enumerate(data.shape)], data.dtype)
-    padded[...] = fill
-    padded[tuple(map(slice, data.shape))] = data
-    return padded
 
 
 def _keys(
@@ -136,14 +133,14 @@ def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing
     if len(keys) == MAX_RANK:  # one more than NumPy indexes with, but most such axes have one element
         keys = [key for key, size in zip(keys, source.shape, strict=True) if size > 1]
         source = source.squeeze()
-    if part.size >= _LONG_ROW * math.prod(part.shape[leading:end]):
+    if part.nbytes >= _LONG_ROW * math.prod(part.shape[leading:end]):
         # Each slice is a view, so it needs no temporary.
         everything = (slice(None),) * leading
         keys = [np.broadcast_to(key, part.shape[leading:end]) for key in keys]
         for at in np.ndindex(part.shape[leading:end]):
-            part[everything + at] = source[everything + tuple(int(key[at]) for key in keys)]
+            part[everything + at + (...,)] = source[everything + tuple(int(key[at]) for key in keys) + (...,)]
         return
-    room = 4 * _chunks.CHUNK // math.prod(part.shape[leading:end])
+    room = 16 * _chunks.CHUNK // (part.itemsize * math.prod(part.shape[leading:end]))
     for box in _chunks.boxes(part.shape[:leading] + part.shape[end:], max(room, 1)):
         before, after = box[:leading], box[leading:]
         part[(*before, ..., *after)] = source[(*before, *keys, *after, ...)]

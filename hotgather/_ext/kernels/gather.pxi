@@ -155,7 +155,8 @@ cdef bint gather_small(
     cdef Run run
     cdef char* to
     cdef char* source
-    cdef Py_ssize_t j, band, rows, outer = 1, width = spec.fill.width, count = size_of(indices), size = data.shape[along]
+    cdef Py_ssize_t j, band, rows
+    cdef Py_ssize_t outer = 1, width = spec.fill.width, count = size_of(indices), size = data.shape[along]
     for axis in range(along):
         outer *= data.shape[axis]
     for axis in range(along + 1, data.ndim):
