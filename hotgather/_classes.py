@@ -126,8 +126,8 @@ def _look_up(labels: Array, columns: dict[Any, int], dtype: DType) -> Array:
     if number_kind(labels.dtype) == "float" and (position := first_bad(labels, 0, Rule("fill"))) is not None:
         raise ValueError(f"label {labels.item(position)} at position {position} is not a whole number")
     found = np.empty(labels.shape, dtype)
-    kind = {"i": int, "u": int, "U": str, "S": bytes}.get(labels.dtype.kind)
-    listed = sorted(key for key in columns if type(key) is kind) if labels.size > len(columns) else []
+    kind: Any = {"i": int, "u": int, "U": str, "S": bytes}.get(labels.dtype.kind)
+    listed: list[Any] = sorted(key for key in columns if type(key) is kind) if labels.size > len(columns) else []
     keys = np.array(listed)
     # A search is quicker than a dict, where NumPy can hold the keys and compare them exactly.
     if listed and keys.tolist() == listed and np.result_type(keys, labels).kind in "iuUS":
