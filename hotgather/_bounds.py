@@ -37,7 +37,8 @@ def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:
         rule.table.take(positions, out=positions, mode="clip")
 
     outcome = FOUND
-    in_range = unsigned.max() < size
+    always_in_range = indices.dtype.kind == "u" and 256**indices.itemsize <= size and rule.table is None
+    in_range = always_in_range or unsigned.max() < size
     if not in_range and rule.wrap_negative:
         positions += (positions < 0) * size
         in_range = unsigned.max() < size

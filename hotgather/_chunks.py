@@ -5,7 +5,7 @@ from itertools import product
 
 from hotgather._types import Box, Shape
 
-CHUNK = 2**15
+CHUNK = 2**16
 
 
 def boxes(shape: Shape, limit: int | None = None) -> Iterator[Box]:

@@ -122,7 +122,11 @@ def _cast_numbers(source: Array, dtype: DType) -> tuple[Array, Array]:
             kept &= ~(abs(source.astype(complex)) > 1.25 * abs(result.astype(complex)) + 1)
         return result, kept
     # A value that wrapped around can come back whole, but then with the other sign.
-    return result, (result.astype(source.dtype) == source) & ((result < 0) == (source < 0))
+    kept = (result.astype(source.dtype) == source) & ((result < 0) == (source < 0))
+    if source_kind == "float" and dtype.kind in "iu":
+        # Arm saturates, and the largest integer rounds back up to the float that overflowed.
+        kept &= source < np.float64(np.iinfo(dtype.newbyteorder("=")).max + 1)
+    return result, kept
 
 
 def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:

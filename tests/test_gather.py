@@ -101,8 +101,10 @@ def test_a_result_of_rank_0_is_a_numpy_scalar():
 @pytest.mark.parametrize("dtype", [object, np.dtypes.StringDType(), [("name", object)]])
 def test_dtypes_that_hold_references(dtype):
     data = np.array(["a" * 40, "b" * 40]).astype(dtype)
-    same_bits(hg.gather(data, np.array([1, 0, 1])), data[[1, 0, 1]])
-    same_bits(hg.gather(data[::-1], np.array([0, 5]), mode="fill"), np.concatenate([data[1:], np.zeros(1, dtype)]))
+    (first, second), zero = data.tolist(), np.zeros(1, dtype).item()  # NumPy's own indexing is no oracle for strings
+    assert hg.gather(data, np.array([1, 0, 1])).tolist() == [second, first, second]
+    result = hg.gather(data[::-1], np.array([0, 5]), mode="fill")
+    assert (result.dtype, result.tolist()) == (data.dtype, [second, zero])
 
 
 @pytest.mark.parametrize("step", [1, -1])

@@ -15,7 +15,7 @@ def decode(encoded: Array, plan: DecodePlan) -> Array:
         return np.full(rows.shape[:-1], missing, np.int64)
     result = np.empty(rows.shape[:-1], np.int64)
     rows, columns = np.atleast_2d(rows), np.atleast_1d(result)
-    for box in _chunks.boxes(columns.shape, max(8 * _chunks.CHUNK // depth, 1)):
+    for box in _chunks.boxes(columns.shape, max(4 * _chunks.CHUNK // depth, 1)):
         chunk, found = rows[box], columns[box]
         if chunk.dtype.isbuiltin == 2:
             chunk = chunk.astype(np.float32)  # holds bfloat16, float8 and int4 exactly, and ranks NaN as NumPy does

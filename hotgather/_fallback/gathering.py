@@ -12,18 +12,22 @@ import numpy as np
 
 from hotgather import _chunks
 from hotgather._bounds import BAD, MISSING, accepts, resolve
-from hotgather._fallback.items import raw
+from hotgather._fallback.items import as_strings, raw
 from hotgather._layout import ABSENT, MAX_RANK, Layout
 from hotgather._plans import GatherPlan
 from hotgather._types import Array, Box, Shape
 
 _SMALL_DATA = 2**19  # bytes that are worth a copy, if the result is larger still
 _LONG_ROW = 8192  # bytes that are worth a Python step
+_GATHERS_STRINGS = np.lib.NumpyVersion(np.__version__) >= "2.4.0"  # earlier ones garble them, or crash
 
 
 def gather(
     data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape, out: Array | None
 ) -> Array | None:
+    if data.dtype.kind == "T" and not _GATHERS_STRINGS:
+        plan = plan._replace(fill=plan.fill.astype(object))
+        return as_strings(gather(data.astype(object), coordinates, plan, shape, None), data.dtype, out)
     layout = plan.layout
     paired = any(ABSENT not in pair for pair in layout.axes)
     if out is None and not paired and _take_agrees(data, coordinates, plan):
@@ -140,7 +144,7 @@ def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing
         for at in np.ndindex(part.shape[leading:end]):
             part[everything + at + (...,)] = source[everything + tuple(int(key[at]) for key in keys) + (...,)]
         return
-    room = 16 * _chunks.CHUNK // (part.itemsize * math.prod(part.shape[leading:end]))
+    room = 8 * _chunks.CHUNK // (part.itemsize * math.prod(part.shape[leading:end]))
     for box in _chunks.boxes(part.shape[:leading] + part.shape[end:], max(room, 1)):
         before, after = box[:leading], box[leading:]
         part[(*before, ..., *after)] = source[(*before, *keys, *after, ...)]

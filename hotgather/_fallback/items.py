@@ -1,8 +1,8 @@
 """Items as bare bits."""
 
-from typing import Any
+import numpy as np
 
-from hotgather._types import Array
+from hotgather._types import Array, DType
 
 
 def raw(array: Array) -> Array:
@@ -12,6 +12,10 @@ def raw(array: Array) -> Array:
     return array.view(f"u{array.itemsize}" if array.itemsize in (1, 2, 4, 8) else f"V{array.itemsize}")
 
 
-def scalar(item: Array) -> Any:
-    """An item to assign to a `raw` view. NumPy's fancy indexing stores the wrong text for a 0-d StringDType array."""
-    return item[()] if item.dtype.kind == "T" else raw(item)
+def as_strings(objects: Array | None, dtype: DType, out: Array | None) -> Array | None:
+    """The last step of a call on `StringDType`, which runs on objects: NumPy's indexing garbles long strings."""
+    if objects is None:
+        return None
+    result = np.empty(objects.shape, dtype) if out is None else out
+    result[...] = objects
+    return result
