@@ -57,7 +57,9 @@ def gather(
     middle = layout._replace(axes=layout.axes[leading : len(shape) - trailing])
     # `take` is the quickest way, but would copy all of any other array first.
     flat = _is_flat(source) and _is_flat(target)
-    chunk = _chunks.CHUNK if flat else _chunks.CHUNK // math.ceil(data.itemsize / 16)
+    # Other indexing makes a temporary, which must have room for whole rows.
+    row_bytes = math.prod(shape[len(shape) - trailing :]) * data.itemsize
+    chunk = _chunks.CHUNK if flat else 8 * _chunks.CHUNK // max(row_bytes, 8)
     for box in _chunks.boxes(shape[leading : len(shape) - trailing], chunk):
         keys, missing = _keys(data.shape, coordinates, plan, middle, box, masks=source.shape == data.shape)
         if keys is None:
@@ -74,13 +76,14 @@ def _is_flat(array: Array) -> bool:
 
 
 def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan) -> bool:
-    """Whether one call of `np.take` follows the rule, and would copy neither input. It copies read-only indices."""
+    """Whether one call of `np.take` follows the rule, and copies at most a chunk. It copies read-only indices."""
     indices = coordinates[0]
     return (
         len(coordinates) == 1
         and (plan.rule.mode, plan.rule.wrap_negative) in (("raise", True), ("clip", False))
-        and indices.dtype == np.intp
-        and indices.flags.writeable
+        and ((indices.dtype == np.intp and indices.flags.writeable) or indices.size <= _chunks.CHUNK)
+        and indices.dtype.kind in "iu"
+        and np.can_cast(indices.dtype, np.intp)
         and all(array.size and array.ndim and _is_flat(array) for array in (data, indices))
     )
 

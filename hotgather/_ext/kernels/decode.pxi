@@ -45,7 +45,12 @@ cdef void decode_planes(
     cdef lane_t key, off = <lane_t>ranking.off
     cdef int32_t column, before
     cdef int64_t missing = job.missing
+    cdef Py_ssize_t share = count * <Py_ssize_t>sizeof(lane_t)
+    # Where rows follow one another, the first plane would wait for the whole tile. So fetch the next one meanwhile.
+    cdef bint in_rows = job.classes.step == sizeof(lane_t) and is_dense(encoded, job.depth * job.classes.step)
+    cdef Feed feed = Feed(shifted(start, job.depth * share), share if in_rows else 0)
     for column in range(job.depth):
+        fetch(&feed)
         plane = view(<lane_t*>load_tile(&job.format, encoded, start, count, scratch), count)
         start = shifted(start, job.classes.step)
         if column == 0:
