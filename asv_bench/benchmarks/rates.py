@@ -1,4 +1,4 @@
-"""What the machine itself can do, as a yardstick that moves with it."""
+"""What the machine itself can do, as a measure that moves with it."""
 
 import timeit
 
