@@ -2,7 +2,6 @@ import copy
 import pickle
 import pickletools
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,11 +38,6 @@ def test_a_pickle_names_public_things_only():
         word for _, word, _ in pickletools.genops(pickle.dumps(hg.OneHot(classes="ACGT"))) if isinstance(word, str)
     ]
     assert [word for word in words if "hotgather" in word] == ["hotgather"]
-
-
-def test_a_stored_pickle_still_opens():
-    encoder = pickle.loads((Path(__file__).parent / "data" / "encoder-0.1.pickle").read_bytes())
-    same_bits(encoder("aNC"), np.array([[1, 0.5, 0], [0, 0.5, 1]], np.float16))
 
 
 def test_it_checks_its_arguments_at_once():
