@@ -1,7 +1,6 @@
-"""Users' inputs as plain arrays, and the rules for `out`."""
+"""Users' inputs as plain arrays."""
 
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -10,10 +9,7 @@ import numpy as np
 
 from hotgather._adapters import unwrap
 from hotgather._dtypes import number_kind
-from hotgather._types import Array, DType, Shape
-
-# Exact overlap tests can take exponential time. Past this effort we assume an overlap.
-_OVERLAP_EFFORT = 10_000
+from hotgather._types import Array
 
 
 def as_array(value: Any, name: str) -> Array:
@@ -91,26 +87,3 @@ def as_labels(value: Any) -> Array:
         hint = ". For text labels, pass `classes` of strings" if labels.dtype.kind in "SUTO" else ""
         raise TypeError(f"labels must be integers, bools or whole floats, not {labels.dtype}{hint}")
     return labels
-
-
-def out_dtype(out: Any) -> DType:
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    return as_array(out, "out").dtype
-
-
-def as_out(out: Any, shape: Shape, dtype: DType) -> Array:
-    """A base-class view of `out`, which must be able to take exactly this result."""
-    if out_dtype(out) != dtype:
-        raise TypeError(f"out has dtype {out.dtype}, but the result has dtype {dtype}")
-    if out.shape != shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
-    if not out.flags.writeable:
-        raise ValueError("out is read-only")
-    if out.nbytes and any(size > 1 and stride == 0 for size, stride in zip(shape, out.strides, strict=True)):
-        raise ValueError("out is a broadcast view, whose elements share memory")
-    return np.asarray(out)
-
-
-def overlaps(out: Array, inputs: Iterable[Array]) -> bool:
-    return any(np.may_share_memory(out, array, max_work=_OVERLAP_EFFORT) for array in inputs)  # type: ignore[arg-type]

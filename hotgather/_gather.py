@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from hotgather import _adapters, _backend
-from hotgather._arrays import as_array, as_indices, as_out, overlaps
+from hotgather._arrays import as_array, as_indices
 from hotgather._errors import bad_index
 from hotgather._layout import MAX_RANK
 from hotgather._options import GatherOptions
+from hotgather._out import as_out, overlaps
 from hotgather._plans import gather_plans
 from hotgather._types import Array, Shape
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from hotgather import _adapters, _backend, _layout
 from hotgather._arguments import as_count
-from hotgather._arrays import as_labels, as_out, out_dtype, overlaps
+from hotgather._arrays import as_labels
 from hotgather._chunks import boxes
 from hotgather._errors import bad_label
 from hotgather._options import OneHotOptions
+from hotgather._out import as_out, out_dtype, overlaps
 from hotgather._plans import OneHotPlan, one_hot_plans
 from hotgather._sparse import sparse_one_hot
 from hotgather._types import Array
