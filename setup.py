@@ -7,11 +7,11 @@ HOTGATHER_BOUNDS_CHECKS=1   a debugging build, which checks every access through
 
 import os
 import sysconfig
+import warnings
 import zlib
 from pathlib import Path
 
 import numpy as np
-from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
@@ -25,8 +25,10 @@ CHECKED = switched_on("BOUNDS_CHECKS")
 BUILD = f"build/{'checked' if CHECKED else 'release'}-{zlib.crc32(Path(__file__).read_bytes()):08x}"
 
 
-def extensions() -> list[Extension]:
-    names = ["kernels_baseline", "cpu", "memory", "pool"]
+def cythonized() -> list[Extension]:
+    from Cython.Build import cythonize
+
+    names = ["kernels_baseline", "cpu", "memory", "cache", "pool", "scratch", "sleepers"]
     if sysconfig.get_platform().endswith(("x86_64", "amd64")):
         names.insert(0, "kernels_avx2")
     sources = [
@@ -51,6 +53,16 @@ def extensions() -> list[Extension]:
     return modules
 
 
+def extensions() -> list[Extension]:
+    try:
+        return [] if switched_on("NO_EXT") else cythonized()
+    except Exception as error:
+        if switched_on("REQUIRE_EXT"):
+            raise
+        warnings.warn(f"Cython failed, so hotgather will run on NumPy: {error!r}", stacklevel=1)
+        return []
+
+
 class BuildKernels(build_ext):
     def finalize_options(self) -> None:
         super().finalize_options()
@@ -73,7 +85,7 @@ class BuildKernels(build_ext):
 
 
 setup(
-    ext_modules=[] if switched_on("NO_EXT") else extensions(),
+    ext_modules=extensions(),
     cmdclass={"build_ext": BuildKernels},
     options={"build": {"build_base": BUILD}},
 )

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from hotgather import _fallback
 from hotgather._arguments import as_choice, as_count, environment_count
+from hotgather._ext.usable import is_usable_for
 from hotgather._memo import Memo, Result
 from hotgather._plans import DecodePlan, GatherPlan, OneHotPlan
 from hotgather._types import Array, DType, Shape
@@ -59,20 +60,16 @@ def set_cache_limit(nbytes: int) -> None:
     global cache_limit
     cache_limit = as_count(nbytes, "the cache limit")
     if kernels is not fallback:
-        import_module("hotgather._ext.memory").set_limit(cache_limit)
+        import_module("hotgather._ext.cache").set_limit(cache_limit)
 
 
 def cached_bytes() -> int:
-    return 0 if kernels is fallback else int(import_module("hotgather._ext.memory").cached_bytes())
+    return 0 if kernels is fallback else int(import_module("hotgather._ext.cache").cached_bytes())
 
 
-def kernels_for(item: DType, *numbers: DType) -> Kernels:
-    """The back end for a call that moves items of one dtype and reads numbers of the others.
-
-    Python objects need reference counts, and rare number formats have no C type: NumPy serves those.
-    """
-    in_c = not item.hasobject and all(number.isbuiltin != 2 and number.char in "?bBhHiIlLqQfd" for number in numbers)
-    return kernels if in_c else fallback
+def kernels_for(plan: GatherPlan | OneHotPlan | DecodePlan, *indices: DType) -> Kernels:
+    """The back end for a call with this plan, and with indices of these dtypes."""
+    return kernels if is_usable_for(plan, *indices) else fallback
 
 
 def _choose() -> tuple[Kernels, str]:

@@ -70,7 +70,8 @@ def _true_values(indices: Array, size: int, rule: Rule) -> tuple[Array, Array | 
         fractional = ~np.isfinite(indices) | (indices != np.floor(indices))
         if ignore is not None and int(indices.dtype.type(ignore)) != ignore:
             ignore = None
-        values = np.where(fractional, 0, indices).clip(-(2.0**62), 2.0**62)
+        fits = (indices >= -(2.0**63)) & (indices < 2.0**63)
+        values = np.where(fits & ~fractional, indices, -(2.0**63))  # outside any axis, even from its end
     elif indices.dtype.kind == "O":
         values = indices % size if rule.mode == "wrap" and size else indices.clip(-sys.maxsize - 1, sys.maxsize)
     elif indices.dtype.kind == "u" and indices.itemsize == 8:
@@ -87,16 +88,21 @@ def resolved_chunks(indices: Array, size: int, rule: Rule) -> Iterator[tuple[Box
         yield box, *resolve(indices[box], size, rule)
 
 
+def unbroadcast(array: Array) -> Array:
+    """The array with one element on each axis that only repeats it, and so may be of any length."""
+    return array[(*(slice(None if stride else 1) for stride in array.strides), ...)]
+
+
 def accepts(indices: Array, size: int, rule: Rule) -> bool:
     """Whether no index is bad."""
     if number_kind(indices.dtype) != "float" and (rule.mode == "fill" or (rule.mode != "raise" and size)):
         return True
-    return all(worst != BAD for _, _, worst in resolved_chunks(indices, size, rule))
+    return all(worst != BAD for _, _, worst in resolved_chunks(unbroadcast(indices), size, rule))
 
 
 def first_bad(indices: Array, size: int, rule: Rule) -> tuple[int, ...] | None:
     """The position of the first bad index in C order."""
-    for box, positions, worst in resolved_chunks(indices, size, rule):
+    for box, positions, worst in resolved_chunks(unbroadcast(indices), size, rule):
         if worst == BAD:
             within = np.unravel_index(positions.argmin(), positions.shape)
             return tuple(int(cut.start + at) for cut, at in zip(box, within, strict=True))[: indices.ndim]

@@ -13,6 +13,7 @@ from hotgather._arrays import as_array, as_numbers, first_leaf
 from hotgather._defaults import Defaults
 from hotgather._defaults import current as default_dtypes
 from hotgather._dtypes import number_kind
+from hotgather._ext.usable import moves
 from hotgather._extras import require
 from hotgather._layout import MAX_RANK, check_rank
 from hotgather._memo import Memo
@@ -39,7 +40,7 @@ class Blank:
             raise ValueError(f"fill needs sizes, but only the names {self.names} were given: pass a dict of sizes")
         arguments = (value, self.dtype if dtype is None else dtype, default_dtypes.get())
         item = _backend.kernels.remembered(_fill_items, arguments)
-        array = (_backend.fallback if item.dtype.hasobject else _backend.kernels).full(self.shape, item)
+        array = (_backend.kernels if moves(item.dtype) else _backend.fallback).full(self.shape, item)
         return array if self.names is None else self._named(array)
 
     def from_array(self, values: Any, dtype: Any = None) -> Any:

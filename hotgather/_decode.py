@@ -17,7 +17,7 @@ def checked_decode(encoded: Any, options: tuple[Any, Any, Any]) -> Any:
         raise TypeError("encoded is a sparse array: pass `.toarray()`, or read the columns from its `.indices`")
     encoded = as_array(encoded, "encoded")
     plan = decode_plans(encoded.dtype, encoded.ndim, *options)
-    result = (_backend.kernels if plan.fits_c else _backend.fallback).decode(encoded, plan)
+    result = _backend.kernels_for(plan).decode(encoded, plan)
     return result if result.ndim else result[()]
 
 

@@ -36,7 +36,7 @@ def checked_gather(data: Any, indices: Any, out: Any, given: Any) -> Any:
     target = None if out is None else as_out(out, shape, data.dtype)
     direct = None if target is None or overlaps(target, [data, *coordinates]) else target
 
-    kernels = _backend.kernels_for(data.dtype, *(coordinate.dtype for coordinate in coordinates))
+    kernels = _backend.kernels_for(plan, *(coordinate.dtype for coordinate in coordinates))
     result = kernels.gather(data, coordinates, plan, shape, direct)
     if result is None:
         raise bad_index(data.shape, coordinates, plan)

@@ -27,13 +27,18 @@ def _key(value: Any) -> Any:
     if kind in _EXACT_UNDER_EQUALITY or isinstance(value, type | Frozen):
         return kind, value
     if isinstance(value, tuple):
-        return tuple(map(_key, value))
+        return kind, *map(_key, value)
     if isinstance(value, np.dtype) and value.metadata is None and value.names is None and not value.hasobject:
-        return kind, value
+        return kind, value, value.str  # M8[s] equals M8[1000ms]
     if kind in (float, complex) or (isinstance(value, np.generic) and not isinstance(value, np.void)):
         array = np.asarray(value)
-        return kind, array.dtype, array.tobytes()
+        return kind, array.dtype.str, array.tobytes()
     raise _MutableError
+
+
+def _lasts(dtype: DType) -> bool:
+    """Users can rename fields through their array, and an array of objects must hold the very ones that they gave."""
+    return dtype.names is None and dtype.kind != "O"
 
 
 class Memo(Generic[Result]):
@@ -56,8 +61,8 @@ class Memo(Generic[Result]):
         result = self._results.get(key)
         if result is None:
             result = self._make(*arguments)
-            if self._result_dtype and self._result_dtype(result).names is not None:
-                return None  # users can rename the fields of the dtype that their array shares with it
+            if self._result_dtype and not _lasts(self._result_dtype(result)):
+                return None
             if len(self._results) >= _CAPACITY:
                 self._results.clear()
             self._results[key] = result

@@ -7,6 +7,7 @@ import numpy as np
 from hotgather import _adapters, _backend, _layout
 from hotgather._arguments import as_count
 from hotgather._arrays import as_labels
+from hotgather._bounds import unbroadcast
 from hotgather._chunks import boxes
 from hotgather._errors import bad_label
 from hotgather._options import OneHotOptions
@@ -44,8 +45,7 @@ def checked_one_hot(indices: Any, out: Any, given: Any) -> Any:
     if plan.sparse:
         result = sparse_one_hot(labels, plan, shape)
     else:
-        kernels = _backend.kernels_for(plan.on.dtype, labels.dtype) if plan.fits_c else _backend.fallback
-        result = kernels.one_hot(labels, plan, shape, direct)
+        result = _backend.kernels_for(plan, labels.dtype).one_hot(labels, plan, shape, direct)
     if result is None:
         raise bad_label(labels, shown, depth, plan)
     if target is None:
@@ -59,6 +59,8 @@ def _infer_depth(labels: Array, plan: OneHotPlan) -> int:
     """The largest label plus one. Labels that are ignored or not whole do not count."""
     if labels.size == 0:
         return 0
+    if 0 in labels.strides:
+        labels = unbroadcast(labels)
     # `argmax` starts much sooner than `max`, but copies a strided array.
     largest = labels.item(labels.argmax()) if labels.size < 1000 else np.asarray(labels.max()).item()
     if largest == plan.rule.ignore or largest % 1 != 0:

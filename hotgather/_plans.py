@@ -40,24 +40,13 @@ class OneHotPlan(NamedTuple):
     def is_direct(self) -> bool:
         """Whether an array of integers can go straight to the compiled kernel."""
         looked_up = self.classes is None or self.rule.table is not None
-        return looked_up and self.depth is not None and not self.sparse and self.fits_c
-
-    @property
-    def fits_c(self) -> bool:
-        """Whether its values are bare bits, and C can compare any label with `ignore_index` exactly."""
-        return not self.on.dtype.hasobject and abs(self.rule.ignore or 0) < 2**53
+        return looked_up and self.depth is not None and not self.sparse
 
 
 class DecodePlan(NamedTuple):
     axis: int
     off: Array
     missing: int
-
-    @property
-    def fits_c(self) -> bool:
-        """Whether the compiled kernel knows how this dtype's bits rank."""
-        dtype = self.off.dtype
-        return dtype.type.__name__ == "bfloat16" if dtype.isbuiltin == 2 else dtype.itemsize <= 8
 
 
 def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int, *given: Any) -> GatherPlan:

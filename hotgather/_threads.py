@@ -2,9 +2,11 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from itertools import accumulate, product
 
 from hotgather._arguments import as_count, environment_count
 
@@ -40,32 +42,44 @@ def single_threaded() -> Iterator[None]:
         _serial.reset(token)
 
 
-def _words(path: str) -> list[str]:
-    with suppress(OSError), open(path) as file:
-        return file.read().split()
-    return []
+def _read(path: str) -> str:
+    with suppress(OSError), open(path, errors="surrogateescape") as file:
+        return file.read()
+    return ""
 
 
 def _cgroup_quotas(root: str = "/sys/fs/cgroup", membership: str = "/proc/self/cgroup") -> Iterator[int]:
-    """The CPU quotas, in cores, of this process's control group and of the groups above it."""
-    limits = [_words(f"{root}/cpu/cpu.cfs_quota_us") + _words(f"{root}/cpu/cpu.cfs_period_us")]
-    group = next((line[3:] for line in _words(membership) if line.startswith("0::")), "/")
-    parts = group.rstrip("/").split("/")
-    limits += [_words(f"{root}{'/'.join(parts[: depth + 1])}/cpu.max") for depth in range(len(parts))]
-    for limit in limits:
-        if len(limit) == 2 and limit[0].isdecimal():
-            yield math.ceil(int(limit[0]) / int(limit[1]))
+    """The CPU quotas, in cores, of this process's control groups and of the groups above them."""
+    for line in _read(membership).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:  # version 2
+            mounts, files = {root}, ["cpu.max"]
+        elif "cpu" in controllers.split(","):
+            mounts, files = {f"{root}/cpu", f"{root}/{controllers}"}, ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
+            continue
+        for mount, folder in product(mounts, accumulate(f"{part}/" for part in group.rstrip("/").split("/"))):
+            limit = " ".join(_read(f"{mount}{folder}{file}") for file in files).split()
+            if len(limit) == 2 and limit[0].isdecimal():
+                yield math.ceil(int(limit[0]) / int(limit[1]))
+
+
+def _cores() -> int:
+    if sys.version_info >= (3, 13):
+        return os.process_cpu_count() or 1  # which also follows `-X cpu_count`
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _default_count() -> int:
     if count := environment_count("HOTGATHER_NUM_THREADS", least=1):
         return count
-    # OpenMP's variable may list nested levels, and is not ours to refuse.
-    outermost = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    if outermost.isdecimal() and int(outermost):
-        return int(outermost)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min([cores, *_cgroup_quotas()])
+    # These are not ours to refuse. OpenMP's may list nested levels.
+    openmp = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
+    python = os.environ.get("PYTHON_CPU_COUNT", "")
+    for text in (openmp.strip(), python.strip()):
+        if text.isdecimal() and int(text):
+            return int(text)
+    return min([_cores(), *_cgroup_quotas()])
 
 
 _count = _default_count()

@@ -1,9 +1,16 @@
 """Awkward arrays for property tests, and a bit-for-bit comparison."""
 
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from unittest.mock import patch
+
 import ml_dtypes
 import numpy as np
 import pytest
 from hypothesis import strategies as st
+
+import hotgather as hg
+from hotgather import _backend, _chunks
 
 INDEX_DTYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", ">i2", ">u4", ">i8"]
 PADDED = np.dtype([("a", "u1"), ("b", "f8")], align=True)
@@ -12,6 +19,19 @@ DATA_DTYPES = [
     *["S3", "S7", "U3", "V20", "S40", "V100", "V300", PADDED],
 ]
 LAYOUTS = ["c", "c", "c", "fortran", "sliced", "reversed", "padded", "unaligned"]
+
+
+@contextmanager
+def tiny_limits(chunk=7):
+    """Send small inputs through the paths of large ones: many tiles, threads, streaming stores."""
+    with patch.object(_chunks, "CHUNK", chunk), ExitStack() as undo:
+        if hg.backend() == "cython":
+            pool, kernels = import_module("hotgather._ext.pool"), _backend.kernels
+            undo.callback(pool.set_share, pool.set_share(1))
+            undo.callback(kernels.set_limits, **kernels.set_limits(cache=0, near=0, small=0, block=200, table_uses=0))
+            undo.callback(hg.set_num_threads, hg.get_num_threads())
+            hg.set_num_threads(3)
+        yield
 
 
 def same_bits(actual, expected):

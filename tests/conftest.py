@@ -1,11 +1,18 @@
-"""Every test that takes `backend` runs on the fallback and on each vector level that this CPU has."""
+"""Every test that takes `backend` runs on the fallback, on each vector level that this CPU has, and "bare".
 
+Bare is the best level with no pool and no shortcut, so that neither can hide a fault in what lies behind it.
+"""
+
+import multiprocessing
 import os
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from importlib import import_module
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import hotgather as hg
 from hotgather import _backend, _functions
 
 settings.register_profile(
@@ -23,15 +30,22 @@ LEVELS = [] if os.environ.get("HOTGATHER_BACKEND") == "numpy" else import_module
 
 
 def _use(name, monkeypatch):
-    kernels = _backend.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{name}")
-    with monkeypatch.context() as patch:
+    level = LEVELS[0] if name == "bare" else name
+    kernels = _backend.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{level}")
+    with monkeypatch.context() as patch, ExitStack() as undo:
         patch.setattr(_backend, "kernels", kernels)
+        if name == "bare":
+            for shortcut in ("gather_shortcut", "one_hot_shortcut", "decode_shortcut", "remembered"):
+                patch.setattr(kernels, shortcut, getattr(_backend.fallback, shortcut))
+            undo.callback(kernels.set_limits, **kernels.set_limits(small=0))
+            undo.callback(hg.set_num_threads, hg.get_num_threads())
+            hg.set_num_threads(1)
         _functions.bind_shortcuts()
         yield name
     _functions.bind_shortcuts()
 
 
-@pytest.fixture(params=[*LEVELS, "numpy"])
+@pytest.fixture(params=[*LEVELS, *["bare"] * bool(LEVELS), "numpy"])
 def backend(request, monkeypatch):
     yield from _use(request.param, monkeypatch)
 
@@ -39,3 +53,21 @@ def backend(request, monkeypatch):
 @pytest.fixture(params=LEVELS)
 def compiled(request, monkeypatch):
     yield from _use(request.param, monkeypatch)
+
+
+@pytest.fixture
+def reaches(backend):
+    """Call it with the routes that the test is there for. Once it is over, the kernels must have taken each."""
+    wanted, routes_taken = set(), getattr(_backend.kernels, "routes_taken", None)
+    if routes_taken:
+        routes_taken()
+    yield lambda *routes: wanted.update(routes)
+    if routes_taken:
+        assert wanted - routes_taken() == {route for route in wanted if backend == "bare" and "SMALL" in route}
+
+
+@pytest.fixture(params=sorted({hg.backend(), "numpy"}))
+def in_new_process(request, monkeypatch):
+    monkeypatch.setenv("HOTGATHER_BACKEND", request.param)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        yield lambda *call: process.submit(*call).result()

@@ -28,7 +28,8 @@ def around(*sizes):
 
 
 @pytest.mark.parametrize("index_dtype", ["u1", "i2", "i8"])
-def test_every_row_width(rng, index_dtype):
+def test_every_row_width(rng, reaches, index_dtype):
+    reaches("GATHER_SMALL", "GATHER_TABLE", "GATHER_ROWS", "GATHER_ROW_PIECES")
     for width in [*range(1, 36), *around(64, 128, 256, 16 * 1024), 70_001]:
         data = random_array(rng, (50, width), "u1")
         for count in (1, 31, 1025, 4097) if width < 300 else (1, 13):
@@ -39,7 +40,8 @@ def test_every_row_width(rng, index_dtype):
 
 
 @pytest.mark.parametrize("size", around(255, 256, 2**14, 2**16, 2**21))
-def test_every_table_size(rng, size):
+def test_every_table_size(rng, reaches, size):
+    reaches("GATHER_TABLE" if size < 2**16 else "GATHER_PREFETCHED" if size > 2**20 else "GATHER_ROWS")
     for width, index_dtype in [(1, "u1"), (1, "i4"), (3, "u1"), (3, "i4")]:
         data = random_array(rng, (size, width), "u1")
         indices = rng.integers(0, min(size + 2, np.iinfo(index_dtype).max + 1), 270_001).astype(index_dtype)
@@ -48,7 +50,8 @@ def test_every_table_size(rng, size):
 
 @pytest.mark.parametrize("layout", ["c", "fortran", "sliced"])
 @pytest.mark.parametrize("shape", [(300, 47, 49), (3, 700, 513), (1025, 2, 300), (90_000, 3, 2)])
-def test_each_axis_of_large_arrays(rng, shape, layout):
+def test_each_axis_of_large_arrays(rng, reaches, shape, layout):
+    reaches("GATHER_COLUMN_STRIPS" if layout == "c" and shape[0] > 3 else "GATHER_ROWS")
     data = laid_out(random_array(rng, shape, "i4"), layout)
     for axis, size in enumerate(shape):
         indices, picks = rng.integers(-size, size, shape), rng.integers(0, size, size // 2 + 1)
@@ -58,7 +61,8 @@ def test_each_axis_of_large_arrays(rng, shape, layout):
 
 @pytest.mark.parametrize("layout", ["fortran", "sliced"])
 @pytest.mark.parametrize("width", [2, 15, 16, 100])
-def test_strided_rows(rng, width, layout):
+def test_strided_rows(rng, reaches, width, layout):
+    reaches("GATHER_ACROSS_ROWS" if width < 16 or layout == "fortran" else "GATHER_ROWS")
     data = laid_out(random_array(rng, (2, 70_000 // width, width), "i8"), layout)
     for count in (47, 48, 257, 20_001):
         indices = rng.integers(0, data.shape[1] + 9, count)
@@ -69,7 +73,12 @@ def test_strided_rows(rng, width, layout):
 
 @pytest.mark.parametrize("dtype", ["u1", "f4", "S3"])
 @pytest.mark.parametrize("inner", [1, 2, 31, 32, 513, 1025, 4097])
-def test_every_depth(rng, inner, dtype):
+def test_every_depth(rng, reaches, inner, dtype):
+    reaches("ENCODE_TABLE" if inner == 1 else "ENCODE_BLOCKS" if inner <= 32 else "ENCODE_SCATTERED")
+    if inner == 1 and dtype == "u1":
+        reaches("ENCODE_INTERLEAVED")
+    if inner >= 32 and dtype != "S3":
+        reaches("ENCODE_PLANES")
     on, off, fill = np.array([7, 0, 3]).astype(dtype)
     for depth in [1, 2, 3, 4, *around(16, 64, 255), 1100]:
         for index_dtype in ("u1", "i4"):
@@ -83,7 +92,8 @@ def test_every_depth(rng, inner, dtype):
 
 @pytest.mark.parametrize("per_item", [1, 3, *around(256, 512, 1024), 40_000])
 @pytest.mark.parametrize("depth", [5, 3000, 70_000])
-def test_items_of_every_length(rng, per_item, depth):
+def test_items_of_every_length(rng, reaches, per_item, depth):
+    reaches("ENCODE_BLOCKS" if per_item <= 1024 and depth < 70_000 else "ENCODE_SCATTERED")
     labels = rng.integers(0, depth, (9, per_item))
     labels[::2, -1] = depth
     expected = np.zeros((9, depth + 1), "f4")
@@ -94,7 +104,8 @@ def test_items_of_every_length(rng, per_item, depth):
 
 @pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
 @pytest.mark.parametrize("depth", [2, *around(48, 2048), 5000])
-def test_decoding_at_every_depth(rng, depth, dtype):
+def test_decoding_at_every_depth(rng, reaches, depth, dtype):
+    reaches("DECODE_PLANES", *["DECODE_ROWS"] * (depth > 2))
     for outer, inner in [(200_000 // depth, 1), (3, 2), (2, 23), (2, 25), (1, 1025)]:
         scores = rng.integers(1, 250, (outer, depth, inner)).astype(dtype)
         scores[0, :, 0] = 0
@@ -103,11 +114,21 @@ def test_decoding_at_every_depth(rng, depth, dtype):
         same_bits(hg.from_one_hot(scores, axis=1), expected)
 
 
+@pytest.mark.parametrize("layout", ["c", "sliced", "unaligned", "fortran"])
+@pytest.mark.parametrize("dtype", ["f4", ">f8", "i1"])
+@pytest.mark.parametrize("largest", [0, 2047, 2048, 3000, 4100])
+def test_a_largest_score_that_is_the_off_value(largest, dtype, layout):
+    scores = np.full((4, 4101), -1, dtype)
+    scores[:, largest] = 0
+    assert hg.from_one_hot(laid_out(scores, layout)).tolist() == [largest] * 4
+
+
 @pytest.mark.parametrize(
     ("shape", "depth", "axis"),
     [((1_100_001,), 10, 1), ((110_001,), 101, 1), ((2701,), 4001, 1), ((3, 700_001), 5, 1), ((31,), 350_001, 0)],
 )
-def test_results_that_are_streamed(rng, shape, depth, axis):
+def test_results_that_are_streamed(rng, reaches, shape, depth, axis):
+    reaches("STREAMED")
     labels = rng.integers(0, depth, shape)
     expected = np.moveaxis(labels[..., None] == np.arange(depth), -1, axis)
     for _ in range(2):  # fresh pages, then recycled ones
@@ -117,6 +138,7 @@ def test_results_that_are_streamed(rng, shape, depth, axis):
         del result
 
 
-def test_rows_that_are_streamed(rng):
+def test_rows_that_are_streamed(rng, reaches):
+    reaches("STREAMED")
     data, indices = random_array(rng, (30_000, 1001), "u1"), rng.integers(0, 30_000, 22_000)
     same_bits(hg.gather(data, indices, out=np.ones((22_000, 1001), "u1")), data[indices])

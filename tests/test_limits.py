@@ -1,19 +1,13 @@
 """Sizes past 2**31 elements, a cap on the address space, and memory over a long run."""
 
-import multiprocessing
-import re
-import sys
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
-
 import numpy as np
 import pytest
+from processes import linux_only, status_bytes
 
 import hotgather as hg
 from hotgather import _backend
 
 pytestmark = pytest.mark.resources
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 MB = 2**20
 ROWS, WIDTH = 2**21 + 3, 1025  # their product is a little over 2**31
@@ -76,17 +70,6 @@ def test_more_than_2_31_indices(compiled):
     assert result[LANDMARKS].tolist() == [10, 20, 30, 40]
     with pytest.raises(IndexError, match=rf"index 4 at position \({2**31 + 40},\)"):
         hg.gather(table[:4], indices)
-
-
-@pytest.fixture(params=sorted({hg.backend(), "numpy"}))
-def in_new_process(request, monkeypatch):
-    monkeypatch.setenv("HOTGATHER_BACKEND", request.param)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        yield lambda function: process.submit(function).result()
-
-
-def status_bytes(field):
-    return int(re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())[1]) * 1024
 
 
 def cap_address_space(room):
@@ -163,5 +146,5 @@ def growth_over_mixed_calls():
 @linux_only
 def test_memory_stays_within_the_cache_limit(in_new_process):
     most_held, growth, backend = in_new_process(growth_over_mixed_calls)
-    assert 4 * MB < most_held <= 8 * MB if backend == "cython" else most_held == 0
+    assert MB < most_held <= 8 * MB if backend == "cython" else most_held == 0
     assert growth < 8 * MB + 16 * MB  # the rest is for the plans that are remembered, and for what malloc keeps

@@ -1,9 +1,10 @@
 """Every operation against the loop oracle, bit for bit, on awkward input."""
 
+from contextlib import nullcontext
 from functools import partial
-from importlib import import_module
 
 import awkward
+import edges
 import ml_dtypes
 import numpy as np
 import oracle
@@ -12,24 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hotgather as hg
-from hotgather import _backend, _chunks
+from hotgather import _chunks
 
 
 @pytest.fixture(params=["as shipped", "tiny limits"], autouse=True)
-def limits(request, backend, monkeypatch):
-    """Tiny limits send small inputs through the paths of large ones: many tiles, threads, streaming stores."""
-    if request.param == "tiny limits":
-        monkeypatch.setattr(_chunks, "CHUNK", 7)
-    if request.param == "as shipped" or backend == "numpy":
+def limits(request, backend):
+    with awkward.tiny_limits() if request.param == "tiny limits" else nullcontext():
         yield
-        return
-    pool, kernels, threads = import_module("hotgather._ext.pool"), _backend.kernels, hg.get_num_threads()
-    share, sizes = pool.set_share(1), kernels.set_limits(cache=0, near=0, small=0, block=200, table_uses=0)
-    hg.set_num_threads(3)
-    yield
-    hg.set_num_threads(threads)
-    pool.set_share(share)
-    kernels.set_limits(**sizes)
 
 
 @st.composite
@@ -128,3 +118,10 @@ def test_from_one_hot(draws, rng, shape):
     encoded = draws.draw(awkward.inputs(np.array(values, dtype)[picks]))
     options = {"axis": draws.draw(st.integers(-len(shape), len(shape) - 1)), "off_value": values[0], "missing": -5}
     awkward.same_bits(hg.from_one_hot(encoded, **options), oracle.from_one_hot(encoded, **options))
+
+
+@pytest.mark.parametrize("first", range(0, 600, 100))
+def test_sizes_around_every_fixed_size(first, monkeypatch):
+    monkeypatch.setattr(_chunks, "CHUNK", max(_chunks.CHUNK, 2**12))  # or the fallback would take minutes
+    for seed in range(first, first + 100):
+        edges.one_case(seed)

@@ -1,8 +1,6 @@
-"""The pool, the recycled buffers, the settings, and calls that run side by side."""
+"""The settings, and calls that run side by side."""
 
 import gc
-import os
-import subprocess
 import sys
 import threading
 import tracemalloc
@@ -12,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from awkward import same_bits
+from processes import run
 
 import hotgather as hg
 from hotgather import _backend, _threads
@@ -29,12 +28,6 @@ def settings():
     yield
     hg.set_num_threads(threads)
     hg.set_cache_limit(limit)
-
-
-def run(code, **variables):
-    inherited = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
-    command = [sys.executable, "-c", code]
-    return subprocess.run(command, env=inherited | variables, capture_output=True, text=True, timeout=300)
 
 
 def test_concurrent_callers(backend):
@@ -64,6 +57,8 @@ def test_indices_that_change_during_a_call(backend, dtype, wild):
             indices[100_000::999] = wild
             indices[100_000::999] = 0
 
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)  # or each NumPy call would wait its turn for milliseconds
     with ThreadPoolExecutor(1) as thread:
         thread.submit(meddle)
         try:
@@ -74,55 +69,7 @@ def test_indices_that_change_during_a_call(backend, dtype, wild):
                     assert (hg.gather(table, indices) == 5).all()
         finally:
             done.set()
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_fork_after_use(compiled):
-    code = """if True:
-        import os, numpy as np, hotgather as hg
-        labels = np.arange(10**6) % 7
-        hg.set_num_threads(3)
-        expected = hg.one_hot(labels, 7)
-        if os.fork() == 0:
-            good = hg.get_num_threads() == 1 and np.array_equal(hg.one_hot(labels, 7), expected)
-            hg.set_num_threads(2)
-            os._exit(0 if good and np.array_equal(hg.one_hot(labels, 7), expected) else 1)
-        print(os.wait()[1], np.array_equal(hg.one_hot(labels, 7), expected))
-    """
-    assert run(code).stdout == "0 True\n"
-
-
-def test_a_freed_result_is_recycled_and_overwritten(compiled):
-    first = hg.one_hot(LABELS, 7)
-    address, view = first.ctypes.data, first[1:]
-    first[...] = np.nan
-    del first
-    assert _backend.cached_bytes() == 0  # the view still uses it
-    del view
-    second = hg.one_hot(LABELS, 7)
-    assert second.ctypes.data == address
-    same_bits(second, ENCODED)
-
-
-def test_the_cache_keeps_to_its_limit(compiled):
-    hg.set_cache_limit(20 * 2**20)
-    results = [hg.tensor(size).fill(1.0) for size in [2**22, *[2**19] * 9, *[2**14] * 100]]
-    while results:
-        del results[0]
-        assert _backend.cached_bytes() <= 20 * 2**20
-    assert _backend.cached_bytes() > 0
-    hg.set_cache_limit(0)
-    hg.one_hot(LABELS, 7)
-    assert _backend.cached_bytes() == 0
-
-
-def test_a_recycled_array_is_ordinary(compiled):
-    result = hg.one_hot(LABELS, 7)
-    for rows in (400_000, 10):
-        result.resize((rows, 7), refcheck=False)
-        same_bits(result[: min(rows, len(LABELS))], ENCODED[:rows])
-    np.ones(2**20)
-    assert np._core.multiarray.get_handler_name() == "default_allocator"
+            sys.setswitchinterval(interval)
 
 
 def test_nothing_leaks(backend):
@@ -152,6 +99,7 @@ def test_nothing_leaks(backend):
 
 
 def test_show_config(backend, capsys):
+    hg.set_num_threads(3)
     hg.show_config()
     report = capsys.readouterr().out
     for fact in (hg.__version__, "numpy" if backend == "numpy" else "cython", "threads: 3", f"limit {2**26}"):
@@ -171,6 +119,9 @@ def test_bad_settings(call):
         ({"HOTGATHER_BACKEND": "fast"}, "HOTGATHER_BACKEND must be one of"),
         ({"HOTGATHER_NUM_THREADS": "5", "OMP_NUM_THREADS": "7"}, "threads: 5"),
         ({"OMP_NUM_THREADS": "7,2"}, "threads: 7"),
+        ({"PYTHON_CPU_COUNT": "9"}, "threads: 9"),
+        ({"PYTHON_CPU_COUNT": "9", "OMP_NUM_THREADS": "7"}, "threads: 7"),
+        ({"PYTHON_CPU_COUNT": "default"}, "threads: "),
         ({"HOTGATHER_NUM_THREADS": "many"}, "HOTGATHER_NUM_THREADS must be a whole number"),
         ({"HOTGATHER_CACHE_BYTES": "0"}, "limit 0"),
     ],
@@ -186,16 +137,25 @@ def test_a_missing_extension():
     assert "ImportError: HOTGATHER_BACKEND=cython" in run(code, HOTGATHER_BACKEND="cython").stderr
 
 
-def test_cgroup_quotas(tmp_path):
+@pytest.mark.parametrize(
+    ("membership", "quotas"),
+    [
+        ("0::/jobs/my job", [3, 8]),
+        ("5:memory:/jobs\n3:cpu,cpuacct:/jobs/mine\n2:cpuset:/other", [2, 4]),
+        ("1:cpu:/not/mounted/in/this/container", [5]),
+    ],
+)
+def test_cgroup_quotas(tmp_path, membership, quotas):
     files = {
-        "membership": "0::/jobs/mine",
+        "membership": membership,
         "cpu.max": "max 100000",
         "jobs/cpu.max": "250000 100000",
-        "jobs/mine/cpu.max": "800000 100000",
-        "cpu/cpu.cfs_quota_us": "50000",
-        "cpu/cpu.cfs_period_us": "100000",
+        "jobs/my job/cpu.max": "800000 100000",
     }
+    version_1 = {"cpu,cpuacct": -1, "cpu,cpuacct/jobs": 400, "cpu,cpuacct/jobs/mine": 150, "cpu,cpuacct/other": 1}
+    for folder, quota in (version_1 if "cpuacct" in membership else {"cpu": 500}).items():
+        files |= {f"{folder}/cpu.cfs_quota_us": f"{quota}\n", f"{folder}/cpu.cfs_period_us": "100\n"}
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert list(_threads._cgroup_quotas(str(tmp_path), str(tmp_path / "membership"))) == [1, 3, 8]
+    assert sorted(_threads._cgroup_quotas(str(tmp_path), str(tmp_path / "membership"))) == quotas

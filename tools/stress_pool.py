@@ -1,4 +1,4 @@
-"""Stress the thread pool: rival callers, failed calls, forks during calls, and an exit while all that goes on.
+"""Stress the pool and the cache: rival callers, failed calls, forks during calls, and an exit while all that goes on.
 
 `tools/sanitize thread` runs this under ThreadSanitizer. It also runs as it is.
 """
@@ -14,7 +14,7 @@ from typing import NoReturn
 import numpy as np
 
 import hotgather as hg
-from hotgather._ext import pool
+from hotgather._ext import cache, pool
 
 CALLERS, ROUNDS, FORKS = 3, 300, 20
 PATIENCE = 300  # seconds, after which a process counts as hung
@@ -71,6 +71,7 @@ def main() -> None:
     faulthandler.dump_traceback_later(PATIENCE, exit=True)
     threading.excepthook = lambda failure: die(failure.exc_value)
     pool.set_share(1)  # even small inputs are shared out
+    cache.set_period(0.002)  # the janitor comes and goes all the time
 
     for caller in start_callers(ROUNDS):
         caller.join()

@@ -17,9 +17,13 @@
 #ifdef _MSC_VER
 #include <intrin.h>
 #endif
-#ifndef _WIN32
+#ifdef _WIN32
+#include <process.h>
+#else
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 
 /* Make Cython's `inline` binding. A memoryview is a large struct, and costs nothing only once it is inlined. */
@@ -73,6 +77,22 @@ __declspec(dllimport) int __stdcall SwitchToThread(void);
 #define hg_yield() ((void)SwitchToThread())
 #else
 #define hg_yield() ((void)sched_yield())
+#endif
+
+/* Return whether it started. Python's own would follow `threading.stack_size`, and cost a malloc arena of 64 MiB. */
+static inline int hg_start_thread(void *(*run)(void *), void *argument) {
+#ifdef _WIN32
+    return _beginthread((void (*)(void *))run, 0, argument) != (uintptr_t)-1;
+#else
+    pthread_t thread;
+    return pthread_create(&thread, NULL, run, argument) == 0 && pthread_detach(thread) == 0;
+#endif
+}
+
+#ifdef PY_HAVE_THREAD_NATIVE_ID
+#define hg_thread_id() PyThread_get_thread_native_id()
+#else
+#define hg_thread_id() 0
 #endif
 
 static inline void hg_pause(void) {
@@ -176,7 +196,7 @@ static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const 
 #endif
 }
 
-/* Hints about whole pages: back them with huge pages; or take them back if memory runs short. */
+/* Hints about whole pages: back them with huge pages; take them back if memory runs short; take them back now. */
 #ifdef MADV_HUGEPAGE
 #define hg_advise_huge(p, size) ((void)madvise((p), (size), MADV_HUGEPAGE))
 #else
@@ -186,6 +206,23 @@ static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const 
 #define hg_advise_idle(p, size) ((void)madvise((p), (size), MADV_FREE))
 #else
 #define hg_advise_idle(p, size) ((void)0)
+#endif
+#ifdef _WIN32
+#define hg_advise_unused(p, size) ((void)0)
+#define hg_page_size() 4096
+#else
+#define hg_advise_unused(p, size) ((void)madvise((p), (size), MADV_DONTNEED))
+#define hg_page_size() ((size_t)sysconf(_SC_PAGESIZE))
+#endif
+
+/* Memory that is ours, but that AddressSanitizer should report any access to. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define hg_poison(p, size) ASAN_POISON_MEMORY_REGION((p), (size))
+#define hg_unpoison(p, size) ASAN_UNPOISON_MEMORY_REGION((p), (size))
+#else
+#define hg_poison(p, size) ((void)0)
+#define hg_unpoison(p, size) ((void)0)
 #endif
 
 #endif

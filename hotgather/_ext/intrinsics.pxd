@@ -11,6 +11,8 @@ cdef extern from "intrinsics.h" nogil:
     bint hg_replace(int64_t* value, int64_t old, int64_t new)
     void hg_yield()
     void hg_pause()
+    bint hg_start_thread(void* (*run)(void*) noexcept nogil, void* argument)
+    unsigned long hg_thread_id()
     int64_t hg_nanoseconds()
 
     void hg_prefetch(const void* address)
@@ -22,3 +24,7 @@ cdef extern from "intrinsics.h" nogil:
 
     void hg_advise_huge(void* start, size_t size)
     void hg_advise_idle(void* start, size_t size)
+    void hg_advise_unused(void* start, size_t size)
+    size_t hg_page_size()
+    void hg_poison(const void* start, size_t size)
+    void hg_unpoison(const void* start, size_t size)

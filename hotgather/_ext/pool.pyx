@@ -8,19 +8,13 @@ import os
 
 from hotgather import _threads
 
-from cpython.pythread cimport (
-    NOWAIT_LOCK,
-    WAIT_LOCK,
-    PyThread_acquire_lock,
-    PyThread_allocate_lock,
-    PyThread_release_lock,
-    PyThread_start_new_thread,
-    PyThread_type_lock,
-)
-from libc.stdint cimport int64_t, uintptr_t
-from libc.stdlib cimport free, malloc
+from cpython.pythread cimport WAIT_LOCK, PyThread_acquire_lock, PyThread_release_lock, PyThread_type_lock
+from libc.stdint cimport int64_t
 
+from hotgather._ext cimport sleepers
 from hotgather._ext.intrinsics cimport hg_add, hg_load, hg_nanoseconds, hg_pause, hg_replace, hg_swap, hg_yield
+from hotgather._ext.scratch cimport new_scratch
+from hotgather._ext.sleepers cimport Sleeper
 
 cdef enum:
     MAX_THREADS = 256
@@ -28,19 +22,16 @@ cdef enum:
     GIL_WORK = 32 * 1024  # less than this is not worth releasing the GIL
     WAKE_SHARES = 16  # a lone call with fewer shares of work is over before a sleeping worker is up
     SPIN_NANOSECONDS = 100_000  # how long a worker stays up for the next call of a loop
+    IDLE_NANOSECONDS = 2_000_000_000  # how long it then sleeps before it ends
     OPEN = 1 << 30  # in `attendance`, above the count of workers inside
 
-cdef enum:
-    AWAKE, CALLED, ASLEEP
-
 cdef struct Seat:
+    Sleeper worker
+    Scratch* scratch
     # The part of the job that this thread starts on. It keeps the same memory in the same core's cache.
     int64_t next
     int64_t end
-    int64_t state
-    PyThread_type_lock alarm
-    void* scratch
-    char own_cache_line[88]
+    char own_cache_line[64]
 
 cdef struct Job:
     Task task
@@ -50,13 +41,12 @@ cdef struct Job:
     int64_t failed
 
 cdef Seat seats[MAX_THREADS]  # the first is the caller's
-cdef int started = 1
 cdef bint busy = False
 cdef Job job
 cdef int64_t attendance = 0
 cdef PyThread_type_lock all_left = NULL
 cdef int64_t last_finish = 0
-cdef void* spare_scratch = NULL
+cdef int64_t helpings = 0
 cdef double share = 192 * 1024  # the least work that pays for one more thread
 
 
@@ -67,55 +57,33 @@ def set_share(double work):
     return old
 
 
-def _forget_workers():
-    """A forked child has none of its parent's threads."""
-    global started, busy, attendance, all_left
-    started, busy, attendance, all_left = 1, False, 0, NULL
+def times_helped():
+    """How often a worker has joined a job."""
+    return hg_load(&helpings)
+
+
+def _forget_job():
+    """A forked child has none of its parent's threads, and so none of their calls."""
+    global busy, attendance, all_left
+    busy, attendance, all_left = False, 0, NULL
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_workers)
+    os.register_at_fork(after_in_child=_forget_job)
 
 
-cdef void* new_scratch() noexcept:
-    """Memory that starts on a cache line, with its allocation's address just before it."""
-    cdef void* allocation = malloc(SCRATCH_BYTES + 64)
-    if allocation == NULL:
-        return NULL
-    cdef void** scratch = <void**>((<uintptr_t>allocation | 63) + 1)
-    (scratch - 1)[0] = allocation
-    return scratch
-
-
-cdef void* borrow_scratch() except NULL:
-    global spare_scratch
-    cdef void* scratch = spare_scratch if spare_scratch != NULL else new_scratch()
-    spare_scratch = NULL
-    if scratch == NULL:
-        raise MemoryError
-    return scratch
-
-
-cdef void return_scratch(void* scratch) noexcept:
-    global spare_scratch
-    if spare_scratch != NULL:
-        free((<void**>spare_scratch - 1)[0])
-    spare_scratch = scratch
-
-
-cdef int run(Task task, void* context, Py_ssize_t units, double work, void* scratch) except -1:
+cdef int run(Task task, void* context, Py_ssize_t units, double work, Scratch* scratch) except -1:
     """Run a task over `units` units, on as many threads as `work` pays for. Return whether it all succeeded."""
-    global busy, job, last_finish
+    global busy, last_finish
     cdef bint done
     cdef int threads = 1
     if work >= 2 * share and units > 1:
         threads = <int>min(<double>_threads.available(), work / share, units, MAX_THREADS)
-    if threads > 1 and not busy and (work >= WAKE_SHARES * share or in_a_loop()):
-        threads = start_workers(threads)
-        job = Job(task, context, max(<Py_ssize_t>(units * share / work / 2), 1), threads, 0)
+    if threads > 1 and not busy and (work >= WAKE_SHARES * share or in_a_loop()) and can_wait():
         busy = True
+        open_job(Job(task, context, max(<Py_ssize_t>(units * share / work / 2), 1), threads, 0), units)
         with nogil:
-            lead(units, scratch)
+            lead(scratch)
         busy = False
         done = not job.failed
     elif work < GIL_WORK:
@@ -132,42 +100,34 @@ cdef inline bint in_a_loop() noexcept:
     return hg_nanoseconds() - last_finish < SPIN_NANOSECONDS
 
 
-cdef PyThread_type_lock new_held_lock() noexcept:
-    cdef PyThread_type_lock lock = PyThread_allocate_lock()
-    if lock != NULL:
-        PyThread_acquire_lock(lock, NOWAIT_LOCK)
-    return lock
-
-
-cdef int start_workers(int wanted) noexcept:
-    """Return how many threads there are, up to `wanted`. The system may refuse some."""
-    global started, all_left
-    cdef Seat* seat
+cdef inline bint can_wait() noexcept:
+    global all_left
     if all_left == NULL:
-        all_left = new_held_lock()
-    while started < wanted and all_left != NULL:
-        seat = &seats[started]
-        seat.state, seat.alarm = AWAKE, new_held_lock()
-        if seat.scratch == NULL:
-            seat.scratch = new_scratch()
-        if seat.alarm == NULL or seat.scratch == NULL or <long>PyThread_start_new_thread(serve, seat) == -1:
-            break
-        started += 1
-    return min(started, wanted)
+        all_left = sleepers.new_held_lock()
+    return all_left != NULL
 
 
-cdef void lead(Py_ssize_t units, void* scratch) noexcept nogil:
+cdef void open_job(Job opened, Py_ssize_t units) noexcept:
+    """Share the units out, and call the workers. If the system refuses one, the others take over its part."""
+    global job
     cdef int number
-    cdef int64_t deadline
+    cdef Seat* seat
+    job = opened
     for number in range(job.threads):
         seats[number].next = seats[number - 1].end if number else 0
         seats[number].end = seats[number].next + (units + number) // job.threads
     hg_swap(&attendance, OPEN)
     for number in range(1, job.threads):
-        if hg_swap(&seats[number].state, CALLED) == ASLEEP:
-            PyThread_release_lock(seats[number].alarm)
-    work_from(0, scratch)
+        seat = &seats[number]
+        if seat.scratch == NULL:
+            seat.worker.live, seat.scratch = serve, new_scratch()
+        if seat.scratch == NULL or not sleepers.call(&seat.worker):
+            break
 
+
+cdef void lead(Scratch* scratch) noexcept nogil:
+    cdef int64_t deadline
+    work_from(0, scratch)
     if hg_add(&attendance, -OPEN) != OPEN:
         # Sleeping, after a short wait, frees this core for a worker that lost its own.
         deadline = hg_nanoseconds() + SPIN_NANOSECONDS // 4
@@ -176,7 +136,7 @@ cdef void lead(Py_ssize_t units, void* scratch) noexcept nogil:
         PyThread_acquire_lock(all_left, WAIT_LOCK)
 
 
-cdef void work_from(int own, void* scratch) noexcept nogil:
+cdef void work_from(int own, Scratch* scratch) noexcept nogil:
     """Do one's own part of the job, and then help with the others."""
     cdef int turn
     cdef int64_t first
@@ -189,17 +149,17 @@ cdef void work_from(int own, void* scratch) noexcept nogil:
                 hg_swap(&job.failed, 1)
 
 
-cdef void serve(void* own_seat) noexcept nogil:
-    cdef Seat* seat = <Seat*>own_seat
+cdef void serve(Sleeper* worker) noexcept nogil:
+    cdef Seat* seat = <Seat*>worker
     cdef int64_t deadline
     while True:
         deadline = hg_nanoseconds() + SPIN_NANOSECONDS
-        while hg_load(&seat.state) != CALLED and hg_nanoseconds() < deadline:
+        while not sleepers.is_called(worker) and hg_nanoseconds() < deadline:
             hg_yield()  # on a busy machine this core may be the caller's
-        if hg_replace(&seat.state, AWAKE, ASLEEP):
-            PyThread_acquire_lock(seat.alarm, WAIT_LOCK)
-        hg_swap(&seat.state, AWAKE)
+        if sleepers.sleep(worker, IDLE_NANOSECONDS) != sleepers.CALLED_UP and sleepers.leave(worker):
+            return
         if join():
+            hg_add(&helpings, 1)
             work_from(<int>(seat - seats), seat.scratch)
             if hg_add(&attendance, -1) == 1:
                 PyThread_release_lock(all_left)

@@ -28,6 +28,8 @@ INSTRUCTIONS = "NumPy's own"
 
 
 def full(shape: Shape, item: Array) -> Array:
+    if not item.dtype.hasobject and not any(item.tobytes()):
+        return np.zeros(shape, item.dtype)  # whose pages need not exist
     result = np.empty(shape, item.dtype)
     raw(result)[...] = raw(item)
     return result

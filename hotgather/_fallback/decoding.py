@@ -10,6 +10,8 @@ from hotgather._types import Array
 def decode(encoded: Array, plan: DecodePlan) -> Array:
     axis, off, missing = plan
     rows = np.moveaxis(encoded, axis, -1)
+    if rows.strides[-1] == 0:
+        rows = rows[..., :1]  # the first of equal values wins
     depth = rows.shape[-1]
     if depth == 0:
         return np.full(rows.shape[:-1], missing, np.int64)

@@ -21,6 +21,8 @@ cdef struct DecodeJob:
     bint by_rows
     Walk walk
 
+assert sizeof(DecodeJob) <= JOB
+
 
 cdef inline lane_t key_of(lane_t bits, Ranking ranking) noexcept nogil:
     cdef lane_t magnitude, key
@@ -106,7 +108,7 @@ cdef inline int64_t decode_row(const DecodeJob* job, char* row, Scratch* scratch
         first += SEARCH_BLOCK
     if largest == <lane_t>ranking.off and is_all_off(job, row, scratch, kind):
         return job.missing
-    if best != first:
+    if job.depth > SEARCH_BLOCK:  # another block may have been loaded over it since
         block = load_block(job, row, best, scratch, kind)
     while at + 32 <= block.shape[0]:
         found = 0
@@ -133,19 +135,19 @@ cdef void decode_as(const DecodeJob* job, const Tile* tile, Scratch* scratch, la
         result[j] = decode_row(job, row, scratch, kind)
 
 
-cdef bint decode_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* scratch) noexcept nogil:
+cdef bint decode_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     cdef DecodeJob* job = <DecodeJob*>context
     cdef Tile tile
     seek(&job.walk, &tile, first)
     for _ in range(last - first):
         if job.format.width == 1:
-            decode_as(job, &tile, <Scratch*>scratch, <int8_t*>NULL)
+            decode_as(job, &tile, scratch, <int8_t*>NULL)
         elif job.format.width == 2:
-            decode_as(job, &tile, <Scratch*>scratch, <int16_t*>NULL)
+            decode_as(job, &tile, scratch, <int16_t*>NULL)
         elif job.format.width == 4:
-            decode_as(job, &tile, <Scratch*>scratch, <int32_t*>NULL)
+            decode_as(job, &tile, scratch, <int32_t*>NULL)
         else:
-            decode_as(job, &tile, <Scratch*>scratch, <int64_t*>NULL)
+            decode_as(job, &tile, scratch, <int64_t*>NULL)
         advance(&job.walk, &tile)
     return True
 
@@ -199,8 +201,6 @@ cdef cnp.dtype INT64 = cnp.PyArray_DescrFromType(cnp.NPY_INT64)
 
 
 cdef cnp.ndarray run_decode(DecodeSpec spec, cnp.ndarray encoded):
-    cdef DecodeJob job
-    cdef Walk* walk = &job.walk
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef int axis
     cdef bint zeroed
@@ -210,10 +210,21 @@ cdef cnp.ndarray run_decode(DecodeSpec spec, cnp.ndarray encoded):
     if size_of(encoded) == 0:
         result[...] = spec.missing
         return result
+    cdef Scratch* scratch = borrow_scratch()
+    try:
+        decode_into(spec, encoded, result, scratch)
+    finally:
+        return_scratch(scratch)
+    return result
 
+
+cdef int decode_into(DecodeSpec spec, cnp.ndarray encoded, cnp.ndarray result, Scratch* scratch) except -1:
+    cdef DecodeJob* job = <DecodeJob*>scratch.job
+    cdef Walk* walk = &job.walk
     job.format, job.ranking, job.missing = format_of(encoded), spec.ranking, spec.missing
-    job.depth, job.classes.step, job.classes.pattern = encoded.shape[spec.axis], encoded.strides[spec.axis], NULL
-    walk_over(walk, result.ndim, shape, 2)
+    job.classes.step, job.classes.pattern = encoded.strides[spec.axis], NULL
+    job.depth = encoded.shape[spec.axis] if job.classes.step else 1  # the first of equal values wins
+    walk_over(walk, result.ndim, result.shape, 2)
     follow(walk, RESULT, result, MAX_AXES)
     follow(walk, ENCODED, encoded, spec.axis)
     merge_axes(walk)
@@ -222,18 +233,14 @@ cdef cnp.ndarray run_decode(DecodeSpec spec, cnp.ndarray encoded):
         job.by_rows = job.depth >= LONG_DEPTH or job.depth > walk.size
     else:
         job.by_rows = job.depth >= 2**31 or (not long_planes and job.depth > walk.size)
+    note(DECODE_ROWS if job.by_rows else DECODE_PLANES)
     # Where a tile's planes share cache lines, the whole tile must stay in the cache.
     cdef Py_ssize_t limit = TILE, row = job.depth * job.format.width
     if (job.by_rows or not long_planes) and walk.size * row > limits.block:
         limit = min(max(limits.block // row, 1 if job.by_rows else 64), TILE)
-    cdef void* scratch = pool.borrow_scratch()
-    try:
-        cut_tiles(walk, limit, 0 if long_planes else LONG_RUN, <Scratch*>scratch)
-        reuse_lines(walk, ENCODED)
-        pool.run(decode_tiles, &job, walk.tiles, walk.size * (4.0 * row + ROW_WORK), scratch)
-    finally:
-        pool.return_scratch(scratch)
-    return result
+    cut_tiles(walk, limit, 0 if long_planes else LONG_RUN, scratch)
+    reuse_lines(walk, ENCODED)
+    return pool.run(decode_tiles, job, walk.tiles, walk.size * (4.0 * row + ROW_WORK), scratch)
 
 
 def decode(cnp.ndarray encoded, plan):

@@ -46,35 +46,35 @@ cdef bint data_moves(const Walk* walk) noexcept nogil:
     return False
 
 
-cdef Traversal choose_traversal(GatherJob* job, double reach) noexcept nogil:
+cdef Route choose_traversal(GatherJob* job, double reach) noexcept nogil:
     """Decide what a tile runs along, and arrange the walk so that this is its last axis."""
     cdef Walk* walk = &job.walk
     if indices_vary(walk, walk.ndim - 1):
-        return COLUMN_STRIPS if last_stride(walk, DATA) == job.width and reach > SLAB else ROWS
+        return GATHER_COLUMN_STRIPS if last_stride(walk, DATA) == job.width and reach > SLAB else GATHER_ROWS
     if last_stride(walk, DATA) == job.width == last_stride(walk, RESULT):
         if last_size(walk) * job.width > limits.block:
-            return ROW_PIECES
+            return GATHER_ROW_PIECES
         job.width *= last_size(walk)
         walk.size //= last_size(walk)
         walk.ndim -= 1
         keep_one_axis(walk)
-        return ROWS
+        return GATHER_ROWS
     cdef bint fortran = llabs(last_stride(walk, DATA)) >= LINE > llabs(job.strides[0])
     if walk.ndim > 1 and indices_vary(walk, walk.ndim - 2) and walk.shape[walk.ndim - 2] >= LONG_RUN:
         if last_size(walk) < 16 or fortran:
             swap_axes(walk, walk.ndim - 2, walk.ndim - 1)
-            return ACROSS_ROWS
-    return ROWS
+            return GATHER_ACROSS_ROWS
+    return GATHER_ROWS
 
 
-cdef Py_ssize_t tile_limit(const GatherJob* job, Traversal traversal) noexcept nogil:
-    if traversal == ROW_PIECES:
+cdef Py_ssize_t tile_limit(const GatherJob* job, Route traversal) noexcept nogil:
+    if traversal == GATHER_ROW_PIECES:
         return max(2 * limits.block // job.width, 1)
     cdef Py_ssize_t nbytes = limits.block * (1 if job.width <= LONG_ROW else 8)
     cdef Py_ssize_t limit = TILE if TILE * job.width <= nbytes else max(nbytes // job.width, 1)
-    if traversal == COLUMN_STRIPS:
-        return min(limit, max(SLAB // max(job.indexers[0].size * job.width, 1), 128))
-    return min(limit, 2 * BAND) if traversal == ACROSS_ROWS else limit
+    if traversal == GATHER_COLUMN_STRIPS:
+        return min(limit, max(SLAB // job.width // max(job.indexers[0].size, 1), 128))
+    return min(limit, 2 * BAND) if traversal == GATHER_ACROSS_ROWS else limit
 
 
 cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noexcept nogil:
@@ -101,36 +101,39 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     cdef double reach = 0, nbytes = <double>walk.size * job.width
     for number in range(job.count):
         reach += <double>llabs(job.strides[number]) * job.indexers[number].size
-    cdef Traversal traversal = choose_traversal(job, reach)
-    cdef double work = 2 * nbytes + (0 if traversal == ROW_PIECES else ROW_WORK * walk.size * job.count)
+    cdef Route traversal = choose_traversal(job, reach)
+    cdef double work = 2 * nbytes + (0 if traversal == GATHER_ROW_PIECES else ROW_WORK * walk.size * job.count)
     job.stream = contiguous and pays_to_stream(nbytes + (nbytes if data_moves(walk) else min(nbytes, reach)), zeroed)
 
-    cdef bint one_table = contiguous and traversal == ROWS and job.count == 1 and not data_moves(walk)
-    if one_table and start_table(&job.table, size + 1, job.width, walk.size, scratch):
+    cdef bint one_table = contiguous and traversal == GATHER_ROWS and job.count == 1 and not data_moves(walk)
+    if one_table and start_table(&job.table, size, job.width, walk.size, scratch):
+        note(GATHER_TABLE)
         fill_table(job, size)
         tabulate_bytes(&job.indexers[0], job.byte_table, walk.size, scratch)
         cut_tiles(walk, table_tile(&job.indexers[0], &job.table), LONG_RUN, scratch)
         return pool.run(look_up_tiles, job, walk.tiles, work, scratch)
 
-    cut_tiles(walk, tile_limit(job, traversal), 0 if traversal == ROW_PIECES else LONG_RUN, scratch)
+    note(traversal)
+    cut_tiles(walk, tile_limit(job, traversal), 0 if traversal == GATHER_ROW_PIECES else LONG_RUN, scratch)
     job.one_index = True
     for number in range(COORDINATES, walk.count):
         job.one_index &= is_dense(&walk.operands[number], 0)
     job.by_offsets = job.count > 1 or job.one_index or not is_dense(&walk.operands[DATA], 0)
     job.feeds = work > limits.near
-    if traversal == ACROSS_ROWS:
+    if traversal == GATHER_ACROSS_ROWS:
         data_bytes = 0
         if walk.ndim > 1:  # finish these rows before the next ones
             walk.cut_axis -= 1
             swap_axes(walk, walk.cut_axis, walk.cut_axis + 1)
-    elif job.feeds and job.by_offsets and traversal != ROW_PIECES and reuse_lines(walk, DATA):
+    elif job.feeds and job.by_offsets and traversal != GATHER_ROW_PIECES and reuse_lines(walk, DATA):
         data_bytes = 0
-        if traversal == COLUMN_STRIPS:
+        if traversal == GATHER_COLUMN_STRIPS:
             reach = <double>size * walk.tile_size * job.width
         elif not indices_vary(walk, walk.ndim - 1):
             reach = 0  # most tiles find their lines in the cache
     plan_prefetching(job, reach, data_bytes)
     if job.collect == COLLECT_FAR and not job.one_index:
+        note(GATHER_PREFETCHED)
         work += MISS_WORK * walk.size
     return pool.run(gather_tiles, job, walk.tiles, work, scratch)
 
@@ -166,6 +169,7 @@ cdef bint gather_small(
     set_indexer(&indexer, &spec.rule, indices, size)
     if resolve_loaded(&indexer, indices.data, count, scratch) != ALL_FOUND:
         return False
+    note(GATHER_SMALL)
     # Loop over the shorter side and move along the longer, in bands that stay in the cache.
     for band in range((outer + BAND - 1) // BAND):
         rows = min(outer - band * BAND, BAND)
@@ -184,7 +188,7 @@ cdef inline int gather_into(
     GatherSpec spec, cnp.ndarray data, indices, cnp.ndarray result, bint check_first, bint zeroed
 ) except -1:
     """Return whether no index was bad. With `check_first`, a bad one leaves `result` unchanged."""
-    cdef Scratch* scratch = <Scratch*>pool.borrow_scratch()
+    cdef Scratch* scratch = borrow_scratch()
     try:
         if spec.simple and type(indices) is not tuple and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>indices):
             if cnp.PyArray_IS_C_CONTIGUOUS(data) and cnp.PyArray_IS_C_CONTIGUOUS(result):
@@ -192,13 +196,13 @@ cdef inline int gather_into(
                     return True
         return gather_any(spec, data, indices, result, check_first, zeroed, scratch)
     finally:
-        pool.return_scratch(scratch)
+        return_scratch(scratch)
 
 
 cdef int gather_any(
     GatherSpec spec, cnp.ndarray data, indices, cnp.ndarray result, bint check_first, bint zeroed, Scratch* scratch
 ) except -1:
-    cdef GatherJob job
+    cdef GatherJob* job = <GatherJob*>scratch.job
     cdef int number, index_ndim
     cdef cnp.ndarray array
     cdef Py_ssize_t data_bytes, nbytes = cnp.PyArray_NBYTES(result)
@@ -217,11 +221,12 @@ cdef int gather_any(
         return True
     walk_gather(&job.walk, spec, data, indices, result)
     data_bytes = cnp.PyArray_NBYTES(data) if cnp.PyArray_IS_C_CONTIGUOUS(data) else 0
-    return run_gather(&job, cnp.PyArray_IS_C_CONTIGUOUS(result), zeroed, data_bytes, scratch)
+    return run_gather(job, cnp.PyArray_IS_C_CONTIGUOUS(result), zeroed, data_bytes, scratch)
 
 
-def gather(cnp.ndarray data, coordinates, plan, tuple shape, cnp.ndarray out):
+def gather(cnp.ndarray data, coordinates, plan, shape, cnp.ndarray out):
     cdef bint zeroed = False
     cdef GatherSpec spec = GatherSpec(plan)
-    result = allocate(shape, data.descr, &zeroed) if out is None else out
+    cdef cnp.npy_intp sizes[MAX_AXES]
+    result = memory.new_array(read_shape(sizes, shape), sizes, data.descr, &zeroed) if out is None else out
     return result if gather_into(spec, data, tuple(coordinates), result, out is not None, zeroed) else None

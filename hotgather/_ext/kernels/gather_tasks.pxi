@@ -11,12 +11,6 @@ cdef enum:
     SLAB = 256 * 1024  # the most data that can be prefetched whole before it is picked from
     PACKED_DATA = 512 * 1024  # the most strided data that is worth a contiguous copy
 
-cdef enum Traversal:
-    ROWS  # a tile is a run of rows, in the result's order
-    ROW_PIECES  # it is a piece of one very long row
-    COLUMN_STRIPS  # each element picks from its own column, and a strip of columns is used up while it is in the cache
-    ACROSS_ROWS  # rows are strided, so it takes the same element of many rows, and the next reuses their positions
-
 cdef int64_t NO_OFFSET = -INT64_MAX
 
 
@@ -68,6 +62,8 @@ cdef struct GatherJob:
     Indexer indexers[MAX_AXES]
     int64_t strides[MAX_AXES]
 
+assert sizeof(GatherJob) <= JOB
+
 
 cdef Outcome find_rows(GatherJob* job, const Tile* tile, Py_ssize_t count, Scratch* scratch) noexcept nogil:
     """Put a tile's rows into `scratch.positions` or, if they go by offsets or some are missing, `scratch.offsets`."""
@@ -86,7 +82,7 @@ cdef Outcome find_rows(GatherJob* job, const Tile* tile, Py_ssize_t count, Scrat
             add_offsets(scratch.offsets, scratch.positions, job.strides[number], scratch.offsets, 1, count)
         if outcome == SOME_MISSING:
             redirect(
-                scratch.spare, &scratch.spare[0] if worst else &RAMP[0], scratch.positions, job.indexers[number].size,
+                scratch.spare, scratch.spare if worst else &RAMP[0], scratch.positions, job.indexers[number].size,
                 NO_OFFSET, count,
             )
             worst = outcome
@@ -114,9 +110,8 @@ cdef inline void aim_feeds(
     )
 
 
-cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
+cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     cdef GatherJob* job = <GatherJob*>context
-    cdef Scratch* scratch = <Scratch*>own_scratch
     cdef Tile tile
     cdef Outcome outcome = ALL_FOUND
     cdef char* resolved[MAX_AXES]
@@ -178,7 +173,7 @@ cdef void copy_rows(
     if job.width > LONG_ROW:
         copy_long_rows(job, to, source, view(<int64_t*>positions, count), scale)
     elif result.pattern != NULL:
-        staged = Run(&scratch.stage[0], count, job.width, job.width, feeds)
+        staged = Run(scratch.stage, count, job.width, job.width, feeds)
         move_rows(job.collect, staged, source, positions, scale)
         move_tile(SPREAD, staged, result, to)
     else:
@@ -205,9 +200,9 @@ cdef void copy_long_rows(
             copy_run(to, row, job.width, job.stream, later)
 
 
-cdef bint look_up_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
+cdef bint look_up_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     """The task for a gather that has a look-up table."""
     cdef GatherJob* job = <GatherJob*>context
     return copy_from_table(
-        &job.walk, COORDINATES, &job.indexers[0], &job.table, job.stream, first, last, <Scratch*>own_scratch
+        &job.walk, COORDINATES, &job.indexers[0], &job.table, job.stream, first, last, scratch
     )

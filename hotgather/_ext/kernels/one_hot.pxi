@@ -29,12 +29,14 @@ cdef int run_one_hot(OneHotJob* job, OneHotSpec spec, cnp.ndarray result, bint z
 
     cdef bint in_rows = contiguous and not spec.multi and inner == 1
     job.interleaves = in_rows and job.on.width == 1 and job.depth in (2, 4) and not job.writes_fill
-    if not job.interleaves and in_rows and start_table(&job.table, job.depth + 1, row, walk.size, scratch):
+    if not job.interleaves and in_rows and start_table(&job.table, job.depth, row, walk.size, scratch):
+        note(ENCODE_TABLE)
         fill_identity(job)
         cut_tiles(walk, table_tile(&job.indexer, &job.table), LONG_RUN, scratch)
         reuse_lines(walk, LABELS)
         return pool.run(table_tiles, job, walk.tiles, work, scratch)
     if job.interleaves or (not spec.multi and pays_to_compare(job, result)):
+        note(ENCODE_INTERLEAVED if job.interleaves else ENCODE_PLANES)
         limit = max(min(limits.block // job.on.width, BYTE_TILE), 1)
         cut_tiles(walk, limit, LONG_RUN if job.interleaves else 0, scratch)
         reuse_lines(walk, LABELS)
@@ -51,6 +53,7 @@ cdef int run_one_hot(OneHotJob* job, OneHotSpec spec, cnp.ndarray result, bint z
     else:
         limit = min(max(64 * limits.block // row, 1) * job.labels_per_row, TILE)
         cut_tiles(walk, limit, LONG_RUN, scratch)
+    note(ENCODE_BLOCKS if job.writes_off else ENCODE_SCATTERED)
     if job.writes_off:
         return pool.run(scatter_tiles, job, walk.tiles, work, scratch)
 
@@ -78,7 +81,7 @@ cdef int fill_result(OneHotSpec spec, cnp.ndarray result, bint zeroed) except -1
 cdef int one_hot_any(
     OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, bint check_first, bint zeroed, Scratch* scratch
 ) except -1:
-    cdef OneHotJob job
+    cdef OneHotJob* job = <OneHotJob*>scratch.job
     cdef Walk* walk = &job.walk
     cdef bint empty = cnp.PyArray_NBYTES(result) == 0
     job.on, job.off, job.fill = &spec.on, &spec.off, &spec.fill
@@ -101,7 +104,7 @@ cdef int one_hot_any(
     tabulate_bytes(&job.indexer, job.byte_table, walk.size, scratch)
     if (check_first or empty) and not accepts(&job.indexer, labels, labels.ndim, labels.data, scratch):
         return False
-    return empty or run_one_hot(&job, spec, result, zeroed, scratch)
+    return empty or run_one_hot(job, spec, result, zeroed, scratch)
 
 
 cdef bint one_hot_small(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, Scratch* scratch) noexcept:
@@ -110,16 +113,16 @@ cdef bint one_hot_small(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result,
     Return False, with nothing written, for any other job.
     """
     cdef Indexer indexer
-    cdef Py_ssize_t j, count = size_of(labels), depth = result.shape[spec.axis], width = spec.on.width
+    cdef Py_ssize_t count = size_of(labels), depth = result.shape[spec.axis], width = spec.on.width
     if not (0 < count <= TILE and 0 < count * depth * width <= limits.small):
         return False
     set_indexer(&indexer, &spec.rule, labels, depth)
     cdef Outcome outcome = resolve_loaded(&indexer, labels.data, count, scratch)
     if outcome == SOME_BAD or (outcome == SOME_MISSING and spec.has_own_fill):
         return False
+    note(ENCODE_SMALL)
     fill_run(result.data, count * depth * width, &spec.off, False)
-    for j in range(count):
-        scratch.offsets[j] = (scratch.positions[j] + j * depth) * width
+    add_offsets(scratch.offsets, scratch.positions, width, RAMP, depth * width, count)
     set_on_values(&spec.on, depth, result.data, count, outcome == SOME_MISSING, scratch)
     return True
 
@@ -128,18 +131,25 @@ cdef inline int one_hot_into(
     OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result, bint check_first, bint zeroed
 ) except -1:
     """Return whether no label was bad. With `check_first`, a bad one leaves `result` unchanged."""
-    cdef Scratch* scratch = <Scratch*>pool.borrow_scratch()
+    cdef Scratch* scratch = borrow_scratch()
     try:
         if spec.axis == labels.ndim and cnp.PyArray_ISCARRAY_RO(labels) and cnp.PyArray_IS_C_CONTIGUOUS(result):
             if one_hot_small(spec, labels, result, scratch):
                 return True
         return one_hot_any(spec, labels, result, check_first, zeroed, scratch)
     finally:
-        pool.return_scratch(scratch)
+        return_scratch(scratch)
 
 
-def one_hot(cnp.ndarray labels, plan, tuple shape, cnp.ndarray out):
+cdef inline cnp.ndarray new_encoding(OneHotSpec spec, cnp.ndarray labels, int ndim, cnp.npy_intp* shape, bint* zeroed):
+    if spec.off.zero:
+        return memory.new_mostly_zeros(ndim, shape, spec.dtype, size_of(labels), zeroed)
+    return memory.new_array(ndim, shape, spec.dtype, zeroed)
+
+
+def one_hot(cnp.ndarray labels, plan, shape, cnp.ndarray out):
     cdef OneHotSpec spec = OneHotSpec(plan)
+    cdef cnp.npy_intp sizes[MAX_AXES]
     cdef bint zeroed = False
-    result = allocate(shape, spec.dtype, &zeroed) if out is None else out
+    result = new_encoding(spec, labels, read_shape(sizes, shape), sizes, &zeroed) if out is None else out
     return result if one_hot_into(spec, labels, result, out is not None, zeroed) else None

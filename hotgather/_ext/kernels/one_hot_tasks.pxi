@@ -45,10 +45,12 @@ cdef struct OneHotJob:
     uint8_t byte_table[256]
     Walk walk
 
+assert sizeof(OneHotJob) <= JOB
 
-cdef bint table_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* scratch) noexcept nogil:
+
+cdef bint table_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     cdef OneHotJob* job = <OneHotJob*>context
-    return copy_from_table(&job.walk, LABELS, &job.indexer, &job.table, job.stream, first, last, <Scratch*>scratch)
+    return copy_from_table(&job.walk, LABELS, &job.indexer, &job.table, job.stream, first, last, scratch)
 
 
 cdef void fill_identity(OneHotJob* job) noexcept nogil:
@@ -104,9 +106,8 @@ cdef void compare_as(
             plane[j] = on if columns[j] == column else off
 
 
-cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
+cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     cdef OneHotJob* job = <OneHotJob*>context
-    cdef Scratch* scratch = <Scratch*>own_scratch
     cdef Sink sink = new_sink(job.stream, scratch)
     cdef Tile tile
     cdef Outcome outcome = ALL_FOUND
@@ -139,9 +140,8 @@ cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* 
     return outcome != SOME_BAD
 
 
-cdef bint scatter_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* own_scratch) noexcept nogil:
+cdef bint scatter_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     cdef OneHotJob* job = <OneHotJob*>context
-    cdef Scratch* scratch = <Scratch*>own_scratch
     cdef Py_ssize_t row = job.depth * job.on.width, nbytes = 0
     cdef bint stages = job.stream and row < SPARSE * job.labels_per_row
     cdef Sink sink = new_sink(stages and job.walk.tile_size // job.labels_per_row * row <= STAGE, scratch)
@@ -183,11 +183,11 @@ cdef void fill_missing_rows(const OneHotJob* job, char* start, Py_ssize_t count,
 cdef inline void set_on_values(
     const Item* on, Py_ssize_t depth, char* start, Py_ssize_t count, bint any_missing, Scratch* scratch
 ) noexcept nogil:
-    cdef Py_ssize_t j, found = count
-    if any_missing:
-        found = 0
-        for j in range(count):
-            scratch.patched[found] = scratch.offsets[j]
-            found += scratch.positions[j] != depth
-    cdef const int64_t* offsets = &scratch.patched[0] if any_missing else &scratch.offsets[0]
-    move_rows(SPREAD, Run(<char*>on.bytes, found, 0, on.width, NULL), start, offsets, 1)
+    cdef const int64_t[::1] positions = view(scratch.positions, count), offsets = view(scratch.offsets, count)
+    cdef int64_t[::1] kept = view(scratch.patched, count)
+    cdef Py_ssize_t j, found = 0 if any_missing else count
+    for j in range(count if any_missing else 0):
+        kept[found] = offsets[j]
+        found += positions[j] != depth
+    cdef int64_t* places = scratch.patched if any_missing else scratch.offsets
+    move_rows(SPREAD, Run(<char*>on.bytes, found, 0, on.width, NULL), start, places, 1)

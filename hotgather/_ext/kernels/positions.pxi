@@ -212,9 +212,9 @@ cdef Outcome apply_rule(const Indexer* indexer, int64_t* start, Py_ssize_t count
 cdef Outcome resolve_loaded(
     const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch
 ) noexcept nogil:
-    if not copy_indices(indexer, indices, <int64_t*>scratch.positions, count):
+    if not copy_indices(indexer, indices, scratch.positions, count):
         return SOME_BAD
-    if all_below(view(<int64_t*>scratch.positions, count), indexer.plain):
+    if all_below(view(scratch.positions, count), indexer.plain):
         return ALL_FOUND
     return apply_rule(indexer, scratch.positions, count)
 
@@ -234,7 +234,6 @@ cdef Outcome resolve_bytes(
     cdef uint8_t* positions = scratch.byte_positions
     cdef uint8_t largest
     cdef Outcome outcome
-    cdef Py_ssize_t j
     if indexer.plain and copy_indices(indexer, indices, positions, count):
         if largest_byte(view(positions, count)) < indexer.plain:
             return ALL_FOUND
@@ -243,8 +242,7 @@ cdef Outcome resolve_bytes(
         largest = largest_byte(view(positions, count))
         return ALL_FOUND if largest < indexer.size else SOME_MISSING if largest == indexer.size else SOME_BAD
     outcome = resolve_loaded(indexer, indices, count, scratch)
-    for j in range(count):
-        positions[j] = <uint8_t>scratch.positions[j]
+    copy_as(scratch.positions, positions, count, indexer)
     return outcome
 
 
@@ -314,7 +312,7 @@ cdef struct CheckJob:
     Walk* walk
 
 
-cdef bint check_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* scratch) noexcept nogil:
+cdef bint check_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     cdef const Indexer* indexer = (<CheckJob*>context).indexer
     cdef Walk* walk = (<CheckJob*>context).walk
     cdef Tile tile
@@ -322,9 +320,9 @@ cdef bint check_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* sc
     seek(walk, &tile, first)
     for _ in range(last - first):
         if indexer.format.width == 1 and fits_a_byte(indexer):
-            outcome = resolve_bytes(indexer, &walk.operands[0], tile.starts[0], tile.size, <Scratch*>scratch)
+            outcome = resolve_bytes(indexer, &walk.operands[0], tile.starts[0], tile.size, scratch)
         else:
-            outcome = resolve(indexer, &walk.operands[0], tile.starts[0], tile.size, <Scratch*>scratch)
+            outcome = resolve(indexer, &walk.operands[0], tile.starts[0], tile.size, scratch)
         if outcome == SOME_BAD:
             return False
         advance(walk, &tile)
@@ -333,15 +331,19 @@ cdef bint check_tiles(void* context, Py_ssize_t first, Py_ssize_t last, void* sc
 
 cdef int accepts(const Indexer* indexer, cnp.ndarray indices, int ndim, char* start, Scratch* scratch) except -1:
     """Whether no index is bad, along the first `ndim` axes from `start`."""
-    cdef Walk walk
-    cdef CheckJob job = CheckJob(indexer, &walk)
+    cdef Walk* walk = <Walk*>scratch.check
+    cdef CheckJob job = CheckJob(indexer, walk)
+    cdef int axis
     if indexer.format.kind != c"f" and (indexer.rule.mode == FILL or (indexer.rule.mode != RAISE and indexer.size)):
         return True
-    walk_over(&walk, ndim, indices.shape, 1)
-    follow(&walk, 0, indices, MAX_AXES)
+    walk_over(walk, ndim, indices.shape, 1)
+    follow(walk, 0, indices, MAX_AXES)
     walk.operands[0].start = start
-    merge_axes(&walk)
+    for axis in range(ndim):
+        if indices.strides[axis] == 0:
+            walk.shape[axis] = min(walk.shape[axis], 1)  # a broadcast axis may be of any length
+    merge_axes(walk)
     if walk.size == 0:
         return True
-    cut_tiles(&walk, TILE, LONG_RUN, scratch)
+    cut_tiles(walk, TILE, LONG_RUN, scratch)
     return pool.run(check_tiles, &job, walk.tiles, <double>walk.size * indexer.format.width, scratch)

@@ -190,14 +190,38 @@ cdef bint takes_result(cnp.ndarray array, int ndim, const cnp.npy_intp* shape, c
     if array.ndim != ndim or array.descr is not dtype or not cnp.PyArray_ISWRITEABLE(array):
         return False
     for axis in range(ndim):
-        if array.shape[axis] != shape[axis] or array.strides[axis] == 0:
+        if array.shape[axis] != shape[axis]:
+            return False
+    return cnp.PyArray_IS_C_CONTIGUOUS(array) or axes_nest(array)
+
+
+cdef bint axes_nest(cnp.ndarray array) noexcept:
+    """Whether a step along each axis clears all the axes of shorter steps. If so, no two elements overlap."""
+    cdef int axis, other
+    cdef double extent
+    for axis in range(array.ndim):
+        extent = array.descr.itemsize
+        for other in range(array.ndim):
+            if other != axis and llabs(array.strides[other]) <= llabs(array.strides[axis]):
+                extent += llabs(array.strides[other]) * (array.shape[other] - 1.0)
+        if array.shape[axis] > 1 and llabs(array.strides[axis]) < extent:
             return False
     return True
 
 
+cdef uint64_t READABLE = sum({1 << dtype.num for dtype in map(np.dtype, np.typecodes["All"]) if usable.reads(dtype)})
+
+
+cdef inline bint is_readable(cnp.ndarray numbers) noexcept:
+    return numbers.descr.type_num < 64 and READABLE >> numbers.descr.type_num & 1
+
+
 cdef inline bint are_indices(value, out) noexcept:
     """Whether the value is a plain array of integers, which writing to `out` cannot change."""
-    return is_plain(value) and cnp.PyArray_ISINTEGER(<cnp.ndarray>value) and spares(out, <cnp.ndarray>value)
+    return (
+        is_plain(value) and cnp.PyArray_ISINTEGER(<cnp.ndarray>value) and is_readable(<cnp.ndarray>value)
+        and spares(out, <cnp.ndarray>value)
+    )
 
 
 cdef bint pair_sizes(GatherSpec spec, data, indices, cnp.npy_intp* shape) except -1:
@@ -234,11 +258,11 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
         plan = lasting_plan(plans, (data.descr, data.ndim, index_ndim, count, *as_tuple(options)))
         if plan is None:
             return None
-        made = GatherSpec(plan)
+        made = GatherSpec(plan) if usable.is_usable_for(plan) else None
         recent = remember(recent_gathers, as_tuple(options), data.descr, data.ndim, index_ndim)
-        recent.spec, recent.count = made, count if made.packed else -1
+        recent.spec, recent.count = made, count if plan.layout.packed else -1
     cdef GatherSpec spec = <GatherSpec>recent.spec
-    if in_parts and not spec.packed:
+    if spec is None or (in_parts and not spec.packed):
         return None
 
     for axis in range(spec.ndim):
@@ -256,6 +280,7 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
         return None
     if not gather_into(spec, data, indices, result, out is not None, zeroed):
         return None
+    note(SHORTCUT)
     return result if spec.ndim or out is not None else result[()]
 
 
@@ -280,11 +305,11 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, bint is_text, out, Options 
         plan = lasting_plan(plans, (dtype, labels.ndim, *as_tuple(options)))
         if plan is None:
             return None
-        made = OneHotSpec(plan) if plan.is_direct else None
+        made = OneHotSpec(plan) if plan.is_direct and usable.is_usable_for(plan) else None
         recent = remember(recent_encodings, as_tuple(options), dtype, 0, labels.ndim)
         recent.spec, recent.depth, recent.integers_only = made, plan.depth or 0, plan.classes is not None
         recent.takes_text = plan.classes is not None and plan.classes.is_alphabet
-    cdef bint readable = cnp.PyArray_ISINTEGER(labels) or (is_other_label(labels) and not recent.integers_only)
+    cdef bint readable = is_readable(labels) and (cnp.PyArray_ISINTEGER(labels) or not recent.integers_only)
     if recent.spec is None or not readable or (is_text and not recent.takes_text):
         return None
 
@@ -293,16 +318,15 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, bint is_text, out, Options 
     for axis in range(ndim):
         shape[axis] = recent.depth if axis == spec.axis else labels.shape[axis - (axis > spec.axis)]
     if out is None:
-        result = memory.new_array(ndim, shape, spec.dtype, &zeroed)
+        result = new_encoding(spec, labels, ndim, shape, &zeroed)
     elif takes_result(<cnp.ndarray>out, ndim, shape, spec.dtype):
         result = <cnp.ndarray>out
     else:
         return None
-    return result if one_hot_into(spec, labels, result, out is not None, zeroed) else None
-
-
-cdef inline bint is_other_label(cnp.ndarray labels) noexcept:
-    return labels.descr.type_num in (cnp.NPY_BOOL, cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
+    if not one_hot_into(spec, labels, result, out is not None, zeroed):
+        return None
+    note(SHORTCUT)
+    return result
 
 
 cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
@@ -322,11 +346,12 @@ cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
         recent = recall(recent_decodings, options, encoded.descr, encoded.ndim, 0, 0)
         if recent is None:
             plan = lasting_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
-            if plan is not None and plan.fits_c:
+            if plan is not None and usable.is_usable_for(plan):
                 made = DecodeSpec(plan)
                 recent = remember(recent_decodings, as_tuple(options), encoded.descr, encoded.ndim, 0)
                 recent.spec = made
         if recent is not None:
+            note(SHORTCUT)
             result = run_decode(<DecodeSpec>recent.spec, encoded)
             return result if result.ndim else result[()]
     return (<object>arguments[1])(encoded, as_tuple(options))

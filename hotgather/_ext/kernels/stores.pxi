@@ -37,7 +37,7 @@ cdef struct Sink:
 
 
 cdef inline Sink new_sink(bint stream, Scratch* scratch) noexcept nogil:
-    return Sink(stream, &scratch.stage[0], NULL, 0)
+    return Sink(stream, scratch.stage, NULL, 0)
 
 
 cdef inline char* open_piece(Sink* sink, char* to) noexcept nogil:
@@ -135,7 +135,7 @@ cdef struct FillJob:
     bint stream
 
 
-cdef bint fill_blocks(void* context, Py_ssize_t first, Py_ssize_t last, void* _scratch) noexcept nogil:
+cdef bint fill_blocks(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* _scratch) noexcept nogil:
     cdef FillJob* job = <FillJob*>context
     fill_run(job.start + first * job.block, min(last * job.block, job.nbytes) - first * job.block, job.item, job.stream)
     hg_stream_done()
@@ -152,23 +152,23 @@ cdef int fill_array(cnp.ndarray array, const Item* item, bint zeroed) except -1:
     return pool.run(fill_blocks, &job, (nbytes + block - 1) // block, nbytes, NULL)
 
 
-cdef inline bint pays_to_stream(double traffic, bint zeroed) noexcept nogil:
+cdef inline bint pays_to_stream(double traffic, bint zeroed) noexcept:
     """Fresh pages are in the cache already, since the system clears each one as it is first touched."""
-    return traffic >= limits.cache and not zeroed
+    if traffic < limits.cache or zeroed:
+        return False
+    note(STREAMED)
+    return True
 
 
-cdef cnp.ndarray allocate(tuple shape, cnp.dtype dtype, bint* zeroed):
-    cdef cnp.npy_intp sizes[MAX_AXES]
-    cdef int axis
-    for axis in range(len(shape)):
-        sizes[axis] = shape[axis]
-    return memory.new_array(len(shape), sizes, dtype, zeroed)
-
-
-def full(tuple shape, cnp.ndarray value):
+def full(shape, cnp.ndarray value):
     cdef Item item
     cdef bint zeroed
-    cdef cnp.ndarray result = allocate(shape, value.descr, &zeroed)
+    cdef cnp.npy_intp sizes[MAX_AXES]
+    cdef int ndim = read_shape(sizes, shape)
     read_item(&item, value)
+    if item.zero:
+        result = memory.new_mostly_zeros(ndim, sizes, value.descr, 0, &zeroed)
+    else:
+        result = memory.new_array(ndim, sizes, value.descr, &zeroed)
     fill_array(result, &item, zeroed)
     return result

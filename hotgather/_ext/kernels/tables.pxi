@@ -23,11 +23,12 @@ cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:
 
 
 cdef inline bint start_table(
-    Table* table, Py_ssize_t count, Py_ssize_t width, Py_ssize_t uses, Scratch* shared
+    Table* table, Py_ssize_t size, Py_ssize_t width, Py_ssize_t uses, Scratch* shared
 ) noexcept nogil:
-    """Reserve a table, if it pays. The caller writes its rows and calls `finish_table`."""
+    """Reserve `size` rows and one for missing indices, if that pays. Write them, and call `finish_table`."""
+    cdef Py_ssize_t count = min(size, TABLE) + 1
     table.rows = NULL
-    if width <= TABLE_ROW and count < TABLE and uses >= limits.table_uses * max(count, 64):
+    if width <= TABLE_ROW and uses >= limits.table_uses * max(count, 64):
         table.width, table.padded = width, padded_width(width)
         if count * table.padded <= TABLE:
             table.rows = shared.table
@@ -102,11 +103,11 @@ cdef bint copy_from_table(
         elif reads_bytes(indexer, table):
             good = resolve_bytes(indexer, &walk.operands[indices], tile.starts[indices], tile.size, scratch) != SOME_BAD
             if good:
-                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, <uint8_t*>scratch.byte_positions, tile.size)
+                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, scratch.byte_positions, tile.size)
         else:
             good = resolve(indexer, &walk.operands[indices], tile.starts[indices], tile.size, scratch) != SOME_BAD
             if good:
-                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, <int64_t*>scratch.positions, tile.size)
+                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, scratch.positions, tile.size)
         if not good:
             break
         close_piece(&sink, tile.size * table.width)

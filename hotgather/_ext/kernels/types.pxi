@@ -1,4 +1,4 @@
-# The fused types, typed views of bare memory, and each thread's scratch space.
+# The fused types, the thresholds, and typed views of bare memory.
 
 cimport numpy as cnp
 from libc.stdint cimport (
@@ -26,20 +26,28 @@ from hotgather._ext.intrinsics cimport (
     hg_stream_done,
     hg_stream_line,
 )
+from hotgather._ext.scratch cimport (
+    BYTE_TILE,
+    JOB,
+    LINE,
+    MAX_AXES,
+    MAX_OPERANDS,
+    PATTERN,
+    STAGE,
+    TABLE,
+    TILE,
+    Scratch,
+    borrow_scratch,
+    return_scratch,
+)
+
+import numpy as np
+
+from hotgather._ext import usable
 
 cnp.import_array()
 
 INSTRUCTIONS = HG_INSTRUCTIONS.decode()
-
-cdef enum:
-    MAX_AXES = 64
-    MAX_OPERANDS = MAX_AXES + 2  # the result, the data, and a coordinate for each axis
-    LINE = 64  # bytes in a cache line
-    TILE = 1024  # the most positions that are worked on at once
-    BYTE_TILE = 4096  # the same, when each is one byte
-    PATTERN = 512  # the most elements in a tile that spans several axes
-    STAGE = 32 * 1024  # the most bytes that are put together in the cache before they are streamed out
-    TABLE = 64 * 1024
 
 # The pool counts work in bytes written to the cache. These are the costs of one index, and of one cache miss.
 cdef double ROW_WORK = 24, MISS_WORK = 128
@@ -88,20 +96,6 @@ ctypedef fused chunk_t:
 
 ctypedef uint8_t[:, ::1] Rows
 
-cdef struct Scratch:
-    char stage[STAGE + 2 * LINE]
-    int64_t loaded[BYTE_TILE]  # an input's tile, where it had to be made contiguous and native
-    int64_t positions[BYTE_TILE]
-    int64_t offsets[TILE]
-    int64_t patched[TILE]
-    int64_t spare[TILE]
-    uint8_t byte_positions[BYTE_TILE]
-    # The caller prepares the rest, and all threads read it.
-    char table[TABLE]
-    int64_t patterns[MAX_OPERANDS][PATTERN]
-
-assert sizeof(Scratch) <= pool.SCRATCH_BYTES
-
 cdef int64_t RAMP[BYTE_TILE]
 RAMP[:] = range(BYTE_TILE)
 
@@ -122,6 +116,41 @@ def set_limits(**changes):
     old = dict(<object>limits)
     limits = old | changes
     return old
+
+
+cpdef enum Route:
+    # The ways that a call can take.
+    SHORTCUT
+    STREAMED
+    GATHER_SMALL
+    GATHER_TABLE
+    GATHER_ROWS
+    GATHER_ROW_PIECES
+    GATHER_COLUMN_STRIPS
+    GATHER_ACROSS_ROWS
+    GATHER_PREFETCHED
+    ENCODE_SMALL
+    ENCODE_TABLE
+    ENCODE_INTERLEAVED
+    ENCODE_PLANES
+    ENCODE_BLOCKS
+    ENCODE_SCATTERED
+    DECODE_ROWS
+    DECODE_PLANES
+
+cdef uint64_t routes = 0
+
+
+cdef inline void note(Route route) noexcept:
+    global routes
+    routes |= <uint64_t>1 << route
+
+
+def routes_taken():
+    """The names of the routes that calls have taken since this was last asked. Tests use it to prove their reach."""
+    global routes
+    taken, routes = routes, 0
+    return {route.name for route in Route if taken >> <int>route & 1}
 
 
 # Acquiring a buffer costs more than a whole small call, so these views borrow memory that an array keeps alive.
@@ -147,6 +176,21 @@ cdef inline Py_ssize_t size_of(cnp.ndarray array) noexcept:
     for axis in range(array.ndim):
         size *= array.shape[axis]
     return size
+
+
+cdef extern from "numpy/arrayobject.h":
+    int PyArray_IntpConverter(object shape, cnp.PyArray_Dims* parsed) except 0
+    void PyDimMem_FREE(void* sizes)
+
+
+cdef int read_shape(cnp.npy_intp* sizes, shape) except -1:
+    """Return the rank. NumPy reads the shape, so a bad one gets the fallback's error."""
+    cdef cnp.PyArray_Dims parsed
+    PyArray_IntpConverter(shape, &parsed)
+    if parsed.len:
+        memcpy(sizes, parsed.ptr, parsed.len * sizeof(cnp.npy_intp))
+    PyDimMem_FREE(parsed.ptr)
+    return parsed.len
 
 
 cdef cnp.ndarray as_bits(cnp.ndarray array):

@@ -84,7 +84,7 @@ cdef void cut_tiles(Walk* walk, Py_ssize_t limit, Py_ssize_t long_run, Scratch* 
         operand = &walk.operands[number]
         operand.step, operand.pattern = last_stride(walk, number), NULL
         if tail > 1 and not evenly_spaced(walk, operand, axis):
-            operand.pattern = trace_pattern(walk, operand, axis, taken, shared.patterns[number])
+            operand.pattern = trace_pattern(walk, operand, axis, taken, shared.patterns + number * PATTERN)
         operand.strides[axis] *= taken
 
     pieces = 1 if taken == walk.shape[axis] else (walk.shape[axis] + taken - 1) // taken

@@ -1,0 +1,34 @@
+"""Running code in a process of its own, and measuring that process."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+def run(code, **variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.endswith(("_NUM_THREADS", "_CPU_COUNT"))}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=inherited | variables, capture_output=True, text=True, timeout=300)
+
+
+def status_bytes(field):
+    return int(re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())[1]) * 1024
+
+
+def thread_count():
+    return len(os.listdir("/proc/self/task"))
+
+
+def eventually(condition):
+    """Whether it comes true. The patience is for a hang, and judges no speed."""
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
