@@ -72,10 +72,9 @@ def python(*arguments):
     return subprocess.run([sys.executable, *map(str, arguments)], cwd=root, capture_output=True, text=True, check=False)
 
 
-def assert_passes_ruff(folder, *commands):
+def assert_passes_ruff(folder):
     """With ruff's defaults and with this project's stricter settings."""
     pytest.importorskip("ruff")
     for settings in (["--isolated"], ["--config", Path(__file__).parent.parent / "pyproject.toml"]):
-        for command in commands or (["check"], ["format", "--diff"]):
-            done = python("-m", "ruff", *command, "--no-cache", *settings, folder)
-            assert done.returncode == 0, done.stdout + done.stderr
+        done = python("-m", "ruff", "check", "--no-cache", *settings, folder)
+        assert done.returncode == 0, done.stdout + done.stderr

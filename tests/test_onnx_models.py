@@ -187,7 +187,7 @@ def test_names_and_doc_strings_stay_text(tmp_path):
         assert [result.tolist() for result in results] == [[text, text] for text in TEXTS]
     assert '"""\nraise SystemExit\n"""' in module["__doc__"]
     (tmp_path / "odd.py").write_text(hgo.to_python(model))
-    assert_passes_ruff(tmp_path, ["check"])
+    assert_passes_ruff(tmp_path)
 
 
 def command(*arguments):

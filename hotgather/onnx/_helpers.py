@@ -1,6 +1,6 @@
 """Functions whose source is copied into the generated modules that need them.
 
-They make only public calls. Their lines stay within 88 columns, and ruff would not join any at a greater width.
+They make only public calls.
 """
 
 from typing import Any
@@ -125,9 +125,8 @@ def _parsed(texts: NDArray[Any], dtype: Any) -> NDArray[Any]:
     """Strings as numbers. Whole ones keep every digit."""
     exact = np.dtype(dtype).kind in "iu"
     numbers = [
-        int(text) if exact and text.strip().lstrip("+-").isdigit() else float(text)
-        for text in texts.ravel().tolist()
-    ]  # fmt: skip
+        int(text) if exact and text.strip().lstrip("+-").isdigit() else float(text) for text in texts.ravel().tolist()
+    ]
     with np.errstate(over="ignore"):
         return np.array(numbers, dtype).reshape(texts.shape)
 

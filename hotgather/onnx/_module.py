@@ -17,10 +17,10 @@ from hotgather.onnx import _helpers
 from hotgather.onnx._graph import SMALL, Port, Program
 from hotgather.onnx._text import (
     INDENT,
-    WIDTH,
     docstring,
     dtype_name,
     is_numpys,
+    listing,
     literal,
     names_in,
     python_values,
@@ -69,7 +69,7 @@ def self_contained(program: Program) -> str:
         loading = f"np.frombuffer(b64decode(_data), {literal(little.dtype.str)})"
         blocks += [
             f'_data = """\n{encodebytes(little.tobytes()).decode()}"""',
-            statement(f"{variable} = ", f"{loading}.reshape({literal(stored.shape)})"),
+            statement(f"{variable} = {loading}.reshape({literal(stored.shape)})"),
             *decoding(variable),
         ]
     return _source(program, "\n".join([*blocks, "del _data"]) if blocks else "")
@@ -104,12 +104,12 @@ def _stored(array: Array) -> tuple[Array, Callable[[str], list[str]]]:
         stored, codes = array.view(f"u{array.itemsize}"), [f"{{}}.view({dtype_name(array.dtype)})"]
     else:
         stored, codes = array, []
-    return stored, lambda variable: [statement(f"{variable} = ", code.format(variable)) for code in codes]
+    return stored, lambda variable: [statement(f"{variable} = {code.format(variable)}") for code in codes]
 
 
 def _source(program: Program, weights: str) -> str:
     literals = "\n".join(
-        statement(f"{variable} = ", f"np.array({literal(values)}, {dtype_name(array.dtype)})")
+        statement(f"{variable} = np.array({literal(values)}, {dtype_name(array.dtype)})")
         for variable, array in program.constants.items()
         if (values := _literal_values(array)) is not None
     )
@@ -144,31 +144,21 @@ def _forward(program: Program) -> Iterator[str]:
         check = f"_checked({value}, {literal(name)}, {dtype_name(dtype)}, {literal(shape)})"
         if default is not None:
             yield f"{INDENT}if {value} is None:\n{INDENT * 2}{value} = {default}"
-        yield statement(f"{value} = ", check, INDENT)
+        yield statement(f"{value} = {check}", INDENT)
 
     results, steps = _results(program.outputs), dict(program.steps)
     if results == list(steps)[-1:]:
         results = [steps.popitem()[1]]
     for variable, code in steps.items():
-        yield statement(f"{variable} = ", code, INDENT)
-    listing = ", ".join(results)
-    bare = len(results) == 1 or len(f"{INDENT}return ({listing})") <= WIDTH
-    yield statement("return ", listing if bare else f"({listing})", INDENT)
+        yield statement(f"{variable} = {code}", INDENT)
+    yield listing("return", results, INDENT)
 
 
 def _signature(program: Program) -> str:
-    parameters = [f"{port.value}: Any{' = None' * (port.default is not None)}" for port in program.inputs]
+    parameters = [f"{INDENT}{port.value}: Any{' = None' * (port.default is not None)}," for port in program.inputs]
     results = [_annotation(port) for port in program.outputs]
     result = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
-    if len(line := f"def forward({', '.join(parameters)}) -> {result}:") <= WIDTH:
-        return line
-    if len(f"def forward() -> {result}:") > WIDTH:
-        result = f"tuple[{_one_a_line(results)}]"
-    return f"def forward({_one_a_line(parameters)}) -> {result}:"
-
-
-def _one_a_line(items: list[str]) -> str:
-    return "".join(f"\n{INDENT}{item}," for item in items) + "\n" * bool(items)
+    return "\n".join(["def forward(", *parameters, statement(f") -> {result}:")])
 
 
 def _annotation(port: Port) -> str:

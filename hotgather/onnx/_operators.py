@@ -25,8 +25,6 @@ ELSEWHERE = "Any model runs under onnx.reference.ReferenceEvaluator(model, new_o
 
 # How exporters ask for a slice to the end of an axis.
 _FAR = sys.maxsize
-# Brackets cannot be broken over lines as a call can, so longer slices are written as calls.
-_SUBSCRIPT_LENGTH = 20
 
 
 class Step(NamedTuple):
@@ -231,7 +229,7 @@ def _slice(
         cuts[axis] = slice(*cut)
     subscript = re.sub(r"(, :)+$", "", ", ".join(map(_cut, cuts)))
     as_in_python = all(cut.step > 0 or cut.start >= -1 for cut in cuts)
-    code = f"{data}[{subscript}]" if as_in_python and 0 < len(subscript) <= _SUBSCRIPT_LENGTH else call
+    code = f"{data}[{subscript}]" if as_in_python and subscript else call
     return Step(code, tuple(map(_cut_size, data.shape, cuts)))
 
 

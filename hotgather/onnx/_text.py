@@ -3,9 +3,8 @@
 import ast
 import keyword
 import re
-import textwrap
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,11 @@ import numpy as np
 from hotgather._dtypes import number_kind
 from hotgather._types import Array, DType
 
-# Ruff's default. Longer lines break with trailing commas, which keeps them broken at any width.
 WIDTH = 88
 INDENT = "    "
 _NAME_LENGTH = 28
+# Code up to the next space that is outside a string.
+_WORD = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^ "])+ *')
 
 
 class Names:
@@ -52,22 +52,32 @@ def _identifier(name: str, length: int = 2 * _NAME_LENGTH) -> str:
     return stem if stem[:1].isalpha() else f"v{stem}"
 
 
-def _escaped(text: str) -> str:
-    return text.encode("unicode_escape").decode().replace('"', r"\"")
+def _filled(parts: Iterable[str], width: int) -> list[str]:
+    """The parts, joined into lines of at most `width`."""
+    lines = [""]
+    for part in parts:
+        if lines[-1] and len(lines[-1] + part) > width:
+            lines.append("")
+        lines[-1] += part
+    return lines
+
+
+def _escaped(text: str) -> list[str]:
+    """Text as it is written between double quotes, in pieces that fit a line. No escape is cut in two."""
+    return _filled((letter.encode("unicode_escape").decode().replace('"', r"\"") for letter in text), 64)
 
 
 def literal(value: Any) -> str:
     """The source of None, a string, a number, or nested lists and tuples of those."""
     if isinstance(value, str):
-        if value.count('"') > value.count("'"):  # ruff picks the quotes that need fewer escapes
-            return "'" + value.encode("unicode_escape").decode().replace("'", r"\'") + "'"
-        return f'"{_escaped(value)}"'
+        pieces = [f'"{piece}"' for piece in _escaped(value)]
+        return pieces[0] if len(pieces) == 1 else f"({' '.join(pieces)})"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
     if isinstance(value, float):
-        return re.sub("inf|nan", r"np.\g<0>", repr(value)).replace("e+", "e")
+        return re.sub("inf|nan", r"np.\g<0>", repr(value))
     if isinstance(value, complex):
         return f"complex({literal(value.real)}, {literal(value.imag)})"
     return repr(value)
@@ -101,41 +111,26 @@ def names_in(code: str) -> set[str]:
 
 def docstring(lines: Iterable[str], indent: str = "") -> str:
     """A docstring of several lines. Each is escaped and wrapped, and keeps its indentation."""
-    wrapped = [part for line in lines for part in _wrapped_line(line, WIDTH - len(indent)) or [""]]
-    return textwrap.indent('"""' + "\n".join(wrapped).rstrip() + '\n"""', indent)
+    wrapped = []
+    for line in lines:
+        margin = indent + INDENT * line.startswith(INDENT)
+        words = (piece for word in line.split() for piece in _escaped(f"{word} "))
+        wrapped += [(margin + part).rstrip() for part in _filled(words, WIDTH - len(margin))]
+    text = "\n".join(wrapped).strip()
+    return f'{indent}"""{text}\n{indent}"""'
 
 
-def _wrapped_line(line: str, room: int) -> list[str]:
-    margin = INDENT * line.startswith(INDENT)
-
-    def cut(width: int) -> list[str]:
-        parts = textwrap.wrap(line.strip(), width)
-        return [margin * (1 + bool(number)) + _escaped(part.strip()) for number, part in enumerate(parts)]
-
-    return _fitted(cut, room)
-
-
-def _fitted(cut: Callable[[int], list[str]], room: int) -> list[str]:
-    """The widest cut of a text that fits once it is escaped. Cutting it afterwards could split an escape."""
-    return next((parts for parts in map(cut, range(room, 1, -1)) if all(len(part) <= room for part in parts)), cut(1))
-
-
-def statement(start: str, code: str, indent: str = "", end: str = "") -> str:
-    """`start`, an expression and `end`: on one line if that fits, else with a line for each item in its brackets."""
-    line = f"{indent}{start}{code}{end}"
-    if len(line) <= WIDTH:
-        return line
+def statement(code: str, indent: str = "") -> str:
+    """A statement, which hangs from its first bracket if it is long. After that, its spaces must be in brackets."""
+    if len(indent + code) <= WIDTH or not (bracket := re.search(r"[(\[]", code)):
+        return indent + code
     inner = indent + INDENT
-    match ast.parse(code, mode="eval").body:
-        case ast.Constant(value=str(text)):
-            parts = _fitted(lambda n: [literal(text[at : at + n]) for at in range(0, len(text), n)], WIDTH - len(inner))
-            return "\n".join([f"{indent}{start}(", *(inner + part for part in parts), f"{indent}){end}"])
-        case ast.Call(func=function, args=positional, keywords=named) if positional or named:
-            opening = code[: function.end_col_offset] + "("
-            items = [("", item) for item in positional] + [(f"{item.arg}=", item.value) for item in named]
-        case ast.List(elts=elements) | ast.Tuple(elts=elements):
-            opening, items = code[0], [("", item) for item in elements]
-        case _:
-            return line
-    lines = [statement(label, code[item.col_offset : item.end_col_offset], inner, ",") for label, item in items]
-    return "\n".join([f"{indent}{start}{opening}", *lines, f"{indent}{code[-1]}{end}"])
+    lines = _filled(_WORD.findall(code, bracket.end()), WIDTH - len(inner))
+    return "\n".join([indent + code[: bracket.end()], *(inner + line.rstrip() for line in lines)])
+
+
+def listing(verb: str, items: list[str], indent: str) -> str:
+    """A `return` or `del` statement."""
+    code = ", ".join(items)
+    bare = len(f"{indent}{verb} {code}") <= WIDTH or len(items) == 1
+    return statement(f"{verb} {code}" if bare else f"{verb} ({code})", indent)
