@@ -71,9 +71,10 @@ def _one_hot(opset: int, indices: Value, depth: Value, values: Value, axis: int 
     shape = None if indices.shape is None else shapes.one_hot(indices.shape, size, axis)
     wrap = opset >= 11
     if values.constant is None or (pair := python_values(values.constant)) is None:
-        return Step(f"_one_hot({labels}, {classes}, {values}, axis={axis}, wrap={wrap})", shape)
+        return Step(f"_one_hot({labels}, {classes}, {values}, axis={literal(axis)}, wrap={wrap})", shape)
     items = f"on_value={literal(pair[1])}, off_value={literal(pair[0])}, dtype={dtype_name(values.dtype)}"
-    return Step(f'hg.one_hot({labels}, {classes}, axis={axis}, {items}, mode="fill", wrap_negative={wrap})', shape)
+    options = f'axis={literal(axis)}, {items}, mode="fill", wrap_negative={wrap}'
+    return Step(f"hg.one_hot({labels}, {classes}, {options})", shape)
 
 
 def _equal(opset: int, left: Value, right: Value, **broadcasting: Any) -> Step:
@@ -96,8 +97,9 @@ def _gathering(function: str, data: Value, indices: Value, **options: int) -> St
         shape = getattr(shapes, function)(data.shape, indices.shape, **options)
     elif function == "gather_elements":
         shape = indices.shape
-    index = indices.constant if indices.constant is not None and indices.shape == () else indices
-    code = f"hg.{function}({data}, {index}{''.join(f', {name}={value}' for name, value in options.items())})"
+    index = indices if indices.constant is None or indices.shape else literal(indices.constant.item())
+    keywords = "".join(f", {name}={literal(value)}" for name, value in options.items())
+    code = f"hg.{function}({data}, {index}{keywords})"
     # The scalar of an object array is a bare str, which later nodes could not use.
     return Step(f"np.asarray({code}, np.object_)" if data.dtype.hasobject and not shape else code, shape)
 
@@ -193,7 +195,7 @@ def _unsqueeze(opset: int, data: Value, axes: Value) -> Step:
 
 
 def _concat(opset: int, *inputs: Value, axis: int = 1) -> Step:
-    code = f"np.concatenate([{', '.join(map(str, inputs))}], axis={axis})"
+    code = f"np.concatenate([{', '.join(map(str, inputs))}], axis={literal(axis)})"
     # NumPy follows the memory order of the inputs.
     return Step(code if len(inputs[0].shape or ()) == 1 else f"np.ascontiguousarray({code})")
 
@@ -243,7 +245,8 @@ def _cut(cut: slice) -> str:
     """A slice as a person would write it."""
     start, end, step = cut.start, cut.stop, cut.step
     to_the_end = end >= _FAR if step > 0 else end <= -_FAR
-    return f"{'' if start == 0 and step > 0 else start}:{'' if to_the_end else end}{'' if step == 1 else f':{step}'}"
+    first, last = "" if start == 0 and step > 0 else literal(start), "" if to_the_end else literal(end)
+    return f"{first}:{last}" if step == 1 else f"{first}:{last}:{literal(step)}"
 
 
 def _expand(opset: int, data: Value, shape: Value) -> Step:
@@ -252,13 +255,11 @@ def _expand(opset: int, data: Value, shape: Value) -> Step:
 
 _FIRST, _ALL = slice(1), slice(None)
 
-KERNEL_OPERATORS = {
+OPERATORS = {
     "OneHot": Operator(_one_hot, "new", onnx_shape=False),
     "Gather": Operator(_gather, "new", _FIRST, onnx_shape=False),
     "GatherElements": Operator(_gather_elements, "new", _FIRST, onnx_shape=False),
     "GatherND": Operator(_gather_nd, "new", _FIRST, onnx_shape=False),
-}
-OPERATORS = KERNEL_OPERATORS | {
     "Cast": Operator(_cast, "new"),
     "Concat": Operator(_concat, "new", _ALL),
     "Constant": Operator(_constant, "view"),

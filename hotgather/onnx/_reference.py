@@ -1,33 +1,40 @@
 """The kernels as operators of ONNX's reference evaluator."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from onnx.reference.op_run import OpRun
 
-from hotgather._types import Array, DType
-from hotgather.onnx._graph import Value
-from hotgather.onnx._module import evaluate
-from hotgather.onnx._operators import KERNEL_OPERATORS
+import hotgather as hg
+from hotgather._dtypes import number_kind
+from hotgather._types import Array
+from hotgather.onnx import _helpers
+
+# The one attribute of each operator.
+_ATTRIBUTES = {"OneHot": "axis", "Gather": "axis", "GatherElements": "axis", "GatherND": "batch_dims"}
 
 
 def reference_ops() -> list[type]:
     """Return OneHot and the three gathers, for `onnx.reference.ReferenceEvaluator(model, new_ops=...)`."""
     # The evaluator matches a class to its operator by name and domain.
     members = {"op_domain": "", "_run": _run, "__module__": __name__}
-    return [type(name, (OpRun,), members) for name in KERNEL_OPERATORS]
+    return [type(name, (OpRun,), members) for name in _ATTRIBUTES]
 
 
-def _run(self: Any, *inputs: Any, **attributes: int) -> tuple[Array]:
+def _run(self: Any, /, *inputs: Any, **attributes: Any) -> tuple[Array]:
+    operator = type(self).__name__
+    # The evaluator runs no checker, so the attributes are whatever the model holds.
+    for name, value in attributes.items():
+        if name != _ATTRIBUTES[operator]:
+            raise ValueError(f"{operator} has no attribute {name!r}")
+        if not isinstance(value, int | np.integer):
+            raise ValueError(f"{operator}'s attribute {name!r} must be an integer, not {value!r}")
     arrays = [np.asarray(array) for array in inputs]
-    function = _function(self.op_type, self.run_params["opsets"][""], *(array.dtype for array in arrays), **attributes)
-    return (np.asarray(function(*arrays)),)
-
-
-@lru_cache
-def _function(operator: str, opset: int, *dtypes: DType, **attributes: int) -> Any:
-    """The code that `load` would run for this node, if it knew only the dtypes."""
-    inputs = [Value(f"input{number}", dtype, None) for number, dtype in enumerate(dtypes)]
-    code = KERNEL_OPERATORS[operator].rule(opset, *inputs, **attributes).code
-    return evaluate(f"lambda {', '.join(map(str, inputs))}: {code}", {})
+    if operator == "OneHot":
+        indices, depth, values = arrays
+        labels = _helpers._truncated(indices) if number_kind(indices.dtype) == "float" else indices
+        wrap = self.run_params["opsets"][""] >= 11
+        return (_helpers._one_hot(labels, _helpers._depth(depth), values, attributes["axis"], wrap),)
+    data, indices = arrays
+    gather: Any = {"Gather": hg.gather, "GatherElements": hg.gather_elements, "GatherND": hg.gather_nd}[operator]
+    return (np.asarray(gather(data, indices, **attributes), data.dtype),)

@@ -80,20 +80,25 @@ def literal(value: Any) -> str:
         return re.sub("inf|nan", r"np.\g<0>", repr(value))
     if isinstance(value, complex):
         return f"complex({literal(value.real)}, {literal(value.imag)})"
-    return repr(value)
+    if value is None or isinstance(value, int):
+        return repr(value)
+    raise TypeError(f"a {type(value).__name__} has no literal")
 
 
 def python_values(array: Array) -> Any:
     """Nested lists of short Python values that give the array back bit for bit, or None if there are none."""
+    if array.size == 0:  # lists would lose the later axes, and the first may be long
+        return None
     if array.dtype.hasobject:
-        return array.tolist() if array.size else None
-    if number_kind(array.dtype) == "float":
-        # NumPy prints the fewest digits that tell a number apart in its own dtype.
-        values = np.array([float(str(number)) for number in array.flat]).reshape(array.shape).tolist()
-    else:
-        values = array.tolist()
-    rebuilt = np.array(eval(literal(values), {"np": np}), array.dtype)
-    return values if rebuilt.shape == array.shape and rebuilt.tobytes() == array.tobytes() else None
+        return array.tolist()
+    numbers = array
+    if (kind := number_kind(array.dtype)) in ("float", "complex"):
+        # NumPy prints the fewest digits that tell a number apart in its own dtype. Like a literal, that loses the sign
+        # and payload of a NaN.
+        parse = float if kind == "float" else complex
+        numbers = np.array([parse(str(number)) for number in array.flat]).reshape(array.shape)
+    values = numbers.tolist()
+    return values if np.array(values, array.dtype).tobytes() == array.tobytes() else None
 
 
 def is_numpys(dtype: DType) -> bool:
@@ -116,7 +121,7 @@ def docstring(lines: Iterable[str], indent: str = "") -> str:
         margin = indent + INDENT * line.startswith(INDENT)
         words = (piece for word in line.split() for piece in _escaped(f"{word} "))
         wrapped += [(margin + part).rstrip() for part in _filled(words, WIDTH - len(margin))]
-    text = "\n".join(wrapped).strip()
+    text = "\n".join(wrapped).strip().replace(">>>", ">> >")  # or doctest would run what follows
     return f'{indent}"""{text}\n{indent}"""'
 
 
