@@ -110,8 +110,8 @@ def test_feeds_in_any_usual_form(backend, embedding):
     words = parse("(string[n] x) => (string[n] y) { y = Identity(x) }")
     for feed in (["a", "bc"], np.array(["a", "bc"]), np.array(["a", "bc"], "T")):
         assert_same(run(words, x=feed), np.array(["a", "bc"], object))
-    with pytest.raises(TypeError, match="must have dtype string, not int64"):
-        run(words, x=[1])
+    with pytest.raises(TypeError, match="must have dtype string, not int"):
+        run(words, x=["a", 1])
 
 
 def test_a_traceback_shows_the_node(embedding):

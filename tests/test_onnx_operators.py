@@ -144,6 +144,21 @@ def test_a_size_inferred_from_names_is_enforced():
         run(model, x=np.zeros((2, 4), np.float32), z=[1])
 
 
+def test_a_float_among_sizes_is_no_size():
+    body = "s = Shape(x) f = Cast<to=1>(s) c = Concat<axis=0>(f, half) t = Cast<to=7>(c) y = ConstantOfShape(t)"
+    model = parse(f"(float[n] x) => (float[] y) {{ {body} }}", half=np.float32([2.5]))
+    assert hgo.load(model).outputs[0].shape == ("n", None)
+    assert run(model, x=[1]).shape == (1, 2)
+
+
+@pytest.mark.parametrize("shape", [[-2], [-1, -1]])
+def test_reshape_refuses_other_negative_sizes(shape):
+    with pytest.raises(ValueError, match="Reshape node 'y'"):
+        hgo.load(parse("(float[] x) => (float[] y) { y = Reshape(x, s) }", s=shape))
+    with pytest.raises(ValueError, match="Reshape node 'y'"):
+        hgo.load(parse(f"(float[2] x) => (float[] y) {{ y = Reshape<shape={shape}>(x) }}", 1))
+
+
 def test_a_static_size_is_folded():
     body = "{ s = Shape(x) d = Gather(s, one) y = OneHot(i, d, v) }"
     model = parse(f"(float[b,3] x, int64[n] i) => (int64[] y) {body}", one=1, v=[0, 1])
@@ -231,11 +246,20 @@ def test_sparse_tensors(indices):
         (np.float32([0.1, 2, np.nan, -np.inf]), np.array(["0.1", "2", "NaN", "-INF"], object)),
         (np.array([-3], ml_dtypes.int4), np.array(["-3"], object)),
         (np.array(True), np.array("1", object)),
+        (np.float32([2.7, -2.7, 2.5, 3.5, -0.5, 7.5, -9]), np.array([3, -3, 2, 4, 0, -8, 7], ml_dtypes.int4)),
+        (np.float64([0.5000000001, 14.5, 2**40 + 3, -1]), np.array([1, 14, 3, 15], ml_dtypes.uint4)),
+        (np.float16([0.7, -1.5, -0.5, 2]), np.array([1, -2, 0, -2], ml_dtypes.int2)),
+        (np.array([2.75, 1.5, 4], ml_dtypes.bfloat16), np.array([3, 2, 0], ml_dtypes.uint2)),
+        (np.array([-3, 7], ml_dtypes.int4), np.array([13, 7], ml_dtypes.uint4)),
+        (np.array([-3], ml_dtypes.int4), np.uint64([2**64 - 3])),
+        (np.array([15], ml_dtypes.uint4), np.array([-1], ml_dtypes.int2)),
+        (np.float32([np.nan, -np.inf, 2.5]), np.array([6, -6, 2], ml_dtypes.float4_e2m1fn)),
     ],
 )
 def test_casts(source, expected):
     cast = node("Cast", ["x"], ["y"], to=onnx.helper.np_dtype_to_tensor_dtype(expected.dtype))
-    assert_same(run(build([cast], {"x": source}, ["y"]), x=source), expected)
+    assert_same(run(build([cast], {"x": source}, ["y"], NEWEST), x=source), expected)
+    assert_same(run(build([cast], {}, ["y"], NEWEST, x=source)), expected)
 
 
 def test_every_cast_of_a_scalar():

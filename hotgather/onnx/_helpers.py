@@ -32,14 +32,20 @@ def _converted(feed: Any, name: str, dtype: Any) -> NDArray[Any]:
     problem = f"input {name!r} must have dtype {wanted}"
     if isinstance(feed, np.ma.MaskedArray):
         raise TypeError(f"input {name!r} is a masked array, whose mask would be lost")
+    plain = not hasattr(feed, "dtype")
     try:
-        array = np.asarray(feed)
-        if not hasattr(feed, "dtype") and (wanted != "string" or array.size == 0):
+        # In a dtype of NumPy's choice, every string would be as long as the longest.
+        array = np.asarray(feed, dtype if plain and wanted == "string" else None)
+        if plain and wanted != "string":
             array = hg.tensor(array.shape).from_array(feed, dtype)
     except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"{problem}: {error}") from None
     if wanted == "string" and array.dtype.kind in "OUT":
-        return np.asarray(feed, dtype)
+        array = array.astype(dtype, copy=False)
+        for kind in set(map(type, array.flat)):
+            if not issubclass(kind, str):
+                raise TypeError(f"{problem}, not {kind.__name__}")
+        return array
     if array.dtype.name != wanted:
         raise TypeError(f"{problem}, not {array.dtype}")
     return array.astype(dtype, copy=False)
@@ -109,6 +115,13 @@ def _cast(data: NDArray[Any], dtype: Any, limit: float | None = None) -> NDArray
         if limit is not None:
             data = np.clip(data.astype(np.float64), -limit, limit)
         return data.astype(dtype, order="C")
+
+
+def _cast_to_bits(data: NDArray[Any], dtype: Any) -> NDArray[Any]:
+    """Cast floats to integers of 4 or 2 bits: round to even, and keep the low bits."""
+    with np.errstate(invalid="ignore"):
+        low = np.nan_to_num(np.fmod(np.rint(data), 16))
+    return np.asarray(low, np.int8).astype(dtype, order="C")
 
 
 def _cast_to_power(data: Any, dtype: Any, rounding: str, saturate: bool) -> Any:

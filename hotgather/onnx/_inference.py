@@ -42,7 +42,8 @@ def elements(value: Value) -> Array | None:
     if value.sizes is not None or count(value.shape) > SMALL:
         return value.sizes
     shape: Any = value.shape
-    return np.full(shape, None) if value.constant is None else value.constant.astype(object)
+    # A float is no size: a later Cast would change it.
+    return np.full(shape, None) if value.constant is None or value.dtype.kind != "i" else value.constant.astype(object)
 
 
 def listed(value: Value) -> Sizes | None:
@@ -62,6 +63,8 @@ def refined(shape: Sizes | None, hint: Sizes | None) -> Sizes | None:
 def reshaped(data: Sizes | None, target: Sizes | None, allowzero: bool) -> Sizes | None:
     if target is None:
         return None
+    if target.count(-1) > 1 or any(isinstance(size, int) and size < -1 for size in target):
+        raise ValueError(f"cannot reshape to {target}: only one size may be negative, and it must be -1")
     kept = dict(enumerate(data or ()))
     sizes = [kept.get(axis) if size == 0 and not allowzero else size for axis, size in enumerate(target)]
     rest = _quotient(data, [size for size in sizes if size != -1])

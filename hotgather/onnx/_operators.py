@@ -143,8 +143,9 @@ def _cast(opset: int, data: Value, to: int | str, saturate: int = 1, round_mode:
     dtype = read_dtype(to if isinstance(to, int) else onnx.TensorProto.DataType.Value(to))
     code, source, target = f"{data}", data.dtype, dtype_name(dtype)
     if source != dtype and not is_numpys(source):
-        # The types of ml_dtypes do not all cast to each other, but float32 holds each exactly.
-        code, source = f"{code}.astype(np.float32)", np.dtype(np.float32)
+        # The types of ml_dtypes do not all cast to each other, but one of these two holds each exactly.
+        source = np.dtype(np.int8 if number_kind(source) == "int" else np.float32)
+        code = f"{code}.astype({dtype_name(source)})"
     elif source.hasobject and not is_numpys(dtype):
         code, source = f"_parsed({code}, np.float64)", np.dtype(np.float64)
 
@@ -160,6 +161,10 @@ def _cast(opset: int, data: Value, to: int | str, saturate: int = 1, round_mode:
         if opset < 24 and dtype.name.endswith("fnuz"):
             code = f"np.where(np.isinf({code}), np.nan, {code})"
         code = f"_cast({code}, {target}, limit=float(ml_dtypes.finfo({target}).max))"
+    elif source.kind == "f" and number_kind(dtype) == "int" and not is_numpys(dtype):
+        code = f"_cast_to_bits({code}, {target})"
+    elif source != dtype and source.kind == "f" and dtype.name == "float4_e2m1fn":
+        code = f"_cast(np.where(np.isnan({code}), 6, {code}), {target})"
     elif dtype.hasobject or (source.kind in "biu" and dtype.char in "?bBhHiIlLqQfd"):
         code = f'{code}.astype({target}, order="C")'
     else:
