@@ -125,6 +125,7 @@ def test_choosing_outputs():
     feeds = {"x": [1, 2, 3]}
     assert [result.tolist() for result in model.run(["s", "y"], feeds)] == [[3], [1, 2, 3]]
     assert len(model.run([], feeds)) == 2
+    assert not np.shares_memory(*model.run(["y", "y"], feeds))
     with pytest.raises(ValueError, match="'z' is not an output"):
         model.run(["z"], feeds)
     with pytest.raises(TypeError, match="list of names"):
@@ -188,6 +189,12 @@ def test_names_and_doc_strings_stay_text(tmp_path):
     assert '"""\nraise SystemExit\n"""' in module["__doc__"]
     (tmp_path / "odd.py").write_text(hgo.to_python(model))
     assert_passes_ruff(tmp_path)
+
+
+def test_an_adjusted_name_takes_no_keyword_of_another_input():
+    feeds = {"a.b": np.array([1]), "a_b": np.array([2])}
+    model = build([node("Concat", list(feeds), ["y"], axis=0)], feeds, ["y"])
+    assert generated(model)["forward"](a_b=[2], a_b_1=[1]).tolist() == [1, 2]
 
 
 def command(*arguments):

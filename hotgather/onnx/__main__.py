@@ -7,8 +7,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from hotgather.onnx._model import to_python
+from hotgather.onnx._api import to_python
 from hotgather.onnx._module import with_archive
+from hotgather.onnx._storage import store
 from hotgather.onnx._translate import translate
 
 
@@ -43,7 +44,7 @@ def _write(model: Path, module: Path) -> None:
         if target.exists() and (not target.is_file() or target.samefile(model)):
             raise ValueError(f"cannot write {target}: it is {'the model' if target.is_file() else 'not a plain file'}")
 
-    source, weights = with_archive(translate(model))
+    source, weights = with_archive(translate(store(model, None)))
     # Neither file takes its place until both are complete.
     with TemporaryDirectory(dir=module.parent) as folder:
         Path(folder, module.name).write_text(source, encoding="ascii")

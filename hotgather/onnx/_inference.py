@@ -1,4 +1,4 @@
-"""Dtypes and shapes: ONNX's inference for one node, and the rules for sizes that are names."""
+"""ONNX's checks and inference for one node, and the rules for sizes that are names."""
 
 import math
 from collections import Counter
@@ -10,8 +10,44 @@ import numpy as np
 import onnx
 
 from hotgather._types import Array, DType, Size
-from hotgather.onnx._graph import SMALL, Sizes, Value
+from hotgather.onnx._program import SMALL, Sizes, Value
 from hotgather.onnx._reading import read_type
+
+# Where an attribute of each type keeps its value.
+_FIELDS = {
+    "INT": "i",
+    "INTS": "ints",
+    "FLOAT": "f",
+    "FLOATS": "floats",
+    "STRING": "s",
+    "STRINGS": "strings",
+    "TENSOR": "t",
+    "SPARSE_TENSOR": "sparse_tensor",
+}
+
+
+def check_node(node: Any, opset: int) -> None:
+    """Check the numbers of a node's inputs and outputs, and the names and types of its attributes."""
+    if opset > onnx.defs.onnx_opset_version():
+        raise ValueError(f"its opset {opset} is newer than onnx {onnx.__version__} knows: upgrade onnx")
+    if not onnx.defs.has(node.op_type, opset):
+        raise ValueError(f"opset {opset} has no such operator")
+    schema = onnx.defs.get_schema(node.op_type, opset)
+    if not schema.min_input <= len(node.input) <= schema.max_input or len(node.output) != 1 or not node.output[0]:
+        raise ValueError(f"it cannot have the inputs {list(node.input)} and the outputs {list(node.output)}")
+    # Only inputs that the schema does not require may be left out, and none of a variadic list.
+    if "" in (node.input if node.op_type == "Concat" else node.input[: schema.min_input]):
+        raise ValueError("one of its required inputs is left out")
+    declared, given = schema.attributes, {attribute.name: attribute for attribute in node.attribute}
+    if missing := [name for name, attribute in declared.items() if attribute.required and name not in given]:
+        raise ValueError(f"it lacks the attribute {missing[0]!r}")
+    for name, attribute in given.items():
+        if name not in declared:
+            raise ValueError(f"it has no attribute {name!r} at opset {opset}")
+        kind = declared[name].type.name
+        others = {field.name for field, _ in attribute.ListFields()} - {"name", "type", "doc_string", _FIELDS[kind]}
+        if others or attribute.type != onnx.AttributeProto.AttributeType.Value(kind):
+            raise ValueError(f"its attribute {name!r} must be of type {kind}")
 
 
 def onnx_inference(node: Any, opset: int, inputs: Mapping[str, Value], shapes: bool) -> tuple[DType, Sizes | None]:

@@ -1,90 +1,37 @@
-"""A model that is ready to run, and its source."""
+"""Opens a `Model` pickled by hotgather 0.1, which calls `Model` here on the classes of `_graph.py`.
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+Every release must keep both modules under these names. Nothing else imports them.
+"""
 
-import numpy as np
+from hotgather.onnx import _api, _graph, _helpers, _program
+from hotgather.onnx._module import compiled
 
-from hotgather._types import Array
-from hotgather.onnx._graph import Program, TensorInfo
-from hotgather.onnx._module import compiled, self_contained
-from hotgather.onnx._translate import translate
-
-
-class Model:
-    """What `load` returns.
-
-    Attributes:
-        inputs: The name, dtype and shape of each input that must be fed.
-        optional_inputs: The same for the inputs whose default is an initializer.
-        outputs: The name, dtype and inferred shape of each output.
-        forward: The function that `to_python` writes.
-    """
-
-    def __init__(self, program: Program) -> None:
-        self.inputs: list[TensorInfo] = [port.info for port in program.inputs if port.default is None]
-        self.optional_inputs: list[TensorInfo] = [port.info for port in program.inputs if port.default is not None]
-        self.outputs: list[TensorInfo] = [port.info for port in program.outputs]
-        self.forward = compiled(program)
-        self._program = program
-        self._required = dict.fromkeys(info.name for info in self.inputs).keys()
-        self._dtypes = [info.dtype for info in self.outputs]
-
-    def run(self, output_names: Iterable[str] | None, input_feed: Mapping[str, Any]) -> list[Array]:
-        """Return the named outputs, or all of them for None. Each is a new array, and a scalar has rank 0."""
-        if type(input_feed) is dict and input_feed.keys() == self._required:
-            results = self.forward(*map(input_feed.get, self._required))
-        else:
-            results = self.forward(*self._arguments(input_feed))
-        if type(results) is tuple:
-            arrays = list(map(np.asarray, results, self._dtypes))
-        else:
-            arrays = [results if type(results) is np.ndarray else np.asarray(results, self._dtypes[0])]
-        return arrays if output_names is None else self._chosen(arrays, output_names)
-
-    def _arguments(self, feeds: Any) -> list[Any]:
-        if not isinstance(feeds, Mapping):
-            raise TypeError(f"input_feed must be a dict from input names to arrays, not {type(feeds).__name__}")
-        names = [port.info.name for port in self._program.inputs]
-        problems = [f"input {name!r} is missing" for name in self._required if name not in feeds]
-        problems += [f"{name!r} is not an input" for name in feeds if name not in names]
-        if problems:
-            raise ValueError(f"{', and '.join(problems)}: the model's inputs are {names}")
-        return [feeds.get(name) for name in names]
-
-    def _chosen(self, arrays: list[Array], wanted: Iterable[str]) -> list[Array]:
-        if isinstance(wanted, str):
-            raise TypeError(f"output_names must be a list of names or None: pass [{wanted!r}]")
-        named = {info.name: array for info, array in zip(self.outputs, arrays, strict=True)}
-        try:
-            # As in onnxruntime, an empty list asks for everything.
-            return [named[name] for name in wanted] or arrays
-        except KeyError as error:
-            raise ValueError(f"{error} is not an output: the model's outputs are {list(named)}") from None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self._program,)
-
-    def __repr__(self) -> str:
-        return f"Model(inputs={self.inputs}, outputs={self.outputs})"
+# Such a pickle holds Python expressions, which call the public API and these helpers. Before a helper changes its
+# arguments or its meaning, copy the old one here.
+_HELPERS = {
+    "_cast": _helpers._cast,
+    "_cast_to_power": _helpers._cast_to_power,
+    "_depth": _helpers._depth,
+    "_expand": _helpers._expand,
+    "_one_hot": _helpers._one_hot,
+    "_parsed": _helpers._parsed,
+    "_printed": _helpers._printed,
+    "_reshape": _helpers._reshape,
+    "_slice": _helpers._slice,
+    "_truncated": _helpers._truncated,
+}
 
 
-def load(path_or_proto: Any) -> Model:
-    """Check an ONNX model, infer its outputs, and get it ready to run.
-
-    Args:
-        path_or_proto: The path of a model, an `onnx.ModelProto`, or its bytes.
-
-    Raises:
-        ValueError: The model is truncated or invalid.
-        NotImplementedError: It has an operator that is not supported. `reference_ops` serves such models.
-    """
-    return Model(translate(path_or_proto))
+def Model(old: _graph.Program) -> _api.Model:
+    inputs, outputs = list(map(_port, old.inputs)), list(map(_port, old.outputs))
+    program = _program.Program(old.doc, inputs, outputs, old.constants, old.steps)
+    # There are no ONNX bytes to pickle, so it is pickled again as it came.
+    return _api.Model(program, compiled(program, _HELPERS), (Model, (old,)))
 
 
-def to_python(path_or_proto: Any) -> str:
-    """Return the source of a module whose `forward` runs the model with no ONNX. The weights are part of it.
+def _port(old: _graph.Port) -> _program.Port:
+    return _program.Port(old.info, _value(old.value), old.doc, None if old.default is None else _value(old.default))
 
-    The argument and the errors are those of `load`.
-    """
-    return self_contained(translate(path_or_proto))
+
+def _value(old: _graph.Value) -> _program.Value:
+    return _program.Value(old.variable, old.dtype, old.shape, owner=old.owner)

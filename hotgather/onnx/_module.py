@@ -1,6 +1,7 @@
 """A program as the source of a module. Its three forms differ only in where the large weights come from."""
 
 import inspect
+import itertools
 import json
 import linecache
 import weakref
@@ -14,7 +15,8 @@ import numpy as np
 
 from hotgather._types import Array
 from hotgather.onnx import _helpers
-from hotgather.onnx._graph import SMALL, Port, Program
+from hotgather.onnx._limits import SIZE_NAME
+from hotgather.onnx._program import SMALL, Port, Program
 from hotgather.onnx._text import (
     INDENT,
     docstring,
@@ -40,20 +42,27 @@ _IMPORTS = (
     # Linters put hotgather in the group above or in its own, depending on the project.
     {"hg": "# isort: split\nimport hotgather as hg"},
 )
+_SERIAL = itertools.count()
 RESERVED = {"forward", "complex", "float", "tuple", *(name for group in _IMPORTS for name in group)}
+
+
+def _executed(source: str, file: str, variables: Mapping[str, Any]) -> dict[str, Any]:
+    """The one place where generated source runs, so that folding, `load` and a written module cannot disagree."""
+    namespace = {**vars(_helpers), "__name__": "model", "ml_dtypes": ml_dtypes, **variables}
+    exec(compile(source, file, "exec"), namespace)
+    return namespace
 
 
 def evaluate(code: str, variables: Mapping[str, Any]) -> Any:
     """The value that an expression has in a generated module."""
-    return eval(code, {**vars(_helpers), "ml_dtypes": ml_dtypes, **variables})
+    return _executed(f"_result = {code}", "<ONNX node>", variables)["_result"]
 
 
-def compiled(program: Program) -> Callable[..., Any]:
-    """The module's `forward`, with the weights handed over in memory."""
-    namespace: dict[str, Any] = {"__name__": "model", **_weights(program)}
-    source, file = _source(program, ""), f"<ONNX model {id(namespace):#x}>"
-    exec(compile(source, file, "exec"), namespace)
-    forward: Callable[..., Any] = namespace["forward"]
+def compiled(program: Program, helpers: Mapping[str, Any] = _HELPERS) -> Callable[..., Any]:
+    """The module's `forward`, with the constants and helpers handed over in memory."""
+    source, file = "\n".join(_forward(program)) + "\n", f"<ONNX model {next(_SERIAL)}>"
+    # A function that stayed in its own globals would keep the weights until the next garbage collection.
+    forward: Callable[..., Any] = _executed(source, file, {**helpers, **program.constants}).pop("forward")
     # A traceback then shows the line of the node that failed.
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     weakref.finalize(forward, linecache.cache.pop, file, None)
@@ -149,9 +158,21 @@ def _forward(program: Program) -> Iterator[str]:
     results, steps = _results(program.outputs), dict(program.steps)
     if results == list(steps)[-1:]:
         results = [steps.popitem()[1]]
+    spent = _last_uses(steps, results)
     for variable, code in steps.items():
         yield statement(f"{variable} = {code}", INDENT)
+        if spent[variable]:
+            yield listing("del", spent[variable], INDENT)
     yield listing("return", results, INDENT)
+
+
+def _last_uses(steps: dict[str, str], results: list[str]) -> dict[str, list[str]]:
+    """For each step, the earlier steps that nothing needs after it."""
+    needed, spent = set[str]().union(*map(names_in, results)), {}
+    for variable, code in reversed(steps.items()):
+        spent[variable] = sorted(name for name in names_in(code) if name in steps and name not in needed)
+        needed.update(spent[variable])
+    return spent
 
 
 def _signature(program: Program) -> str:
@@ -171,7 +192,7 @@ def _annotation(port: Port) -> str:
 def _described(port: Port) -> str:
     name, dtype, shape = port.info
     label = name if name.lower() == f"{port.value}".lower() else f"{port.value} ({name!r})"
-    form = "of any shape" if shape is None else f"of shape {shape}" if shape else "scalar"
+    form = "of any shape" if shape is None else f"of shape {str(shape)[:SIZE_NAME]}" if shape else "scalar"
     optional = ", optional" * (port.default is not None)
     return f"{INDENT}{label}: {'string' if dtype.hasobject else dtype} {form}{optional}. {port.doc}"
 

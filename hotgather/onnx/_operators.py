@@ -16,9 +16,9 @@ from hotgather import shapes
 from hotgather._dtypes import number_kind
 from hotgather._types import Array, DType, Size
 from hotgather.onnx import _helpers
-from hotgather.onnx._graph import Sizes, Value
 from hotgather.onnx._inference import count, expanded, listed, reshaped
-from hotgather.onnx._reading import read_dtype
+from hotgather.onnx._program import SMALL, Sizes, Value
+from hotgather.onnx._reading import check_rank, read_dtype
 from hotgather.onnx._text import dtype_name, is_numpys, literal, python_values
 
 ELSEWHERE = "Any model runs under onnx.reference.ReferenceEvaluator(model, new_ops=hotgather.onnx.reference_ops())"
@@ -44,12 +44,16 @@ class Operator(NamedTuple):
     moves: slice | None = None
     # Whether ONNX may infer what the rule leaves unknown of the shape.
     onnx_shape: bool = True
+    # The inputs that hold a number for each of some axes.
+    lists: slice = slice(0)
 
 
 def _integers(value: Value | None) -> str:
     """The source of a tensor as a tuple or list of Python ints."""
     if value is None:
         return "None"
+    if value.constant is not None:
+        check_rank(value.constant.size)
     return f"{value}.tolist()" if value.constant is None else literal(tuple(value.constant.ravel().tolist()))
 
 
@@ -70,7 +74,9 @@ def _one_hot(opset: int, indices: Value, depth: Value, values: Value, axis: int 
     labels = f"_truncated({indices})" if number_kind(indices.dtype) == "float" else f"{indices}"
     shape = None if indices.shape is None else shapes.one_hot(indices.shape, size, axis)
     wrap = opset >= 11
-    if values.constant is None or (pair := python_values(values.constant)) is None:
+    pair = None if values.constant is None else python_values(values.constant)
+    # A long string is written once, and not for every node that uses it.
+    if pair is None or (values.dtype.hasobject and max(map(len, pair)) > SMALL):
         return Step(f"_one_hot({labels}, {classes}, {values}, axis={literal(axis)}, wrap={wrap})", shape)
     items = f"on_value={literal(pair[1])}, off_value={literal(pair[0])}, dtype={dtype_name(values.dtype)}"
     options = f'axis={literal(axis)}, {items}, mode="fill", wrap_negative={wrap}'
@@ -114,11 +120,6 @@ def _gather_elements(opset: int, data: Value, indices: Value, axis: int = 0) -> 
 
 def _gather_nd(opset: int, data: Value, indices: Value, batch_dims: int = 0) -> Step:
     return _gathering("gather_nd", data, indices, batch_dims=batch_dims)
-
-
-def _constant(opset: int, **attributes: Value) -> Step:
-    (value,) = attributes.values()
-    return _identity(opset, value)
 
 
 def _identity(opset: int, data: Value) -> Step:
@@ -258,7 +259,7 @@ def _expand(opset: int, data: Value, shape: Value) -> Step:
     return Step(f"_expand({data}, {_integers(shape)})", expanded(data.shape, listed(shape)))
 
 
-_FIRST, _ALL = slice(1), slice(None)
+_FIRST, _REST, _ALL = slice(1), slice(1, None), slice(None)
 
 OPERATORS = {
     "OneHot": Operator(_one_hot, "new", onnx_shape=False),
@@ -267,16 +268,15 @@ OPERATORS = {
     "GatherND": Operator(_gather_nd, "new", _FIRST, onnx_shape=False),
     "Cast": Operator(_cast, "new"),
     "Concat": Operator(_concat, "new", _ALL),
-    "Constant": Operator(_constant, "view"),
-    "ConstantOfShape": Operator(_constant_of_shape, "new"),
+    "ConstantOfShape": Operator(_constant_of_shape, "new", lists=_FIRST),
     "Equal": Operator(_equal, "new"),
-    "Expand": Operator(_expand, "view", _FIRST),
+    "Expand": Operator(_expand, "view", _FIRST, lists=_REST),
     "Identity": Operator(_identity, "same", _FIRST),
-    "Reshape": Operator(_reshape, "same", _FIRST),
+    "Reshape": Operator(_reshape, "same", _FIRST, lists=_REST),
     "Shape": Operator(_shape, "new"),
     # ONNX takes axes or steps of unknown rank for absent ones, and keeps a name through some reversed slices.
-    "Slice": Operator(_slice, "view", _FIRST, onnx_shape=False),
-    "Squeeze": Operator(_squeeze, "same", _FIRST),
+    "Slice": Operator(_slice, "view", _FIRST, onnx_shape=False, lists=_REST),
+    "Squeeze": Operator(_squeeze, "same", _FIRST, lists=_REST),
     "Transpose": Operator(_transpose, "view", _FIRST),
-    "Unsqueeze": Operator(_unsqueeze, "same", _FIRST),
+    "Unsqueeze": Operator(_unsqueeze, "same", _FIRST, lists=_REST),
 }

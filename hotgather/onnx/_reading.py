@@ -1,19 +1,18 @@
-"""Reading and checking a model, and its tensors and types in NumPy's terms."""
+"""A model's tensors, types and texts, in the terms of NumPy and Python."""
 
 import math
-import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import onnx
-import onnx.inliner
 
 from hotgather._types import Array, DType, Size
-from hotgather.onnx._graph import Sizes
-
-STANDARD_DOMAINS = ("", "ai.onnx")
+from hotgather.onnx._limits import RANK, SIZE_NAME, Budget
+from hotgather.onnx._program import Sizes
+from hotgather.onnx._text import is_numpys
 
 
 @contextmanager
@@ -29,70 +28,54 @@ def blaming(subject: str) -> Iterator[None]:
         raise ValueError(f"{subject}: {str(error).strip()}") from error
 
 
-def read_model(source: Any) -> Any:
-    """The model with its external data, and with its local functions inlined. A given proto is never changed."""
-    if isinstance(source, onnx.ModelProto):
-        model = source
-    elif isinstance(source, bytes):
-        with blaming("the bytes are truncated, or not an ONNX model"):
-            model = onnx.load_from_string(source)
-    elif isinstance(source, str | os.PathLike):
-        path = os.fspath(source)
-        with blaming(f"{path} is truncated, or not an ONNX model"):
-            model = onnx.load(path, load_external_data=False)
-        with blaming(f"the external data of {path} cannot be read"):
-            onnx.load_external_data_for_model(model, os.path.dirname(path))
-    else:
-        raise TypeError(f"the model must be a path, an onnx.ModelProto or its bytes, not {type(source).__name__}")
-    with blaming("the model's functions are invalid"):
-        return onnx.inliner.inline_local_functions(model) if model.functions else model
+def check_rank(rank: float) -> None:
+    if rank > RANK:
+        raise ValueError(f"{rank} axes are more than the limit of {RANK}")
 
 
-def checked_opset(model: Any) -> int:
-    """Run ONNX's checker on the graph's structure, and return the version of the standard operators.
-
-    The checker sees no weights, since it fails above 2 GiB, and no types, since it refuses an unknown rank.
-    """
-    graph = model.graph
-    inputs = [info.name for info in graph.input]
-    weights = [tensor.name for tensor in (*graph.initializer, *(sparse.values for sparse in graph.sparse_initializer))]
-    versions = [opset.version for opset in model.opset_import if opset.domain in STANDARD_DOMAINS]
-    opset: int = max(versions, default=1)
-    if opset > onnx.defs.onnx_opset_version():
-        raise ValueError(f"the model's opset {opset} is newer than onnx {onnx.__version__} knows: upgrade onnx")
-    with blaming("the model is invalid or truncated"):
-        if not graph.output:
-            raise ValueError("it has no graph with outputs")
-        if not versions and model.ir_version >= 3:
-            raise ValueError("it imports no opset of the standard operators")
-        sources = _untyped(inputs + [name for name in weights if name not in inputs])
-        outline = onnx.helper.make_graph(graph.node, "main", sources, _untyped([info.name for info in graph.output]))
-        for node in outline.node:
-            node.domain = ""
-        onnx.checker.check_model(onnx.helper.make_model(outline, opset_imports=[onnx.helper.make_opsetid("", opset)]))
-    return opset
+def element_count(dims: Sequence[int]) -> int:
+    check_rank(len(dims))
+    if min(dims, default=0) < 0:
+        raise ValueError(f"its shape {tuple(dims)} has a negative size")
+    return math.prod(dims)
 
 
-def _untyped(names: list[str]) -> list[Any]:
-    return [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, []) for name in names]
+def location_of(tensor: Any) -> str | None:
+    """Where `store` put the data of a large tensor."""
+    return tensor.external_data[0].value if tensor.data_location == onnx.TensorProto.EXTERNAL else None
 
 
-def read_tensor(tensor: Any) -> Array:
-    if isinstance(tensor, onnx.SparseTensorProto):
-        return _densified(tensor)
-    if onnx.external_data_helper.uses_external_data(tensor):
-        raise ValueError("its data is in an external file that was not loaded: pass the model's path")
-    if read_dtype(tensor.data_type).hasobject:
+def read_tensor(tensor: Any, external_data: Mapping[str, bytes]) -> Array:
+    dtype = read_dtype(tensor.data_type)
+    if dtype.hasobject:
         # ONNX's reader pads every string to the longest, and drops trailing NULs.
         return np.array([text.decode() for text in tensor.string_data], object).reshape(tensor.dims)
+    if (location := location_of(tensor)) is not None:
+        data = external_data[location]
+        # ONNX's reader would copy the data, which only packed or swapped elements need.
+        if sys.byteorder == "little" and (is_numpys(dtype) or dtype.name.startswith(("bfloat16", "float8"))):
+            return np.frombuffer(data, dtype).reshape(tensor.dims)
+        tensor = onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=data)
     return np.asarray(onnx.numpy_helper.to_array(tensor))
 
 
-def _densified(sparse: Any) -> Array:
-    onnx.checker.check_sparse_tensor(sparse)
-    values, indices = read_tensor(sparse.values), read_tensor(sparse.indices)
-    dense = np.full(math.prod(sparse.dims), "" if values.dtype.hasobject else 0, values.dtype)
-    dense[indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), sparse.dims)] = values
+def read_sparse(sparse: Any, external_data: Mapping[str, bytes], budget: Budget) -> Array:
+    """The tensor in dense form. ONNX's checker cannot see external data, so the checks are here."""
+    size = element_count(sparse.dims)
+    values = read_tensor(sparse.values, external_data)
+    indices = read_tensor(sparse.indices, external_data) if sparse.indices.data_type else np.zeros(0, np.int64)
+    if not budget.spend(size * values.itemsize + indices.nbytes):
+        raise ValueError(f"sparse tensors become dense, and these exceed the limit of {budget.limit:,} bytes")
+    shapes = [(values.size,), (values.size, len(sparse.dims))]
+    if values.ndim != 1 or indices.dtype != np.int64 or indices.shape not in shapes:
+        raise ValueError("a sparse tensor must have a list of values, and an int64 position or point for each")
+    if ((indices < 0) | (indices >= (size if indices.ndim == 1 else np.array(sparse.dims)))).any():
+        raise ValueError(f"an index of the sparse tensor is outside its shape {tuple(sparse.dims)}")
+    positions = indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), sparse.dims)
+    if (np.diff(positions) <= 0).any():
+        raise ValueError("the indices of a sparse tensor must ascend, with no repeats")
+    dense = np.full(size, "", object) if values.dtype.hasobject else np.zeros(size, values.dtype)
+    dense[positions] = values
     return dense.reshape(sparse.dims)
 
 
@@ -110,14 +93,15 @@ def read_type(proto: Any) -> tuple[DType, Sizes | None]:
 
 
 def read_shape(proto: Any) -> Sizes | None:
+    check_rank(len(proto.tensor_type.shape.dim))
     return tuple(map(_read_size, proto.tensor_type.shape.dim)) if proto.tensor_type.HasField("shape") else None
 
 
 def _read_size(size: Any) -> Size:
-    # Some exporters write -1 for an unknown size.
-    return (
-        int(size.dim_value) if size.HasField("dim_value") and size.dim_value >= 0 else read_text(size.dim_param) or None
-    )
+    if size.HasField("dim_value") and size.dim_value >= 0:  # some exporters write -1 for an unknown size
+        return int(size.dim_value)
+    name = read_text(size.dim_param)
+    return sys.intern(name) if 0 < len(name) <= SIZE_NAME else None
 
 
 def read_text(text: str | bytes) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import onnx.inliner  # noqa: F401  (the manual's recipe for local functions needs it, and `import onnx` leaves it out)
 from onnx.reference.op_run import OpRun
 
 import hotgather as hg

@@ -22,13 +22,16 @@ _WORD = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^ "])+ *')
 class Names:
     """Hands out distinct identifiers that resemble a model's names. None starts with "_", as the helpers do."""
 
-    def __init__(self, reserved: Iterable[str]) -> None:
+    def __init__(self, reserved: Iterable[str], parameters: Iterable[str]) -> None:
         self._taken = {*reserved, *keyword.kwlist, "l", "I", "O"}  # linters refuse the last three
         self._counts: dict[str, int] = {}
+        # These come first, so that no adjusted name takes the keyword of another input.
+        self._exact = {name for name in parameters if _identifier(name) == name} - self._taken
+        self._taken |= self._exact
 
     def parameter(self, name: str) -> str:
         """The name itself wherever Python allows, since callers pass it by keyword."""
-        return self._distinct(_identifier(name))
+        return name if name in self._exact else self._distinct(_identifier(name))
 
     def local(self, name: str) -> str:
         return self._distinct(_identifier(name, _NAME_LENGTH).lower())
@@ -47,7 +50,7 @@ class Names:
 
 def _identifier(name: str, length: int = 2 * _NAME_LENGTH) -> str:
     """The end of a long name is kept, since exporters put a path first."""
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    plain = unicodedata.normalize("NFKD", name[-10 * length :]).encode("ascii", "ignore").decode()
     stem = re.sub(r"\W+", "_", plain)[-length:].lstrip("_")
     return stem if stem[:1].isalpha() else f"v{stem}"
 
