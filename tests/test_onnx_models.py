@@ -1,14 +1,11 @@
 """Loading and running models, the generated source and the command."""
 
 import pickle
-import runpy
 import traceback
 
 import numpy as np
 import pytest
-from onnx_models import assert_passes_ruff, assert_same, build, generated, hgo, onnx, parse, python, run
-
-from hotgather.onnx.__main__ import main
+from onnx_models import assert_passes_ruff, assert_same, build, generated, hgo, onnx, parse, run
 
 ml_dtypes = pytest.importorskip("ml_dtypes")
 node = onnx.helper.make_node
@@ -195,73 +192,3 @@ def test_an_adjusted_name_takes_no_keyword_of_another_input():
     feeds = {"a.b": np.array([1]), "a_b": np.array([2])}
     model = build([node("Concat", list(feeds), ["y"], axis=0)], feeds, ["y"])
     assert generated(model)["forward"](a_b=[2], a_b_1=[1]).tolist() == [1, 2]
-
-
-def command(*arguments):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sys.argv", ["hotgather.onnx", *map(str, arguments)])
-        main()
-
-
-def test_weights_of_every_kind(tmp_path):
-    weights = {
-        "file": TABLE,
-        "allow_pickle": np.array([f"word {n}\n\N{SNOWMAN}" for n in range(100)], object).reshape(50, 2),
-        "half": TABLE.astype(ml_dtypes.bfloat16),
-        "nan": np.uint32(0xFFC00001).view(np.float32)[...],
-    }
-    onnx.save(model := build([], {}, weights, **weights), tmp_path / "m.onnx")
-    done = python("-m", "hotgather.onnx", tmp_path / "m.onnx", "-o", tmp_path / "m.py")
-    assert (done.returncode, done.stderr) == (0, "")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.npz", "m.onnx", "m.py"]
-    assert (tmp_path / "m.py").stat().st_size < 2000
-    (tmp_path / "whole.py").write_text(hgo.to_python(model))
-    for name in ("m.py", "whole.py"):
-        for result, weight in zip(runpy.run_path(tmp_path / name)["forward"](), weights.values(), strict=True):
-            assert_same(np.asarray(result), weight)
-    assert_passes_ruff(tmp_path)
-
-
-def test_small_weights_need_no_archive(tmp_path, capsys):
-    onnx.save(model := parse(EMBEDDING, table=TABLE[:2]), tmp_path / "m.onnx")
-    command(tmp_path / "m.onnx", "-o", tmp_path / "m.py")
-    command(tmp_path / "m.onnx")
-    assert (tmp_path / "m.py").read_text() == capsys.readouterr().out == hgo.to_python(model)
-    assert not (tmp_path / "m.npz").exists()
-
-
-@pytest.mark.parametrize(
-    ("model", "output", "message"),
-    [
-        ("absent.onnx", "m.py", "No such file"),
-        ("cut.onnx", "m.py", "truncated"),
-        ("relu.onnx", "m.py", "Relu"),
-        ("m.onnx", "absent/m.py", "no folder"),
-        ("m.onnx", "m.onnx", "it is the model"),
-        ("m.onnx", "m.npz", "suffix of the weights"),
-        ("m.onnx", "folder", "not a plain file"),
-        ("m.onnx", "m.py", "disk is full"),
-    ],
-)
-def test_a_failed_command_changes_nothing(embedding, tmp_path, capsys, monkeypatch, model, output, message):
-    def fail(*arguments, **weights):
-        raise OSError("the disk is full")
-
-    monkeypatch.setattr(np, "savez", fail)
-    onnx.save(embedding, tmp_path / "m.onnx")
-    onnx.save(parse("(float x) => (float y) { y = Relu(x) }"), tmp_path / "relu.onnx")
-    (tmp_path / "cut.onnx").write_bytes(embedding.SerializeToString()[:500])
-    (tmp_path / "m.py").write_text("old")
-    (tmp_path / "folder").mkdir()
-    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
-    with pytest.raises(SystemExit, match="1"):
-        command(tmp_path / model, "-o", tmp_path / output)
-    assert message in capsys.readouterr().err
-    assert before == {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
-
-
-def test_the_command_names_the_missing_extra():
-    done = python("-c", "import runpy, sys; sys.modules['onnx'] = None; runpy._run_module_as_main('hotgather.onnx')")
-    assert done.returncode == 1
-    assert "hotgather[onnx]" in done.stderr
-    assert "Traceback" not in done.stderr

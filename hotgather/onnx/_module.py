@@ -29,6 +29,9 @@ from hotgather.onnx._text import (
     statement,
 )
 
+# Every release starts its modules with this, and the command knows its own files by it.
+SUMMARY = "An ONNX graph as plain Python, written by hotgather.onnx."
+
 _HELPERS = dict(inspect.getmembers(_helpers, inspect.isfunction))
 # A module imports the names that it uses, in these groups.
 _IMPORTS = (
@@ -89,9 +92,9 @@ def with_archive(program: Program) -> tuple[str, dict[str, Any]]:
     arrays, loads, decodings = {}, [], []
     for variable, array in _weights(program).items():
         arrays[variable], decoding = _stored(array)
-        loads.append(f"{INDENT}{variable} = _stored[{literal(variable)}]")
+        loads.append(f"{INDENT}{variable} = _archive[{literal(variable)}]")
         decodings += decoding(variable)
-    opening = 'with np.load(Path(__file__).with_suffix(".npz"), allow_pickle=False) as _stored:'
+    opening = 'with np.load(Path(__file__).with_suffix(".npz"), allow_pickle=False) as _archive:'
     return _source(program, "\n".join([opening, *loads, *decodings]) if arrays else ""), arrays
 
 
@@ -128,8 +131,7 @@ def _source(program: Program, weights: str) -> str:
         used |= _needs(name)
     helpers = [inspect.getsource(helper).rstrip() for name, helper in _HELPERS.items() if name in used]
 
-    summary = "An ONNX graph as plain Python, written by hotgather.onnx."
-    doc = docstring([summary, "", *program.doc.splitlines()]) if program.doc.strip() else f'"""{summary}"""'
+    doc = docstring([SUMMARY, "", *program.doc.splitlines()]) if program.doc.strip() else f'"""{SUMMARY}"""'
     imports = ("\n".join(line for name, line in group.items() if name in used) for group in _IMPORTS)
     head = "\n\n".join(filter(None, [doc, *imports, literals]))
     return "\n\n\n".join(filter(None, [head, forward, *helpers, weights])) + "\n"
