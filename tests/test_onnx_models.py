@@ -1,5 +1,6 @@
 """Loading and running models, the generated source and the command."""
 
+import doctest
 import pickle
 import traceback
 
@@ -27,6 +28,13 @@ def test_every_form_of_a_model(embedding, tmp_path):
     assert_same(*pickle.loads(pickle.dumps(hgo.load(embedding))).run(None, {"i": [[1, 2]]}), TABLE[None, 1:3])
     with pytest.raises(TypeError, match="not GraphProto"):
         hgo.load(embedding.graph)
+
+
+@pytest.mark.parametrize("public", [*(getattr(hgo, name) for name in hgo.__all__), hgo.Model.run])
+def test_each_docstring_has_an_example_that_runs_alone(public):
+    example = doctest.DocTestParser().get_doctest(public.__doc__, {}, public.__name__, None, 0)
+    assert doctest.DocTestRunner(verbose=False).run(example) == (0, len(example.examples))
+    assert example.examples[-1].want
 
 
 def test_external_data(embedding, tmp_path):

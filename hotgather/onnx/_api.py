@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hotgather._types import Array
 from hotgather.onnx._module import compiled, self_contained
@@ -13,27 +14,61 @@ from hotgather.onnx._translate import translate
 
 
 class Model:
-    """What `load` returns.
+    """An ONNX model that is ready to run. Get one from `load`. It can be pickled, and shared between threads.
 
     Attributes:
         inputs: The name, dtype and shape of each input that must be fed.
         optional_inputs: The same for the inputs whose default is an initializer.
         outputs: The name, dtype and inferred shape of each output.
-        forward: The function that `to_python` writes.
+        forward: The function that `to_python` writes. It takes the inputs as arguments.
+
+    Example:
+        >>> import onnx
+        >>> import hotgather.onnx as hgo
+        >>> proto = onnx.parser.parse_model('''
+        ...     <ir_version: 10, opset_import: ["": 21]>
+        ...     pick (float[n] x, int64[k] i) => (float[k] y) { y = Gather(x, i) }
+        ... ''')
+        >>> model = hgo.load(proto)
+        >>> [info.name for info in model.inputs]
+        ['x', 'i']
+        >>> model.forward([10, 20, 30], i=[2]).tolist()
+        [30.0]
     """
 
     def __init__(self, program: Program, forward: Callable[..., Any], recipe: tuple[Any, ...]) -> None:
         self.inputs: list[TensorInfo] = [port.info for port in program.inputs if port.default is None]
         self.optional_inputs: list[TensorInfo] = [port.info for port in program.inputs if port.default is not None]
         self.outputs: list[TensorInfo] = [port.info for port in program.outputs]
-        self.forward = forward
+        self.forward: Callable[..., Any] = forward
         self._recipe = recipe  # the function and the arguments that a pickle holds
         self._names = dict.fromkeys(port.info.name for port in program.inputs)
         self._required = dict.fromkeys(info.name for info in self.inputs).keys()
         self._dtypes = [info.dtype for info in self.outputs]
 
-    def run(self, output_names: Iterable[str] | None, input_feed: Mapping[str, Any]) -> list[Array]:
-        """Return the named outputs, or all of them for None. Each is a new array, and a scalar has rank 0."""
+    def run(self, output_names: Iterable[str] | None, input_feed: Mapping[str, ArrayLike]) -> list[Array]:
+        """Run the model, and return a list of outputs. Each is a new array, and a scalar has rank 0.
+
+        Args:
+            output_names: The outputs to return, or None for all of them.
+            input_feed: A value for each input, by name. An array must have the input's dtype. Python numbers and
+                lists are converted if the dtype holds them.
+
+        Raises:
+            ValueError: An input is missing, unknown or of the wrong shape, or an output is unknown.
+            TypeError: An input has the wrong dtype.
+            IndexError: An index of a gather is out of range.
+
+        Example:
+            >>> import onnx
+            >>> import hotgather.onnx as hgo
+            >>> proto = onnx.parser.parse_model('''
+            ...     <ir_version: 10, opset_import: ["": 21]>
+            ...     pick (float[n] x, int64[k] i) => (float[k] y) { y = Gather(x, i) }
+            ... ''')
+            >>> hgo.load(proto).run(None, {"x": [10, 20, 30], "i": [2, 0]})
+            [array([30., 10.], dtype=float32)]
+        """
         if type(input_feed) is dict and input_feed.keys() == self._required:
             results = self.forward(*map(input_feed.get, self._required))
         else:
@@ -44,7 +79,7 @@ class Model:
             arrays = [results if type(results) is np.ndarray else np.asarray(results, self._dtypes[0])]
         return arrays if output_names is None else self._chosen(arrays, output_names)
 
-    def _arguments(self, feeds: Any) -> list[Any]:
+    def _arguments(self, feeds: Mapping[str, ArrayLike]) -> list[ArrayLike | None]:
         if not isinstance(feeds, Mapping):
             raise TypeError(f"input_feed must be a dict from input names to arrays, not {type(feeds).__name__}")
         problems = [f"input {name!r} is missing" for name in self._required if name not in feeds]
@@ -77,10 +112,25 @@ def load(path_or_proto: ModelSource, external_data: Mapping[str, bytes] | None =
 
     Args:
         path_or_proto: The path of a model, an `onnx.ModelProto`, or its bytes.
+        external_data: The contents of the model's external files, by their locations. By default they are read from
+            the folder of the path.
 
     Raises:
-        ValueError: The model is truncated or invalid.
+        ValueError: The model is truncated, invalid or past a limit on growth, or its external data cannot be read.
         NotImplementedError: It has an operator that is not supported. `reference_ops` serves such models.
+        OSError: The path cannot be read.
+        TypeError: `path_or_proto` is of another type.
+
+    Example:
+        >>> import onnx
+        >>> import hotgather.onnx as hgo
+        >>> proto = onnx.parser.parse_model('''
+        ...     <ir_version: 10, opset_import: ["": 21]>
+        ...     pick (float[n] x, int64[k] i) => (float[k] y) { y = Gather(x, i) }
+        ... ''')
+        >>> model = hgo.load(proto)
+        >>> model.run(["y"], {"x": [10, 20, 30], "i": [-1]})
+        [array([30.], dtype=float32)]
     """
     stored = store(path_or_proto, external_data)
     program = translate(stored)
@@ -90,6 +140,27 @@ def load(path_or_proto: ModelSource, external_data: Mapping[str, bytes] | None =
 def to_python(path_or_proto: ModelSource, external_data: Mapping[str, bytes] | None = None) -> str:
     """Return the source of a module whose `forward` runs the model with no ONNX. The weights are part of it.
 
-    The argument and the errors are those of `load`.
+    Args:
+        path_or_proto: The path of a model, an `onnx.ModelProto`, or its bytes.
+        external_data: The contents of the model's external files, by their locations. By default they are read from
+            the folder of the path.
+
+    Raises:
+        ValueError: The model is truncated, invalid or past a limit on growth, or its external data cannot be read.
+        NotImplementedError: It has an operator that is not supported. `reference_ops` serves such models.
+        OSError: The path cannot be read.
+        TypeError: `path_or_proto` is of another type.
+
+    Example:
+        >>> import onnx
+        >>> import hotgather.onnx as hgo
+        >>> proto = onnx.parser.parse_model('''
+        ...     <ir_version: 10, opset_import: ["": 21]>
+        ...     pick (float[n] x, int64[k] i) => (float[k] y) { y = Gather(x, i) }
+        ... ''')
+        >>> module = {}
+        >>> exec(hgo.to_python(proto), module)  # or write it to a file, and import that
+        >>> module["forward"](x=[10, 20, 30], i=[1])
+        array([20.], dtype=float32)
     """
     return self_contained(translate(store(path_or_proto, external_data)))

@@ -12,7 +12,23 @@ SMALL = 64
 
 
 class TensorInfo(NamedTuple):
-    """An input or output. A size is a number, a name or None. The shape is None if even the rank is unknown."""
+    """An input or output of a `Model`.
+
+    Attributes:
+        name: Its name in the ONNX graph.
+        dtype: Its NumPy dtype, which is `object` for strings.
+        shape: A number, a name or None for each axis. The shape itself is None if even the rank is unknown.
+
+    Example:
+        >>> import onnx
+        >>> import hotgather.onnx as hgo
+        >>> proto = onnx.parser.parse_model('''
+        ...     <ir_version: 10, opset_import: ["": 21]>
+        ...     pick (float[n] x, int64[k] i) => (float[k] y) { y = Gather(x, i) }
+        ... ''')
+        >>> hgo.load(proto).outputs
+        [TensorInfo(name='y', dtype=dtype('float32'), shape=('k',))]
+    """
 
     name: str
     dtype: DType

@@ -15,8 +15,24 @@ from hotgather.onnx import _helpers
 _ATTRIBUTES = {"OneHot": "axis", "Gather": "axis", "GatherElements": "axis", "GatherND": "batch_dims"}
 
 
-def reference_ops() -> list[type]:
-    """Return OneHot and the three gathers, for `onnx.reference.ReferenceEvaluator(model, new_ops=...)`."""
+def reference_ops() -> list[type[OpRun]]:
+    """Return OneHot, Gather, GatherElements and GatherND on hotgather's kernels, for ONNX's reference evaluator.
+
+    The evaluator runs every other operator itself, so this serves the models that `load` refuses. When they run, the
+    four raise `ValueError` for an invalid attribute or shape, and the gathers `IndexError` for an index out of range.
+
+    Example:
+        >>> import numpy as np
+        >>> import onnx.reference
+        >>> import hotgather.onnx as hgo
+        >>> proto = onnx.parser.parse_model('''
+        ...     <ir_version: 10, opset_import: ["": 21]>
+        ...     pick (float[n] x, int64[k] i) => (float[k] y) { y = Gather(x, i) }
+        ... ''')
+        >>> evaluator = onnx.reference.ReferenceEvaluator(proto, new_ops=hgo.reference_ops())
+        >>> evaluator.run(None, {"x": np.float32([10, 20, 30]), "i": np.array([1])})
+        [array([20.], dtype=float32)]
+    """
     # The evaluator matches a class to its operator by name and domain.
     members = {"op_domain": "", "_run": _run, "__module__": __name__}
     return [type(name, (OpRun,), members) for name in _ATTRIBUTES]
