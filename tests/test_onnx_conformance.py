@@ -5,9 +5,11 @@ import math
 import pickle
 import random
 import re
+import runpy
 import warnings
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -308,3 +310,10 @@ def test_random_graphs_match_onnxruntime(tmp_path):
     for seed in range(150):
         check_random_graph(seed, tmp_path)
     assert_passes_ruff(tmp_path)
+
+
+def test_the_fuzzer_finds_nothing_on_fixed_seeds():
+    pytest.importorskip("onnxruntime")
+    one_case = runpy.run_path(str(Path(__file__).parent.parent / "tools" / "fuzz_onnx.py"))["one_case"]
+    for seed in range(40):
+        one_case(seed)  # raises on a finding
