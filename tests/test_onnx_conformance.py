@@ -4,7 +4,6 @@ import io
 import math
 import pickle
 import random
-import re
 import runpy
 import warnings
 from functools import cache
@@ -73,9 +72,6 @@ def test_official_cases_of_the_glue():
         loaded = hgo.load(model)
         (result,) = loaded.run(None, feeds)
         assert_fits(loaded.outputs[0], result)
-        if re.search(r"cast_FLOAT(16)?_to_U?INT[24]", name):
-            # These cases take their results from ml_dtypes, whose releases differ on floats that are out of range.
-            expected = feeds["input"].astype(np.int8).astype(expected.dtype)
         if "cast" in name:  # the sign of NaN is not specified
             np.testing.assert_array_equal(result.astype(float), expected.astype(float), name)
         else:

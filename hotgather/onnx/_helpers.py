@@ -117,13 +117,6 @@ def _cast(data: NDArray[Any], dtype: Any, limit: float | None = None) -> NDArray
         return data.astype(dtype, order="C")
 
 
-def _cast_to_bits(data: NDArray[Any], dtype: Any) -> NDArray[Any]:
-    """Cast floats to integers of 4 or 2 bits: round to even, and keep the low bits."""
-    with np.errstate(invalid="ignore"):
-        low = np.nan_to_num(np.fmod(np.rint(data), 16))
-    return np.asarray(low, np.int8).astype(dtype, order="C")
-
-
 def _cast_to_power(data: Any, dtype: Any, rounding: str, saturate: bool) -> Any:
     """Cast to float8_e8m0fnu, which holds a power of two, or NaN."""
     size = np.abs(data.astype(np.float64))

@@ -163,7 +163,7 @@ def _cast(opset: int, data: Value, to: int | str, saturate: int = 1, round_mode:
             code = f"np.where(np.isinf({code}), np.nan, {code})"
         code = f"_cast({code}, {target}, limit=float(ml_dtypes.finfo({target}).max))"
     elif source.kind == "f" and number_kind(dtype) == "int" and not is_numpys(dtype):
-        code = f"_cast_to_bits({code}, {target})"
+        code = f"_cast(np.asarray(np.rint({code})), {target})"
     elif source != dtype and source.kind == "f" and dtype.name == "float4_e2m1fn":
         code = f"_cast(np.where(np.isnan({code}), 6, {code}), {target})"
     elif dtype.hasobject or (source.kind in "biu" and dtype.char in "?bBhHiIlLqQfd"):
