@@ -139,6 +139,12 @@ def test_reference_ops_follow_the_opset(opset, row):
     assert evaluate(model, {"i": np.array([-1]), "d": np.array(2), "v": np.array([0, 1])})[0].tolist() == [row]
 
 
+def test_reference_ops_ignore_the_notes_of_tools():
+    model = parse("(float[3] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }")
+    model.graph.node[0].attribute.append(onnx.helper.make_attribute("__note", "text"))
+    assert_same(*evaluate(model, {"x": np.float32([1, 2, 3]), "i": np.array([2])}), np.float32([3]))
+
+
 def test_local_functions(kernel_calls):
     model = parse("""(float[3] x, int64[1] i) => (float[1] y) { y = local.Pick(x, i) }
         <domain: "local", opset_import: ["": 21]> Pick (a, b) => (c) { c = Gather(a, b) }""")

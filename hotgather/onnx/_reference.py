@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-import onnx.inliner  # noqa: F401  (the manual's recipe for local functions needs it, and `import onnx` leaves it out)
+import onnx.inliner  # noqa: F401  (scripts from 0.1's manual rely on this, as `import onnx` leaves it out)
 from onnx.reference.op_run import OpRun
 
 import hotgather as hg
@@ -40,6 +40,7 @@ def reference_ops() -> list[type[OpRun]]:
 
 def _run(self: Any, /, *inputs: Any, **attributes: Any) -> tuple[Array]:
     operator = type(self).__name__
+    attributes = {name: value for name, value in attributes.items() if not name.startswith("__")}  # tools' notes
     # The evaluator runs no checker, so the attributes are whatever the model holds.
     for name, value in attributes.items():
         if name != _ATTRIBUTES[operator]:
