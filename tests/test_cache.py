@@ -57,6 +57,11 @@ def test_a_recycled_array_is_ordinary(compiled):
     assert np._core.multiarray.get_handler_name() == "default_allocator"
 
 
+def with_the_cache(test):
+    only_compiled = pytest.mark.parametrize("in_new_process", ["cython"] * (hg.backend() == "cython"), indirect=True)
+    return linux_only(pytest.mark.resources(only_compiled(test)))
+
+
 def ones(nbytes):
     return hg.tensor(int(nbytes)).fill(np.uint8(1))
 
@@ -70,23 +75,26 @@ def varying_sizes(kept):
     """The most that was live and cached, and that the process grew, over the peak of what was live."""
     rng, results, peak, most = np.random.default_rng(0), [], 0, 0
     before = status_bytes("VmRSS")
+
+    def held():
+        return sum(result.nbytes for result in results) + _backend.cached_bytes()
+
     for size in MB * 2 ** rng.uniform(-2, np.log2(62), 200):
         results.append(ones(size))
         peak = max(peak, sum(result.nbytes for result in results))
-        most = max(most, (sum(result.nbytes for result in results) + _backend.cached_bytes()) / peak)
+        most = max(most, held() / max(peak, 16 * MB))
         if len(results) > kept:
             del results[rng.integers(len(results))]
-        most = max(most, (sum(result.nbytes for result in results) + _backend.cached_bytes()) / peak)
+        most = max(most, held() / max(peak, 16 * MB))
     return most, (status_bytes("VmHWM") - before) / peak
 
 
-@linux_only
-@pytest.mark.resources
+@with_the_cache
 @pytest.mark.parametrize("kept", [0, 1, 5])
 def test_memory_follows_the_peak_of_live_results(in_new_process, kept):
     counted, resident = in_new_process(varying_sizes, kept)
     assert counted <= 1.5
-    assert resident < 1.7  # pages round up, and on the fallback malloc keeps some
+    assert resident < 1.7  # pages round up
 
 
 def faults_in_a_steady_loop(sizes):
@@ -94,13 +102,12 @@ def faults_in_a_steady_loop(sizes):
     for _ in range(4):
         before = page_faults()
         for size in sizes:
-            ones(size * MB)
-    return page_faults() - before if hg.backend() == "cython" else 0
+            [ones(each * MB) for each in np.atleast_1d(size)]
+    return page_faults() - before
 
 
-@linux_only
-@pytest.mark.resources
-@pytest.mark.parametrize("sizes", [[40], [40, 20], [60, 35], [60, 25, 10], [1, 40, 39, 8]], ids=str)
+@with_the_cache
+@pytest.mark.parametrize("sizes", [[40], [40, 20], [60, 35], [60, 25, 10], [1, 40, 39, 8], [[0.5] * 16, 8]], ids=str)
 def test_a_steady_loop_needs_no_new_pages(in_new_process, sizes, monkeypatch):
     monkeypatch.setenv("NUMPY_MADVISE_HUGEPAGE", "0")  # so that each megabyte would count
     assert in_new_process(faults_in_a_steady_loop, sizes) < 100
@@ -109,8 +116,7 @@ def test_a_steady_loop_needs_no_new_pages(in_new_process, sizes, monkeypatch):
 def after_the_last_call():
     hg.set_num_threads(3)
     threads, resident = thread_count(), status_bytes("VmRSS")
-    if hg.backend() == "cython":
-        assert 2 * import_module("hotgather._ext.cache").set_period(0.2) < 10
+    assert 2 * import_module("hotgather._ext.cache").set_period(0.2) < 10
     for _ in range(2):  # the second time, the threads must start again
         results = [ones(size * MB) for size in (100, 20, 20, 5, 5, 1)]
         late, small = results.pop(0), ones(MB)
@@ -119,11 +125,10 @@ def after_the_last_call():
         del late
         assert _backend.cached_bytes() == 0
         assert small.all()
-    return status_bytes("VmRSS") - resident if hg.backend() == "cython" else 0
+    return status_bytes("VmRSS") - resident
 
 
-@linux_only
-@pytest.mark.resources
+@with_the_cache
 def test_the_cache_and_the_threads_go_when_calls_stop(in_new_process):
     assert in_new_process(after_the_last_call) < 8 * MB
 

@@ -8,7 +8,7 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-from processes import linux_only, thread_count
+from processes import linux_only, run, thread_count
 
 import hotgather as hg
 
@@ -84,3 +84,17 @@ def calls_on_a_small_stack():
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere the smallest stack is larger")
 def test_threads_with_the_smallest_stack(in_new_process):
     assert in_new_process(calls_on_a_small_stack) == [True] * 5
+
+
+@linux_only
+@pytest.mark.resources
+def test_our_threads_take_no_signal_that_the_program_waits_for():
+    code = """if True:
+        import os, signal, numpy as np, hotgather as hg
+        hg.set_num_threads(3)
+        hg.one_hot(np.zeros(10**6, int), 7)
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+        os.kill(os.getpid(), signal.SIGTERM)
+        print(signal.sigwait({signal.SIGTERM}) == signal.SIGTERM)
+    """
+    assert run(code, OPENBLAS_NUM_THREADS="1").stdout == "True\n"

@@ -31,6 +31,7 @@ from hotgather._ext.sleepers cimport Sleeper
 
 cdef enum:
     MAX_BLOCKS = 64
+    SMALL_PEAK = 8 * 1024 * 1024  # may be held twice, since a loop of small blocks and then a large one needs both
     GAP = 64  # between a block's header and its data, where AddressSanitizer catches an underrun
 
 cdef struct Block:
@@ -104,7 +105,7 @@ cdef bint is_zeroed(void* data) noexcept:
 
 cdef inline size_t room() noexcept nogil:
     """The most bytes that may be spare."""
-    cdef size_t recent = max(peak, last_peak), budget = recent + recent // 2
+    cdef size_t recent = max(peak, last_peak), budget = recent + max(recent // 2, min(recent, <size_t>SMALL_PEAK))
     return min(budget - live, limit) if budget > live else 0
 
 

@@ -22,6 +22,7 @@
 #else
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #endif
@@ -85,7 +86,14 @@ static inline int hg_start_thread(void *(*run)(void *), void *argument) {
     return _beginthread((void (*)(void *))run, 0, argument) != (uintptr_t)-1;
 #else
     pthread_t thread;
-    return pthread_create(&thread, NULL, run, argument) == 0 && pthread_detach(thread) == 0;
+    sigset_t blocked, before; /* It must not take the signals that the program waits for, only its own faults. */
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    const int started = pthread_create(&thread, NULL, run, argument) == 0 && pthread_detach(thread) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 #endif
 }
 
