@@ -4,8 +4,8 @@ import argparse
 import statistics
 from pathlib import Path
 
-from benchmarks.workloads import GROUPS
-from race import VARIANTS, Row, Settings, duration, race
+from catalog import RACED
+from harness.race import VARIANTS, Row, Settings, duration, race
 
 
 def print_table(group: str, rows: list[Row], variants: list[str]) -> None:
@@ -38,20 +38,20 @@ def draw_chart(rows: list[Row], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"workloads, or groups of them: {', '.join(GROUPS)} (default: all)")
+    parser.add_argument("names", nargs="*", help=f"workloads, or groups of them: {', '.join(RACED)} (default: all)")
     parser.add_argument("--variants", action="store_true", help="also time one thread, no recycling and the fallback")
     parser.add_argument("--read", action="store_true", help="also time one read of each cache line of the result")
     parser.add_argument("--seconds", type=float, default=Settings.seconds, help="the time spent on each figure")
     parser.add_argument("--chart", type=Path, help="draw the workloads that all peers enter into this image file")
     arguments = parser.parse_args()
 
-    wanted = set(arguments.names or GROUPS)
-    jobs = [job for group, members in GROUPS.items() for job in members if wanted & {group, job.name}]
-    if unknown := wanted - {*GROUPS, *(job.name for job in jobs)}:
+    wanted = set(arguments.names or RACED)
+    jobs = [job for group, members in RACED.items() for job in members if wanted & {group, job.name}]
+    if unknown := wanted - {*RACED, *(job.name for job in jobs)}:
         parser.error(f"no such workload or group: {', '.join(sorted(unknown))}")
     variants = list(VARIANTS) if arguments.variants else ["default"]
     rows = race(jobs, Settings(arguments.seconds, read=arguments.read), variants)
-    for group, members in GROUPS.items():
+    for group, members in RACED.items():
         if chosen := [row for row in rows if row.job in members]:
             print_table(group, chosen, variants)
     if arguments.chart:

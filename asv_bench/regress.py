@@ -18,8 +18,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.cases import NAMES, our_loop
-from race import QUIET_CPU, duration
+from catalog import GROUPS, WORKLOADS
+from harness.cases import our_loop
+from harness.race import QUIET_CPU, duration
 
 HERE = Path(__file__).resolve().parent
 BUILDS = HERE / ".asv" / "regress"
@@ -82,18 +83,18 @@ def _use(folder: Path, backend: str) -> None:
 
 def _absence(name: str) -> str | None:
     try:
-        our_loop(name)
+        our_loop(WORKLOADS[name])
     except NotImplementedError as reason:
         return str(reason)
     return None
 
 
 def _seconds(name: str) -> float:
-    return our_loop(name).median_seconds(TURN_SECONDS)
+    return our_loop(WORKLOADS[name]).median_seconds(TURN_SECONDS)
 
 
 def _peak_bytes(name: str) -> int:
-    return our_loop(name).peak_bytes()
+    return our_loop(WORKLOADS[name]).peak_bytes()
 
 
 def try_each(folders: Sequence[Path], backend: str, names: Sequence[str]) -> Iterator[tuple[str, Trial]]:
@@ -150,9 +151,9 @@ def main() -> int:
     parser.add_argument("--backend", choices=["cython", "numpy"], help="only this one")
     parser.add_argument("--factor", type=float, default=1.2, help="how much worse counts (default: %(default)s)")
     arguments = parser.parse_args()
-    names = [name for group in NAMES for name in NAMES[group] if re.search(arguments.bench, f"{group}/{name}")]
+    names = [w.name for group in GROUPS for w in GROUPS[group] if re.search(arguments.bench, f"{group}/{w.name}")]
     if not names:
-        parser.error(f"no call matches {arguments.bench!r}; the groups are {', '.join(NAMES)}")
+        parser.error(f"no call matches {arguments.bench!r}; the groups are {', '.join(GROUPS)}")
 
     BUILDS.mkdir(parents=True, exist_ok=True)
     folders = [build("old", arguments.base), build("new", work_in_hand())]

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from benchmarks import peers
-from benchmarks.jobs import ALPHABET, Job, Shape
-from benchmarks.rates import floor_seconds
-from race import Row, Settings, duration, race
+from harness import peers
+from harness.jobs import ALPHABET, Job, Shape
+from harness.race import Row, Settings, duration, race
+from harness.rates import floor_seconds
 
 OPERATIONS = {
     "one_hot": 6, "gather": 6, "gather_elements": 2, "take_along_axis": 2, "gather_nd": 2,
@@ -73,7 +73,6 @@ def draw_gather(draw: Draw, job: Job, items: int) -> Job:
 
 
 def draw_interface(draw: Draw, job: Job) -> Job:
-    """Other libraries' arrays race against that library's own way."""
     plain = job.layout == "c" and job.mode == "raise" and not (job.out or job.letters) and len(job.shape) > 0
     choices = {
         "encoder": job.op == "one_hot",
@@ -87,8 +86,7 @@ def draw_interface(draw: Draw, job: Job) -> Job:
     possible = [name for name, fits in choices.items() if fits]
     if not possible or draw.random() < 0.6:
         return job
-    name = draw.choice(possible)
-    return replace(job, interface=name, rivals={"encoder": (), "onnx": ("onnxruntime",)}.get(name, (name,)))
+    return job.via(draw.choice(possible))
 
 
 def draw_job(draw: Draw, name: str, largest: int) -> Job:

@@ -1,13 +1,14 @@
 """What is timed. A job describes one call, and builds fresh random inputs for it from a generator."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 Shape = tuple[int, ...]
 ALPHABET = "ACGTNRYKMSWBDHVUXZEF"
+NUMPY = ("numpy",)  # as a job's rivals
 
 
 def laid_out(array: np.ndarray, layout: str) -> np.ndarray:
@@ -46,6 +47,11 @@ class Job:
         return self.op in ("one_hot", "multi_hot")
 
     @property
+    def is_foreign(self) -> bool:
+        """Whether hotgather is given the arrays of another library."""
+        return self.interface not in ("function", "encoder", "onnx")
+
+    @property
     def class_axis(self) -> int:
         return self.axis % (len(self.shape) + (self.op != "multi_hot"))
 
@@ -77,6 +83,11 @@ class Job:
             return np.array(self.data_shape[: self.shape[-1]])
         return self.data_shape[self.axis] if self.data_shape else self.depth
 
+    def via(self, interface: str) -> "Job":
+        """The job through another interface, where it races that library's own way."""
+        rivals = {"encoder": (), "onnx": ("onnxruntime",)}.get(interface, (interface,))
+        return replace(self, interface=interface, rivals=rivals)
+
     def data(self, rng: np.random.Generator) -> Any:
         """The table of a gather, else None."""
         if not self.data_shape:
@@ -106,3 +117,16 @@ class Job:
         if self.letters:
             indices = np.frombuffer(ALPHABET.encode(), np.uint8)[indices]
         return laid_out(np.asarray(indices, self.index_dtype), self.layout if self.encodes else "c")
+
+
+def encode(name: str, shape: Shape, depth: int, op: str = "one_hot", **options: Any) -> Job:
+    return Job(name, op, shape, depth, **options)
+
+
+def take(name: str, data_shape: Shape, shape: Shape, axis: int = 0, op: str = "gather", **options: Any) -> Job:
+    return Job(name, op, shape, data_shape=data_shape, axis=axis, **options)
+
+
+def through(interface: str, *jobs: Job) -> tuple[Job, ...]:
+    """The jobs through an interface, whose name starts theirs."""
+    return tuple(replace(job.via(interface), name=f"{interface}-{job.name}") for job in jobs)

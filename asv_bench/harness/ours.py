@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .convert import Way, onnx_model, same, to_library
-from .jobs import ALPHABET, Job
+from .jobs import ALPHABET, Job, encode
 
 
 def hotgather(job: Job, data: Any) -> list[Way]:
@@ -18,11 +18,19 @@ def hotgather(job: Job, data: Any) -> list[Way]:
         proto, feeds, wrap = onnx_model(job, data)
         model = hotgather.onnx.load(proto)
         return [Way("hotgather", lambda i: model.run(None, {**feeds, "i": i})[0], wrap)]
-    plain = job.interface in ("function", "encoder")
-    wrap = same if plain else to_library(job.interface, job, "i")
-    table = data if plain or data is None else to_library(job.interface, job, "d")(data)
+    wrap = to_library(job.interface, job, "i") if job.is_foreign else same
+    table = to_library(job.interface, job, "d")(data) if job.is_foreign and data is not None else data
     call = _call(hg, job, table)
     return [Way("hotgather", (lambda i: call(i).compute()) if job.interface == "dask" else call, wrap)]
+
+
+def answers_in_kind(library: str) -> bool:
+    """Whether the library's arrays give one of its own. An older commit converts them, and gives a NumPy array."""
+    import hotgather as hg
+
+    job = encode("probe", (2,), 2, interface=library)
+    labels = to_library(library, job, "i")(np.arange(2))
+    return not isinstance(_call(hg, job, None)(labels), np.ndarray)
 
 
 def _call(hg: Any, job: Job, data: Any) -> Callable[[Any], Any]:

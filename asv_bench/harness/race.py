@@ -17,9 +17,10 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from benchmarks import ours, peers
-from benchmarks.jobs import Job
-from benchmarks.loop import Loop
+
+from . import ours, peers
+from .jobs import Job
+from .loop import Loop
 
 # Other set-ups of hotgather, by their environment.
 VARIANTS = {

@@ -1,0 +1,1 @@
+"""What the benchmarks and the scripts share: how a call is described, made, timed and raced."""

@@ -1,0 +1,56 @@
+"""A workload made ready to time. The asv suite and the regression check share this."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import ours, peers
+from .convert import Way
+from .jobs import Job
+from .loop import Loop
+
+Prepared = tuple[Callable[[Any], Any], Any]  # a function and its one input
+
+
+class Call(NamedTuple):
+    """A workload that no peer has the like of."""
+
+    name: str
+    prepare: Callable[[Any], Prepared]  # takes the module `hotgather`
+
+
+Workload = Job | Call
+
+
+@lru_cache(maxsize=1)
+def _arrays(job: Job) -> tuple[Any, list[Any]]:
+    rng = np.random.default_rng(0)
+    return job.data(rng), job.inputs(rng)
+
+
+def _loop(way: Way, inputs: list[Any]) -> Loop:
+    return Loop(way.call, [way.wrap(argument) for argument in inputs])
+
+
+@lru_cache(maxsize=1)
+def our_loop(workload: Workload) -> Loop:
+    """Raises NotImplementedError, which asv takes as a skip, if a library is missing or the commit lacks a feature."""
+    try:
+        if isinstance(workload, Call):
+            call, argument = workload.prepare(import_module("hotgather"))
+            return Loop(call, [argument])
+        if workload.is_foreign and not ours.answers_in_kind(workload.interface):
+            raise NotImplementedError(f"this commit takes {workload.interface} objects for plain arrays")
+        data, inputs = _arrays(workload)
+        return _loop(ours.hotgather(workload, data)[0], inputs)
+    except ImportError as error:
+        raise NotImplementedError(error) from error
+
+
+def numpy_seconds(job: Job, budget: float) -> float:
+    """The time of NumPy's fastest idiom."""
+    data, inputs = _arrays(job)
+    return min(_loop(way, inputs).median_seconds(budget) for way in peers.numpy(job, data))
