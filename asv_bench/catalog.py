@@ -1,6 +1,6 @@
 """The benchmarks' workloads, in the groups that `compare.py` and `regress.py` take on their command lines."""
 
-from benchmarks import creating, decoding, encoding, gathering, interfaces, labels, onnx, shapes
+from benchmarks import creating, decoding, encoding, everyday, gathering, interfaces, labels, onnx, shapes
 from harness.cases import Workload
 from harness.series import Costs
 
@@ -14,6 +14,9 @@ RACED = {
     "one_hot": _workloads(encoding.OneHot),
     "gather": _workloads(gathering.Slices),
     "elements": _workloads(gathering.Elements),
+    "everyday": _workloads(
+        everyday.Channels, everyday.Tables, everyday.Selections, everyday.Elements, everyday.Encodings
+    ),
     "axes": _workloads(gathering.AlongAxis, gathering.Points),
     "labels": _workloads(
         labels.Letters, labels.Encoder, encoding.MultiHot, decoding.FromOneHot, encoding.Sparse, creating.Fill

@@ -4,6 +4,7 @@ import pkgutil
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 SUITE = next(folder for folder in Path(__file__).resolve().parents if folder.name == "tests").parent / "asv_bench"
@@ -28,7 +29,6 @@ def test_each_workload_is_in_one_group():
 
 def test_a_commit_that_converts_foreign_arrays_is_skipped(monkeypatch):
     pytest.importorskip("xarray")
-    import numpy as np
     from harness.cases import our_loop
     from harness.jobs import encode
 
@@ -39,3 +39,12 @@ def test_a_commit_that_converts_foreign_arrays_is_skipped(monkeypatch):
     monkeypatch.setattr(hg, "one_hot", lambda labels, *rest, **options: one_hot(np.asarray(labels), *rest, **options))
     with pytest.raises(NotImplementedError, match="plain arrays"):
         our_loop.__wrapped__(job)
+
+
+@pytest.mark.parametrize(("order", "step"), [("repeated", 0), ("consecutive", 1)])
+def test_runs_of_indices(order, step):
+    from harness.jobs import take
+
+    indices = take("runs", (1000,), (640,), order=order, run=64).inputs(np.random.default_rng(0))[0]
+    assert (np.diff(indices.reshape(10, 64)) % 1000 == step).all()
+    assert len(set(indices[::64])) > 1

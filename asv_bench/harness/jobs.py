@@ -33,7 +33,8 @@ class Job:
     on: float = 1
     off: float = 0
     mode: str = "raise"  # in any other mode, a tenth of the indices are out of range
-    order: str = "random"  # or "sorted", or "repeated": runs of equal indices
+    order: str = "random"  # or "sorted", or in runs of "repeated" or "consecutive" indices
+    run: int = 16  # the length of those runs
     layout: str = "c"  # of the data, or of the labels
     out: bool = False
     letters: bool = False  # the labels are ASCII letters, for `classes`
@@ -107,7 +108,10 @@ class Job:
         if self.order == "sorted":
             flat.sort(axis=0)
         elif self.order == "repeated":
-            flat[:] = flat[np.arange(len(flat)) // 16]
+            flat[:] = flat[np.arange(len(flat)) // self.run]
+        elif self.order == "consecutive":
+            runs, steps = np.divmod(np.arange(len(flat)), self.run)
+            flat[:] = (flat[runs] + steps[:, None]) % self.sizes
         if self.mode != "raise":
             indices = np.where(rng.random(self.shape) < 0.1, self.sizes, indices)
         if self.op == "from_one_hot":
