@@ -5,7 +5,7 @@ import statistics
 from pathlib import Path
 
 from catalog import RACED
-from harness.race import VARIANTS, Row, Settings, duration, race
+from harness.race import CLEAR_LEAD, VARIANTS, Row, Settings, duration, race
 
 
 def print_table(group: str, rows: list[Row], variants: list[str]) -> None:
@@ -17,6 +17,13 @@ def print_table(group: str, rows: list[Row], variants: list[str]) -> None:
         print(f"| {row.job.name} | {row.fastest} | {times} | {ratios} |")
     means = (statistics.geometric_mean(row.ratio(variant) for row in rows) for variant in variants)
     print("| **geometric mean** | | | |", *(f"**{mean:.2f}x** |" for mean in means))
+
+
+def print_shares(rows: list[Row]) -> None:
+    if close := [(row, share) for row in rows if (share := row.share())]:
+        print(f"\n| under {CLEAR_LEAD}x | ratio | share of the machine |\n|---|--:|---|")
+    for row, share in close:
+        print(f"| {row.job.name} | {row.ratio():.2f}x | {share} |")
 
 
 def draw_chart(rows: list[Row], path: Path) -> None:
@@ -54,6 +61,7 @@ def main() -> None:
     for group, members in RACED.items():
         if chosen := [row for row in rows if row.job in members]:
             print_table(group, chosen, variants)
+    print_shares(rows)
     if arguments.chart:
         draw_chart([row for row in rows if not row.job.rivals], arguments.chart)
 

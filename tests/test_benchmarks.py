@@ -1,4 +1,4 @@
-"""The benchmark suite is complete, and its contenders do the same jobs. Nothing is timed."""
+"""The benchmark suite is complete, and its contenders do the same jobs. No timing is judged."""
 
 import pkgutil
 from importlib import import_module
@@ -48,3 +48,50 @@ def test_runs_of_indices(order, step):
     indices = take("runs", (1000,), (640,), order=order, run=64).inputs(np.random.default_rng(0))[0]
     assert (np.diff(indices.reshape(10, 64)) % 1000 == step).all()
     assert len(set(indices[::64])) > 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_numpy_does_the_drawn_jobs_as_we_do(seed):
+    from harness import ours, peers
+    from harness.draws import KINDS, draw_jobs
+    from harness.race import checksum_of
+    from harness.traffic import bytes_moved
+
+    jobs = draw_jobs(seed, 150, 10_000, plain=True)
+    assert {job.kind for job in jobs} == set(KINDS)
+    assert {job.interface for job in jobs} == {"function"}
+    for job in (job for job in jobs if not job.sparse):
+        rng = np.random.default_rng(seed)
+        data, argument = job.data(rng), job.inputs(rng)[0]
+        ways = [*ours.hotgather(job, data), *peers.numpy(job, data)]
+        assert len({checksum_of(way.call(way.wrap(argument))) for way in ways}) == 1, job
+        assert bytes_moved(job) >= job.nbytes
+
+
+@pytest.mark.parametrize(
+    ("data_shape", "count", "axis", "data_bytes"),
+    [
+        ((10**6, 4), 3, 1, 16 * 10**6),  # channels: every line
+        ((10**9,), 1000, 0, 1000 * 64),  # scattered scalars: a line each
+        ((10**6, 256), 1000, 0, 1000 * 1024),  # long rows: themselves
+        ((256,), 10**6, 0, 1024),  # a small table: once
+    ],
+)
+def test_bytes_moved(data_shape, count, axis, data_bytes):
+    from harness.jobs import take
+    from harness.traffic import bytes_moved
+
+    job = take("job", data_shape, (count,), axis)
+    assert bytes_moved(job) - job.nbytes - 8 * count == pytest.approx(data_bytes, rel=0.01)
+
+
+def test_only_scattered_picks_from_a_large_table_wait_for_memory():
+    from harness.jobs import take
+    from harness.rates import share_of_machine, waits_for_memory
+
+    assert waits_for_memory(take("scalars", (10**9,), (1000,)))
+    assert not waits_for_memory(take("sorted", (10**9,), (1000,), order="sorted"))
+    assert not waits_for_memory(take("long rows", (10**6, 1000), (1000,)))
+    assert not waits_for_memory(take("channels", (10**9, 4), (3,), axis=1))
+    assert not waits_for_memory(take("planes", (3, 10**9), (2, 10**9), op="gather_elements"))
+    assert share_of_machine(take("small table", (256,), (1000,)), 1e-6).of == "copy"

@@ -40,8 +40,14 @@ def onnx_model(job: Job, data: Any) -> tuple[Any, dict[str, np.ndarray], Callabl
     """A single-operator model, its feeds but for the indices "i", and a converter for those."""
     from onnx import helper
 
+    operator = {"one_hot": "OneHot", "gather": "Gather", "gather_nd": "GatherND"}.get(job.op, "GatherElements")
+    if job.batch_dims:
+        operator = "GatherND"  # Gather has no batches, so each index becomes a coordinate
+
     def wrap(indices: np.ndarray) -> np.ndarray:
-        takes_int32 = job.op in ("gather", "gather_elements", "take_along_axis")
+        if job.batch_dims and job.op == "gather":
+            indices = indices[..., None]
+        takes_int32 = operator in ("Gather", "GatherElements")
         return indices if takes_int32 and indices.dtype == np.int32 else indices.astype(np.int64)
 
     def describe(name: str, dtype: Any, rank: int) -> Any:
@@ -51,8 +57,8 @@ def onnx_model(job: Job, data: Any) -> tuple[Any, dict[str, np.ndarray], Callabl
     feeds = {"x": data, "i": indices}
     if job.op == "one_hot":
         feeds = {"i": indices, "depth": np.array([job.depth]), "values": np.array([job.off, job.on], job.dtype)}
-    operator = {"one_hot": "OneHot", "gather": "Gather", "gather_nd": "GatherND"}.get(job.op, "GatherElements")
-    node = helper.make_node(operator, list(feeds), ["y"], **({} if job.op == "gather_nd" else {"axis": job.axis}))
+    attributes = {"batch_dims": job.batch_dims} if operator == "GatherND" else {"axis": job.axis}
+    node = helper.make_node(operator, list(feeds), ["y"], **attributes)
     inputs = [describe(name, feed.dtype, feed.ndim) for name, feed in feeds.items()]
     if job.op == "gather_nd":
         inputs[1].type.tensor_type.shape.dim[-1].dim_value = job.shape[-1]

@@ -28,6 +28,7 @@ class Job:
     depth: int = 0
     data_shape: Shape = ()
     axis: int = -1
+    batch_dims: int = 0
     dtype: str = "float32"
     index_dtype: str = "int64"
     on: float = 1
@@ -42,10 +43,22 @@ class Job:
     # How hotgather is called: "function", "encoder", "onnx", or on the arrays of the library so named.
     interface: str = "function"
     rivals: tuple[str, ...] = ()  # if given, the only peers that count
+    kind: str = ""  # what the sweep drew it as
 
     @property
     def encodes(self) -> bool:
         return self.op in ("one_hot", "multi_hot")
+
+    @property
+    def is_elementwise(self) -> bool:
+        return self.op in ("gather_elements", "take_along_axis")
+
+    @property
+    def cropped_shape(self) -> Shape:
+        """Of the part of the data that is gathered from. Only `gather_elements` can leave some out."""
+        if self.op != "gather_elements":
+            return self.data_shape
+        return (*self.shape[: self.axis], self.sizes, *self.shape[self.axis + 1 :])
 
     @property
     def is_foreign(self) -> bool:
@@ -66,9 +79,9 @@ class Job:
         if self.encodes:
             return self.encoded_shape
         if self.op == "gather":
-            return (*self.data_shape[: self.axis], *self.shape, *self.data_shape[self.axis + 1 :])
+            return (*self.data_shape[: self.axis], *self.shape[self.batch_dims :], *self.data_shape[self.axis + 1 :])
         if self.op == "gather_nd":
-            return self.shape[:-1] + self.data_shape[self.shape[-1] :]
+            return self.shape[:-1] + self.data_shape[self.batch_dims + self.shape[-1] :]
         return self.shape
 
     @property
@@ -81,7 +94,7 @@ class Job:
     def sizes(self) -> Any:
         """The length of the axis that the indices select along; for `gather_nd`, one for each coordinate."""
         if self.op == "gather_nd":
-            return np.array(self.data_shape[: self.shape[-1]])
+            return np.array(self.data_shape[self.batch_dims :][: self.shape[-1]])
         return self.data_shape[self.axis] if self.data_shape else self.depth
 
     def via(self, interface: str) -> "Job":

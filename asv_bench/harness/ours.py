@@ -42,6 +42,9 @@ def _call(hg: Any, job: Job, data: Any) -> Callable[[Any], Any]:
     function = getattr(hg, job.op)
     if job.op == "from_one_hot":
         return lambda encoded: function(encoded, axis=axis)
+    if batch_dims := job.batch_dims:
+        along = (axis,) if job.op == "gather" else ()
+        return lambda i: function(data, i, *along, batch_dims=batch_dims, mode=mode, out=out)
     if job.op == "gather_nd":
         return lambda i: function(data, i, mode=mode, out=out)
     if not job.encodes:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .convert import Way, onnx_model, to_library
+from .convert import Way, onnx_model, same, to_library
 from .jobs import ALPHABET, Job
 
 
@@ -37,6 +37,43 @@ def _ramp(job: Job) -> np.ndarray:
     return labels.astype(job.index_dtype).reshape((-1,) + (1,) * (len(job.shape) - job.class_axis))
 
 
+def _cropper(job: Job) -> Callable[[Any], Any]:
+    """Cuts the data down to the indices, for the peers whose element-wise gathers do not."""
+    crop = tuple(map(slice, job.cropped_shape))
+    return same if job.cropped_shape == job.data_shape else lambda table: table[crop]
+
+
+def _batch_key(job: Job, convert: Callable[[np.ndarray], Any] = same) -> Callable[[Any], tuple[Any, ...]]:
+    """Makes the `key` for which `data[key]` gathers in batches: ranges for the leading axes, then the indices."""
+    by_points = job.op == "gather_nd"
+    lead = job.batch_dims if by_points else job.axis
+    picks = len(job.shape) - job.batch_dims - by_points
+    grid = [convert(ramp[(..., *[None] * picks)]) for ramp in np.indices(job.data_shape[:lead], sparse=True)]
+    spread = (*[slice(None)] * job.batch_dims, *[None] * (lead - job.batch_dims))
+    parts = [(..., number) for number in range(job.shape[-1])] if by_points else [spread]
+    return lambda i: (*grid, *(i[part] for part in parts))
+
+
+def _flat_ways(job: Job, data: np.ndarray) -> Iterator[Way]:
+    """NumPy's `take` on merged axes, which often beats its indexing by several arrays."""
+    if job.op == "gather_nd":
+        key, merged = _batch_key(job), job.batch_dims + job.shape[-1]
+        rows, sizes = data.reshape(-1, *data.shape[merged:]), data.shape[:merged]
+        yield Way("np flat take", lambda i: rows.take(np.ravel_multi_index(key(i), sizes), 0))
+    elif job.batch_dims:
+        key, rows = _batch_key(job), data.reshape(-1, *data.shape[job.axis + 1 :])
+        starts = np.ravel_multi_index(key(np.zeros((1,) * len(job.shape), int)), data.shape[: job.axis + 1])
+        yield Way("np flat take", lambda i: rows.take(starts + key(i)[-1], 0))
+    elif job.is_elementwise and job.axis == data.ndim - 1 and job.cropped_shape == data.shape:
+        starts = np.arange(0, data.size, job.sizes).reshape(*data.shape[:-1], 1)
+        yield Way("np flat take", lambda i: data.take(starts + i))
+
+
+def _picks_channels(job: Job) -> bool:
+    """Whether the same few picks come from each of many rows."""
+    return job.op == "gather" and job.axis > 0 and len(job.shape) == 1 and job.shape[0] <= 8 and job.mode == "raise"
+
+
 def numpy(job: Job, data: Any) -> Iterator[Way]:
     out = np.empty(job.result_shape, job.dtype) if job.out else None
     axis, dtype, on = job.axis, np.dtype(job.dtype), job.on
@@ -48,14 +85,21 @@ def numpy(job: Job, data: Any) -> Iterator[Way]:
 
         return (lambda i: np.asarray(call(i), order="C")) if out is None else copied
 
+    if job.data_shape and job.mode == "raise" and _is_plain(job):
+        yield from _flat_ways(job, data)
     if job.op == "fill":
         yield Way("np.full", lambda shape: np.full(shape, on, dtype))
     elif job.op == "from_one_hot":
         yield Way("np.argmax", lambda encoded: encoded.argmax(axis))
     elif job.encodes:
         yield from _numpy_encodings(job, out, delivered)
+    elif job.batch_dims:
+        key = _batch_key(job)
+        yield Way("np index", delivered(lambda i: data[key(i)]))
     elif job.op == "gather":
         lead, mode = (slice(None),) * axis, job.mode
+        if _picks_channels(job):
+            yield Way("np.stack", delivered(lambda i: np.stack([data[(*lead, pick)] for pick in i.tolist()], axis)))
         if mode == "fill":
             yield Way("np.take", delivered(_in_mode(job, lambda i: data.take(i, axis), np, job.sizes)))
         else:
@@ -65,9 +109,9 @@ def numpy(job: Job, data: Any) -> Iterator[Way]:
         columns = [(..., number) for number in range(job.shape[-1])]
         yield Way("np index", delivered(_in_mode(job, lambda i: data[tuple(i[c] for c in columns)], np, job.sizes)))
     else:
-        yield Way(
-            "np.take_along_axis", delivered(_in_mode(job, lambda i: np.take_along_axis(data, i, axis), np, job.sizes))
-        )
+        table = _cropper(job)(data)
+        select = _in_mode(job, lambda i: np.take_along_axis(table, i, axis), np, job.sizes)
+        yield Way("np.take_along_axis", delivered(select))
 
 
 def _numpy_encodings(job: Job, out: Any, delivered: Any) -> Iterator[Way]:
@@ -129,8 +173,19 @@ def torch(job: Job, data: Any) -> Iterator[Way]:
         if (job.on, job.off) == (1, 0) and not multi and out is None and math.prod(shape) < 2**27:
             one_hot = torch.nn.functional.one_hot
             yield Way("F.one_hot", lambda i: one_hot(i, job.depth).movedim(-1, at).to(dtype).contiguous(), long)
+    elif job.batch_dims:
+        table, key = torch.from_numpy(data), _batch_key(job, torch.from_numpy)
+        yield Way("torch index", lambda i: table[key(i)].contiguous(), long)
+        if job.op == "gather" and len(job.shape) == job.batch_dims + 1:
+            spread = (..., *[None] * (data.ndim - axis - 1))
+            yield Way("torch.gather", lambda i: torch.gather(table, axis, key(i)[-1][spread].expand(shape)), long)
     else:
         table = torch.from_numpy(data)
+        if _picks_channels(job):
+            yield Way(
+                "torch.stack",
+                lambda i: torch.stack([table.select(axis, pick) for pick in i.tolist()], axis, out=out).contiguous(),
+            )
         direct = out if job.mode != "fill" and job.op != "gather_nd" else None
         if job.op == "gather":
             rows = direct if direct is None else direct.view(*shape[:axis], -1, *job.data_shape[axis + 1 :])
@@ -157,10 +212,12 @@ def jax(job: Job, data: Any) -> Iterator[Way]:
         if job.op == "one_hot":
             hot = jax.nn.one_hot(i, job.depth, dtype=bool, axis=job.axis)
             return jnp.where(hot, np.array(job.on, job.dtype), np.array(job.off, job.dtype))
+        if job.batch_dims:
+            return table[_batch_key(job)(i)]
         if job.op == "gather_nd":
             return _in_mode(job, lambda i: table[tuple(jnp.moveaxis(i, -1, 0))], jnp, job.sizes)(i)
         select = jnp.take if job.op == "gather" else jnp.take_along_axis
-        return _in_mode(job, lambda i: select(table, i, job.axis), jnp, job.sizes)(i)
+        return _in_mode(job, lambda i: select(_cropper(job)(table), i, job.axis), jnp, job.sizes)(i)
 
     def wrap(i: np.ndarray) -> Any:
         return convert(i if not job.data_shape or i.dtype.itemsize >= 4 else i.astype(np.int32))
@@ -187,12 +244,12 @@ def tensorflow(job: Job, data: Any) -> Iterator[Way]:
             "tf.one_hot", lambda i: one_hot(indices=i, depth=depth, on_value=on, off_value=off, axis=job.axis), wrap
         )
     elif job.data_shape and job.mode == "raise":
-        table = tf.constant(data)
+        table, crop = tf.constant(data), _cropper(job)
         if job.op == "gather_nd":
-            yield Way("tf.gather_nd", lambda i: tf.gather_nd(table, i), wrap)
+            yield Way("tf.gather_nd", lambda i: tf.gather_nd(table, i, job.batch_dims), wrap)
         elif job.op == "gather" or job.axis == data.ndim - 1:
-            batch = 0 if job.op == "gather" else job.axis
-            yield Way("tf.gather", lambda i: tf.gather(table, i, axis=job.axis, batch_dims=batch), wrap)
+            batch = job.batch_dims if job.op == "gather" else job.axis
+            yield Way("tf.gather", lambda i: tf.gather(crop(table), i, axis=job.axis, batch_dims=batch), wrap)
 
 
 def onnxruntime(job: Job, data: Any) -> Iterator[Way]:
@@ -201,6 +258,8 @@ def onnxruntime(job: Job, data: Any) -> Iterator[Way]:
     if not _is_plain(job) or not (job.op == "one_hot" or (job.data_shape and job.mode == "raise")):
         return
     if np.dtype(job.dtype).kind == "c" or (job.op == "one_hot" and not job.shape):
+        return
+    if job.op == "gather" and 0 < job.batch_dims < job.axis:
         return
     model, feeds, wrap = onnx_model(job, data)
     ort.set_default_logger_severity(4)
@@ -214,12 +273,35 @@ def onnxruntime(job: Job, data: Any) -> Iterator[Way]:
 def cv2(job: Job, data: Any) -> Iterator[Way]:
     import cv2
 
-    is_lut = job.op == "gather" and job.data_shape == (256,) and job.index_dtype == "uint8" and len(job.shape) == 2
-    if is_lut and _is_plain(job):
-        yield Way("cv2.LUT", lambda i: cv2.LUT(i, data))
+    if job.op != "gather" or job.mode != "raise" or not _is_plain(job) or job.dtype in ("int64", "complex128"):
+        return
+    shape = job.result_shape
+    if data.ndim == 1 and len(data) <= 256 and job.index_dtype == "uint8" and len(job.shape) in (1, 2):
+        table = np.resize(data, 256)
+        yield Way("cv2.LUT", lambda i: cv2.LUT(i, table), np.atleast_2d)
+    elif _picks_channels(job) and job.axis == data.ndim - 1 and job.sizes <= 8:
+        image = data.reshape(1, -1, job.sizes)
+
+        def mix(pairs: list[int]) -> np.ndarray:
+            result = np.empty(shape, job.dtype)
+            cv2.mixChannels([image], [result.reshape(1, -1, shape[-1])], pairs)
+            return result
+
+        yield Way("cv2.mixChannels", mix, lambda i: [n for to, pick in enumerate(i.tolist()) for n in (pick, to)])
 
 
 # These enter only the jobs that name them as rivals.
+
+
+def scipy(job: Job, data: Any) -> Iterator[Way]:
+    from scipy.sparse import csr_array
+
+    count, shape = job.shape[0], job.result_shape
+
+    def build(i: np.ndarray) -> Any:
+        return csr_array((np.ones(count, job.dtype), i.astype(np.int32), np.arange(count + 1, dtype=np.int32)), shape)
+
+    yield Way("csr_array", build)
 
 
 def sklearn(job: Job, data: Any) -> Iterator[Way]:

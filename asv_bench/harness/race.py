@@ -21,6 +21,7 @@ import numpy as np
 from . import ours, peers
 from .jobs import Job
 from .loop import Loop
+from .rates import Share, share_of_machine
 
 # Other set-ups of hotgather, by their environment.
 VARIANTS = {
@@ -29,6 +30,7 @@ VARIANTS = {
     "no recycling": {"HOTGATHER_CACHE_BYTES": "0"},
     "fallback": {"HOTGATHER_BACKEND": "numpy"},
 }
+CLEAR_LEAD = 1.5  # under this ratio, a report says how much the machine has left to give
 QUIET_CPU = {"TF_CPP_MIN_LOG_LEVEL": "3", "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -55,10 +57,21 @@ class Row:
         """The fastest peer's time over ours."""
         return self.peers[self.fastest] / self.ours[variant]
 
+    def share(self) -> Share | None:
+        """Measures our share of the machine's rate, unless we have a clear lead."""
+        return share_of_machine(self.job, self.ours["default"]) if self.ratio() < CLEAR_LEAD else None
+
 
 def _bytes_of(result: Any) -> np.ndarray:
     array = result.indices if hasattr(result, "indptr") else result
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def checksum_of(result: Any) -> int:
+    """Libraries choose the width of a sparse result's positions, so that does not count."""
+    if hasattr(result, "indptr"):
+        return zlib.crc32(np.concatenate([result.indptr, result.indices], dtype=np.int64), checksum_of(result.data))
+    return zlib.crc32(_bytes_of(result))
 
 
 def _reading(call: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -79,7 +92,7 @@ def _measure(library: str, jobs: Sequence[Job], settings: Settings) -> list[tupl
         data, inputs = job.data(rng), job.inputs(rng)
         for label, call, wrap in getattr(ours if library == "hotgather" else peers, library)(job, data):
             arguments = [wrap(argument) for argument in inputs]
-            checksum = zlib.crc32(_bytes_of(call(arguments[0])))
+            checksum = checksum_of(call(arguments[0]))
             seconds = Loop(_reading(call) if settings.read else call, arguments).median_seconds(settings.seconds)
             figures.append((job.name, label, checksum, seconds))
     return figures
