@@ -6,11 +6,13 @@ from hotgather._config import __version__, show_config
 from hotgather._create import tensor, tensor_like
 from hotgather._defaults import default_dtypes
 from hotgather._encoder import OneHot
+from hotgather._errors import OutOfRangeError
 from hotgather._functions import from_one_hot, gather, gather_elements, gather_nd, multi_hot, one_hot, take_along_axis
 from hotgather._threads import get_num_threads, set_num_threads
 
 __all__ = [
     "OneHot",
+    "OutOfRangeError",
     "__version__",
     "backend",
     "default_dtypes",

@@ -13,6 +13,7 @@ from hotgather._arrays import as_labels
 from hotgather._bounds import Rule, first_bad
 from hotgather._chunks import boxes
 from hotgather._dtypes import number_kind
+from hotgather._errors import not_whole
 from hotgather._memo import Frozen, Memo
 from hotgather._text import as_words, character_codes
 from hotgather._types import Array, DType
@@ -124,7 +125,7 @@ def parse_classes(classes: Any) -> Classes:
 def _look_up(labels: Array, columns: dict[Any, int], dtype: DType) -> Array:
     """The column of each label, for classes that fit no table."""
     if number_kind(labels.dtype) == "float" and (position := first_bad(labels, 0, Rule("fill"))) is not None:
-        raise ValueError(f"label {labels.item(position)} at position {position} is not a whole number")
+        raise not_whole(labels.item(position), position)
     found = np.empty(labels.shape, dtype)
     kind: Any = {"i": int, "u": int, "U": str, "S": bytes}.get(labels.dtype.kind)
     listed: list[Any] = sorted(key for key in columns if type(key) is kind) if labels.size > len(columns) else []

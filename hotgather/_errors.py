@@ -1,22 +1,67 @@
 """The errors for bad indices. A back end only reports that it met one; these find it and name it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from hotgather._bounds import first_bad
 from hotgather._dtypes import number_kind
-from hotgather._plans import GatherPlan, OneHotPlan
 from hotgather._types import Array, Shape
+
+if TYPE_CHECKING:
+    from hotgather._plans import GatherPlan, OneHotPlan
 
 _CHANGED = "an index was out of range, and another thread has changed it since"
 
 
-def _at(position: tuple[int, ...]) -> str:
-    return f" at position {position}" if position else ""
+class ElementError(Exception):
+    """An error about one element of an input. An adapter that cut or turned the input can correct its position."""
+
+    _wording: tuple[str, str]
+
+    # The message alone must do: pickle, and PyTorch's data loader, make an error again from it.
+    def __init__(self, message: str, position: Shape | None = None, value: Any = None) -> None:
+        super().__init__(message)
+        self.position, self.value = position, value
+
+    @classmethod
+    def about(cls, value: Any, subject: str, position: Shape, problem: str) -> Self:
+        error = cls(f"{subject} at position {position} {problem}" if position else f"{subject} {problem}")
+        error.position, error.value, error._wording = position, value, (subject, problem)
+        return error
+
+    def moved_to(self, position: Shape) -> Self:
+        subject, problem = self._wording
+        return self.about(self.value, subject, position, problem).with_traceback(self.__traceback__)
+
+    def within_a_block(self) -> Self:
+        """The error for a block whose place in the whole input is unknown."""
+        subject, problem = self._wording
+        return type(self)(f"{subject} at position {self.position} of a block {problem}", None, self.value)
 
 
-def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan) -> IndexError:
+class OutOfRangeError(ElementError, IndexError):
+    """A label or an index is out of range, unknown or missing.
+
+    Attributes:
+        position: Where it is in the input, as a tuple; None if that is not known.
+        value: The label or index.
+    """
+
+
+OutOfRangeError.__module__ = "hotgather"  # so that pickles name the public path
+
+
+class NotWholeError(ElementError, ValueError):
+    """A float label is a fraction, NaN or infinite."""
+
+
+def not_whole(value: Any, position: Shape) -> NotWholeError:
+    return NotWholeError.about(value, f"label {value}", position, "is not a whole number")
+
+
+def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: "GatherPlan") -> OutOfRangeError:
     rule, layout = plan.rule, plan.layout
     found = [
         (position, number)
@@ -24,7 +69,7 @@ def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan)
         if (position := first_bad(coordinates[number], data_shape[axis], rule)) is not None
     ]
     if not found:
-        return IndexError(_CHANGED)
+        return OutOfRangeError(_CHANGED)
     position, number = min(found)
     value, axis = int(coordinates[number][position]), layout.indexed[number]
     size = data_shape[axis]
@@ -34,32 +79,32 @@ def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan)
         remedy = "Pass wrap_negative=True to count it from the end."
     else:
         remedy = 'Pass mode="fill", "clip" or "wrap" to accept it.'
-    return IndexError(
-        f"index {value}{_at((*position, number) if layout.packed else position)} is outside the range "
-        f"[{-size if rule.wrap_negative else 0}, {size}) of axis {axis}. {remedy}"
-    )
+    problem = f"is outside the range [{-size if rule.wrap_negative else 0}, {size}) of axis {axis}. {remedy}"
+    return OutOfRangeError.about(value, f"index {value}", (*position, number) if layout.packed else position, problem)
 
 
-def bad_label(labels: Array, shown: Array, depth: int, plan: OneHotPlan) -> IndexError | ValueError:
+def bad_label(labels: Array, shown: Array, depth: int, plan: "OneHotPlan") -> ElementError:
     """`labels` is what the back end read, and `shown` the same labels as the user wrote them."""
     position = first_bad(labels, depth, plan.rule)
     if position is None:
-        return IndexError(_CHANGED)
+        return OutOfRangeError(_CHANGED)
     value = shown.item(position)
-    if number_kind(labels.dtype) == "float":
+    if number_kind(shown.dtype) == "float":
         if not np.isfinite(value) or value != np.floor(value):
-            return ValueError(f"label {value}{_at(position)} is not a whole number")
+            return not_whole(value, position)
         value = int(value)
     if plan.classes is not None:
         label = plan.classes.as_written(value)
         nameable = isinstance(label, str if plan.classes.is_text else int)
-        what = "a missing label" if plan.classes.is_alphabet and not nameable else f"label {label!r}"
         or_ignore = f" or ignore_index={label!r}" if nameable else ""
-        return IndexError(
-            f'{what}{_at(position)} is not one of the classes {plan.classes}. Pass mode="fill"{or_ignore} to accept it.'
-        )
+        problem = f'is not one of the classes {plan.classes}. Pass mode="fill"{or_ignore} to accept it.'
+        if plan.classes.is_alphabet and label == -1:  # the code that stands in for no character
+            return OutOfRangeError.about(None, "a missing label", position, problem)
+        return OutOfRangeError.about(label, f"label {label!r}", position, problem)
+    value = int(value)
     from_end = ", or wrap_negative=True to count it from the end" if -depth <= value < 0 else ""
-    return IndexError(
-        f"label {int(value)}{_at(position)} is outside the range [{-depth if plan.rule.wrap_negative else 0}, {depth})."
-        f' Pass mode="fill" or ignore_index={int(value)} to accept it{from_end}.'
+    problem = (
+        f"is outside the range [{-depth if plan.rule.wrap_negative else 0}, {depth}). "
+        f'Pass mode="fill" or ignore_index={value} to accept it{from_end}.'
     )
+    return OutOfRangeError.about(value, f"label {value}", position, problem)

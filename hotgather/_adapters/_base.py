@@ -35,6 +35,10 @@ class Adapter(ABC):
         """Call `fill` on the memory of `out`, an array of this library."""
         raise TypeError(f"out is an immutable or lazy {type(out).__name__}, with no memory to write to: use the result")
 
+    def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
+        """`unwrap` for a gather's indices."""
+        return self.unwrap(indices, "indices")
+
     @abstractmethod
     def unwrap(self, array: Any, name: str) -> Any:
         """The values alone, as a NumPy or Dask array. `name` is the argument's, for errors."""
@@ -50,11 +54,15 @@ class Adapter(ABC):
     def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any: ...
 
 
-def map_indices(convert: Callable[[Any, str], Any], indices: Any, options: GatherOptions) -> Any:
-    """Convert a gather's indices, which for `gather_nd` may be a tuple of arrays."""
-    if isinstance(indices, tuple) and options.operation == "gather_nd":
-        return tuple(convert(part, "indices") for part in indices)
-    return convert(indices, "indices")
+def plain_indices(indices: Any, options: GatherOptions, convert: Callable[[Any], Any] = lambda part: part) -> Any:
+    """Unwrap and convert a gather's indices, which for `gather_nd` may be a tuple of arrays."""
+
+    def plain(part: Any) -> Any:
+        owner = adapter_for(part)
+        return convert(part if owner is None else owner.unwrap_indices(part, options))
+
+    is_tuple = isinstance(indices, tuple) and options.operation == "gather_nd"
+    return tuple(map(plain, indices)) if is_tuple else plain(indices)
 
 
 def parts_of(indices: Any) -> tuple[Any, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 from dask.array.utils import meta_from_array
 
 from hotgather import _layout
-from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, map_indices
+from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, plain_indices
 from hotgather._adapters._dask_blocks import map_blocks
 from hotgather._adapters._dask_gather import lazy_gather
 from hotgather._adapters._outline import bare
@@ -41,7 +41,7 @@ class DaskAdapter(Adapter):
     def _gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
         _refuse_out(out)
         # Indices are copied, so that the caller may reuse their buffer before the blocks run.
-        indices = map_indices(lambda part, name: _checked(part, name).copy(), indices, options)
+        indices = plain_indices(indices, options, lambda part: _checked(part, "indices").copy())
         return lazy_gather(run, _checked(data, "data"), indices, options)
 
     def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:

@@ -13,7 +13,7 @@ from dask.array.core import slices_from_chunks
 from dask.layers import ArraySliceDep
 
 from hotgather._adapters._memmap import Shipped
-from hotgather._adapters._messages import position_in, with_position
+from hotgather._errors import ElementError
 from hotgather._threads import single_threaded
 from hotgather._types import Array, Box, DType
 
@@ -73,9 +73,9 @@ class _Task:
         try:
             with single_threaded():  # Dask keeps every core busy already
                 return self.function(*map(_bare, blocks))
-        except (IndexError, ValueError) as error:
+        except ElementError as error:
             starts = {axis: cut.start for axis, cut in zip(self.split, box, strict=True)}
-            raise _placed(error, starts).with_traceback(error.__traceback__) from None
+            raise _placed(error, starts) from None
 
 
 def _bare(block: Any) -> Any:
@@ -85,11 +85,10 @@ def _bare(block: Any) -> Any:
     return block.array if isinstance(block, Shipped) else block
 
 
-def _placed(error: Exception, starts: dict[int, Any]) -> Exception:
+def _placed(error: ElementError, starts: dict[int, Any]) -> ElementError:
     """The error of a block, with its position counted in the whole array."""
-    position = position_in(error)
-    if position is None:
+    if error.position is None:
         return error
     if any(map(math.isnan, starts.values())):
-        return with_position(error, f"{position} of a block")
-    return with_position(error, str(tuple(n + int(starts.get(axis, 0)) for axis, n in enumerate(position))))
+        return error.within_a_block()
+    return error.moved_to(tuple(n + int(starts.get(axis, 0)) for axis, n in enumerate(error.position)))

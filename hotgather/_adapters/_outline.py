@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hotgather._adapters._base import plain_indices
 from hotgather._adapters._registry import unwrap
 from hotgather._arrays import as_array, as_indices
 from hotgather._bounds import BAD, MISSING, resolved_chunks
@@ -59,6 +60,10 @@ def bare(value: Any, name: str) -> Any:
     if is_lazy(value):
         return value
     return as_indices(value) if name == "indices" else as_array(value, name)
+
+
+def bare_indices(indices: Any, options: GatherOptions) -> Any:
+    return plain_indices(indices, options, lambda part: bare(part, "indices"))
 
 
 def flattens(options: GatherOptions) -> bool:

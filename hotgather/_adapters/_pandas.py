@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, map_indices, parts_of
-from hotgather._adapters._outline import GatherOutline, bare, column_labels, flattens, outline_gather
-from hotgather._adapters._pandas_labels import by_column, categories_of, coded, columns_of, naming_bad_labels, plain
+from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, parts_of
+from hotgather._adapters._outline import GatherOutline, bare, bare_indices, column_labels, flattens, outline_gather
+from hotgather._adapters._pandas_labels import (
+    by_column,
+    categories_of,
+    coded,
+    columns_of,
+    missing_value,
+    naming_bad_labels,
+    plain,
+)
 from hotgather._adapters._registry import adapter_for
 from hotgather._layout import ABSENT, as_axis
 from hotgather._options import GatherOptions, OneHotOptions
@@ -25,6 +33,13 @@ class PandasAdapter(Adapter):
         if np.asarray(pd.isna(array)).any():
             raise ValueError(f"{name} has missing values, which a plain array cannot hold: use `.fillna` first")
         return by_column(np.asarray, array)
+
+    def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
+        if (missing := np.asarray(pd.isna(indices))).any():
+            bare(by_column(np.asarray, indices.take([])), "indices")  # checks the dtype, which `plain` will change
+            if options.mode != "fill":
+                raise missing_value(indices, tuple(np.argwhere(missing)[0].tolist()), "the index")
+        return by_column(plain, indices)
 
     def decode(self, run: RunDecode, encoded: Any, axis: Any) -> Any:
         result = run(self.unwrap(encoded, "encoded"), axis=axis)
@@ -45,7 +60,7 @@ class PandasAdapter(Adapter):
         return _labelled(result, axes)
 
     def _gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-        picks = map_indices(lambda part, name: self._indices(part, options), indices, options)
+        picks = bare_indices(indices, options)
         if flattens(options):
             data, options = data if np.ndim(data) == 1 else bare(data, "data").reshape(-1), options._replace(axis=0)
         index_axes = next(filter(None, map(_axes, parts_of(indices))), None)
@@ -67,16 +82,6 @@ class PandasAdapter(Adapter):
 
     def _owns(self, value: Any) -> bool:
         return adapter_for(value) is self
-
-    def _indices(self, indices: Any, options: GatherOptions) -> Any:
-        if not self._owns(indices):
-            return bare(indices, "indices")
-        if (missing := np.asarray(pd.isna(indices))).any():
-            bare(by_column(np.asarray, indices.take([])), "indices")  # checks the dtype, which `plain` will change
-            if options.mode != "fill":
-                position = tuple(np.argwhere(missing)[0].tolist())
-                raise IndexError(f'the index at position {position} is missing. Pass mode="fill" to accept it.')
-        return bare(by_column(plain, indices), "indices")
 
 
 def _has_one_numpy_dtype(array: Any) -> bool:

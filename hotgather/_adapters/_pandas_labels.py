@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters._messages import position_in
 from hotgather._arguments import as_flag, as_int
+from hotgather._errors import OutOfRangeError
 from hotgather._options import OneHotOptions
-from hotgather._types import Array
+from hotgather._types import Array, Shape
 
 # Stands in for a missing number. It is outside every axis, even counted from the end, and exact as a float.
 _NO_NUMBER = -(2**63)
@@ -94,19 +94,26 @@ def naming_bad_labels(labels: Any, classes: Any = None) -> Iterator[None]:
     """Reword an error about a stand-in number. `classes` is given where the labels went to the core as codes."""
     try:
         yield
-    except IndexError as error:
-        position = position_in(error)
-        if position is None:
+    except OutOfRangeError as error:
+        if error.position is None:
             raise
-        label = (
-            labels.iat[position[: labels.ndim]] if labels.ndim == 2 else getattr(labels, "array", labels)[position[0]]
-        )
-        if pd.isna(label):
-            raise IndexError(f'the value at position {position} is missing. Pass mode="fill" to accept it.') from None
+        label = _item(labels, error.position)
+        if pd.isna(label) is True:
+            raise missing_value(labels, error.position[: labels.ndim], "the value") from None
         if classes is None:
             raise
         label = str(label) if classes.is_text else int(label)
-        raise IndexError(
-            f"category {label!r} at position {position} is not one of the classes {classes}. "
-            'Pass mode="fill" to accept it.'
-        ) from None
+        problem = f'is not one of the classes {classes}. Pass mode="fill" to accept it.'
+        raise OutOfRangeError.about(label, f"category {label!r}", error.position, problem) from None
+
+
+def missing_value(array: Any, position: Shape, subject: str) -> OutOfRangeError:
+    problem = 'is missing. Pass mode="fill" to accept it.'
+    return OutOfRangeError.about(_item(array, position), subject, position, problem)
+
+
+def _item(array: Any, position: Shape) -> Any:
+    """`position` may go on into the characters of a string."""
+    if array.ndim == 2:
+        return array.iat[position[:2]]
+    return array.iat[position[0]] if isinstance(array, pd.Series) else array[position[0]]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, map_indices, parts_of
-from hotgather._adapters._registry import adapter_for, unwrap
+from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, parts_of, plain_indices
+from hotgather._adapters._registry import adapter_for
 from hotgather._options import GatherOptions, OneHotOptions
 
 
@@ -26,7 +26,7 @@ class TensorAdapter(Adapter):
             like, data = data, self.unwrap(data, "data")
         else:
             like = next(part for part in parts_of(indices) if adapter_for(part) is self)
-        result = run(data, map_indices(unwrap, indices, options), out, options)
+        result = run(data, plain_indices(indices, options), out, options)
         return self._wrap_if_held(result, like) if out is None else out
 
     def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:

@@ -8,8 +8,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, map_indices, parts_of
-from hotgather._adapters._outline import GatherOutline, bare, column_labels, flattens, is_lazy, outline_gather
+from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, parts_of, plain_indices
+from hotgather._adapters._outline import (
+    GatherOutline,
+    bare,
+    bare_indices,
+    column_labels,
+    flattens,
+    is_lazy,
+    outline_gather,
+)
 from hotgather._adapters._registry import unwrap
 from hotgather._layout import ABSENT, Layout, as_axis
 from hotgather._options import GatherOptions, OneHotOptions
@@ -20,6 +28,9 @@ class XarrayAdapter(Adapter):
 
     def unwrap(self, array: Any, name: str) -> Any:
         return unwrap(array.data, name)
+
+    def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
+        return plain_indices(indices.data, options)
 
     def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
         fill(out.data)
@@ -54,7 +65,7 @@ class XarrayAdapter(Adapter):
             data, options = bare(data, "data").reshape(-1), options._replace(axis=0)
         options = options._replace(axis=_axis_number(data, options.axis))
         indices = _arranged(data, indices, options)
-        table, picks = bare(data, "data"), map_indices(bare, indices, options)
+        table, picks = bare(data, "data"), bare_indices(indices, options)
         outline = outline_gather(table, picks, options)
         layout = outline.plan.layout
         named = list(filter(_is_named, parts_of(indices)))
