@@ -1,6 +1,7 @@
 """Fast, safe one-hot encoding and gathering of arrays."""
 
 from hotgather import shapes
+from hotgather._adapters import _dynamo, _threadpoolctl
 from hotgather._backend import backend, set_cache_limit
 from hotgather._config import __version__, show_config
 from hotgather._create import tensor, tensor_like
@@ -31,3 +32,6 @@ __all__ = [
     "tensor",
     "tensor_like",
 ]
+
+_dynamo.register_once_imported()
+_threadpoolctl.register_once_imported()

@@ -1,14 +1,16 @@
 """Users' inputs as plain arrays."""
 
 import sys
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from hotgather._adapters import unwrap
+from hotgather._adapters import is_recording, refuse_recorded, unwrap
 from hotgather._dtypes import number_kind
+from hotgather._layout import MAX_RANK
 from hotgather._types import Array
 
 
@@ -16,26 +18,54 @@ def as_array(value: Any, name: str) -> Array:
     """A base-class array of the value, with no copy if it already is one."""
     if type(value) is np.ndarray:
         return value
+    if isinstance(value, list | tuple) and is_recording():
+        for item in chain.from_iterable(_levels(value, MAX_RANK + 1)):
+            refuse_recorded(item, f"an item of {name}")
     try:
         array = np.asarray(unwrap(value, name))
     except ValueError as error:
         if "inhomogeneous" not in str(error):
             raise
         raise ValueError(f"{name} is ragged: its rows must all have the same length") from error
+    if _is_opaque(value, array, name):
+        raise _unknown_kind(value, name)
     _refuse_masks(value, array.ndim, name)
     return array
+
+
+def _levels(value: Any, count: int) -> Iterator[list[Any]]:
+    """The value, then the items of nested lists at each depth."""
+    level = [value]
+    for depth in range(count):
+        if depth:
+            level = list(chain.from_iterable(row for row in level if isinstance(row, list | tuple)))
+        yield level
 
 
 def _refuse_masks(value: Any, ndim: int, name: str) -> None:
     """NumPy drops masks silently, also those of arrays inside lists."""
     if (ma := sys.modules.get("numpy.ma")) is None:
         return
-    level = [value]
-    for depth in range(max(ndim, 1)):
-        if depth:
-            level = list(chain.from_iterable(row for row in level if isinstance(row, list | tuple)))
+    for level in _levels(value, max(ndim, 1)):
         if any(issubclass(kind, ma.MaskedArray) for kind in set(map(type, level))):
             raise TypeError(f"{name} is a masked array, and its mask would be lost: pass `.filled(value)` instead")
+
+
+def _is_opaque(value: Any, array: Array, name: str) -> bool:
+    """Whether NumPy missed the contents: it takes an unknown container for one item, and a mapping for its keys."""
+    if array.ndim:
+        return type(value) is not list and isinstance(value, Mapping)
+    if array.dtype.kind not in "OSU" or hasattr(value, "__array__"):
+        return False
+    is_container = array.dtype.kind == "O" and (hasattr(value, "__iter__") or hasattr(value, "__getitem__"))
+    return is_container or name in ("data", "encoded")
+
+
+def _unknown_kind(value: Any, name: str) -> TypeError:
+    kind = type(value)
+    label = kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__.partition('.')[0]} {kind.__name__}"
+    remedy = "`.toarray()`" if hasattr(value, "toarray") else "an array or a list"
+    return TypeError(f"{name} is a {label}, which hotgather cannot read as an array: pass {remedy}")
 
 
 def as_numbers(value: Any, name: str) -> Array:

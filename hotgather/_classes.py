@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._adapters import refuse_recorded
 from hotgather._arguments import as_count
 from hotgather._arrays import as_labels
 from hotgather._bounds import Rule, first_bad
@@ -119,6 +120,7 @@ def parse_classes(classes: Any) -> Classes:
         return known_classes(tuple(classes.keys()), tuple(classes.values()))
     if isinstance(classes, set | frozenset) or not isinstance(classes, Iterable):
         raise TypeError(f"classes must be a sequence, a string or a mapping, not {type(classes).__name__}")
+    refuse_recorded(classes, "classes")
     return known_classes(tuple(classes.tolist() if hasattr(classes, "tolist") else classes))
 
 

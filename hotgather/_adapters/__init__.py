@@ -3,9 +3,6 @@
 A library's adapter is imported when one of its objects is first met, so we never import a library ourselves.
 """
 
-from hotgather._adapters import _threadpoolctl
-from hotgather._adapters._registry import find, numpy_dtype, unwrap
+from hotgather._adapters._registry import find, is_recording, numpy_dtype, refuse_recorded, unwrap
 
-__all__ = ["find", "numpy_dtype", "unwrap"]
-
-_threadpoolctl.register_once_imported()
+__all__ = ["find", "is_recording", "numpy_dtype", "refuse_recorded", "unwrap"]

@@ -20,6 +20,8 @@ class Adapter(ABC):
     rank = 0
 
     def gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+        if (owner := adapter_for(indices)) is not None:
+            options = owner.for_indices(options)
         if out is None or (owner := adapter_for(out)) is None:
             return self._gather(run, data, indices, out, options)
         owner.write(out, lambda target: run(data, indices, target, options))
@@ -34,6 +36,17 @@ class Adapter(ABC):
     def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
         """Call `fill` on the memory of `out`, an array of this library."""
         raise TypeError(f"out is an immutable or lazy {type(out).__name__}, with no memory to write to: use the result")
+
+    def for_indices(self, options: GatherOptions) -> GatherOptions:
+        """The options, with the defaults that hold for indices of this library."""
+        return options
+
+    def is_recording(self) -> bool:
+        """Whether a trace of this library may be under way."""
+        return False
+
+    def refuse_recorded(self, array: Any, name: str) -> None:  # noqa: B027
+        """Raise if the array is part of a trace or a gradient, which would miss what we do with its values."""
 
     def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
         """`unwrap` for a gather's indices."""

@@ -23,6 +23,11 @@ class DaskAdapter(Adapter):
     rank = 1
 
     def unwrap(self, array: Any, name: str) -> Any:
+        if da.Array is not da.core.Array:
+            raise TypeError(
+                f"{name} is from Dask with `array.query-planning` on, which lacks operations that hotgather needs. "
+                "Turn it off before you import dask.array"
+            )
         if not isinstance(array, da.Array):
             raise TypeError(f"{name} is a Dask {type(array).__name__}: use `.map_partitions`, or `.to_dask_array()`")
         return array

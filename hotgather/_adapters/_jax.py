@@ -28,14 +28,14 @@ class JaxAdapter(TensorAdapter):
     def wrap(self, result: Any, like: Any) -> Any:
         dtype = result.dtype
         # Unless x64 is enabled, JAX would narrow 64-bit values with no word.
-        if not (number_kind(dtype) and dtype.isnative and dtype.char not in "gG") or canonicalize_dtype(dtype) != dtype:
+        if not _is_jax_number(dtype) or canonicalize_dtype(dtype) != dtype:
             return None
         device, *others = like.devices()
         with jax.default_device(device):
             return jax.device_put(result, device if like.committed and not others else None)
 
     def refuse_dtype(self, dtype: Any) -> TypeError:
-        remedy = ', or call `jax.config.update("jax_enable_x64", True)`' if dtype.char in "lLqQdD" else ""
+        remedy = ', or call `jax.config.update("jax_enable_x64", True)`' if _is_jax_number(dtype) else ""
         return TypeError(f"a JAX array cannot hold dtype {dtype} here: pass another dtype{remedy}")
 
     def decode(self, run: RunDecode, encoded: Any, axis: Any) -> Any:
@@ -49,6 +49,11 @@ class JaxAdapter(TensorAdapter):
 
     def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
         return super()._one_hot(run, labels, out, _at_jax_widths(options) if out is None else options)
+
+
+def _is_jax_number(dtype: Any) -> bool:
+    # Not by `dtype.char`, which the dtypes of other packages pick freely.
+    return bool(number_kind(dtype)) and dtype.isnative and dtype.type not in (np.longdouble, np.clongdouble)
 
 
 def _at_jax_widths(options: OneHotOptions) -> OneHotOptions:

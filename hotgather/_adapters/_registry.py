@@ -1,5 +1,6 @@
 """Which adapter serves which object."""
 
+import re
 import sys
 from importlib import import_module
 from operator import attrgetter
@@ -11,12 +12,15 @@ if TYPE_CHECKING:
 # A library's module, its array types, and our module for them.
 _LIBRARIES = (
     ("torch", ("Tensor",), "_torch"),
+    ("torch.fx", ("Proxy",), "_torch"),
     ("jax", ("Array", "core.Tracer"), "_jax"),
     ("pandas", ("Series", "DataFrame", "Index", "api.extensions.ExtensionArray"), "_pandas"),
     ("xarray", ("DataArray",), "_xarray"),
-    ("dask.array", ("Array",), "_dask"),
+    ("dask.array", ("Array", "core.Array"), "_dask"),
     ("dask.dataframe", ("Series", "DataFrame"), "_dask"),
 )
+# Older versions lack what their adapter uses.
+_FLOORS = {"jax": "0.4.35", "dask": "2024.12.1"}
 
 
 def _is_from(kind: type, library: str, names: tuple[str, ...]) -> bool:
@@ -26,12 +30,23 @@ def _is_from(kind: type, library: str, names: tuple[str, ...]) -> bool:
         return False
 
 
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _load(library: str, module: str) -> Any:
+    package = library.partition(".")[0]
+    if (floor := _FLOORS.get(package)) and _release(version := sys.modules[package].__version__) < _release(floor):
+        raise ImportError(f"hotgather needs {package} {floor} or later for its arrays, but this is {version}")
+    return import_module(f"hotgather._adapters.{module}").adapter
+
+
 class _Adapters(dict[type, "Adapter | None"]):
     """The adapter for each type met so far."""
 
     def __missing__(self, kind: type) -> "Adapter | None":
-        module = next((module for library, names, module in _LIBRARIES if _is_from(kind, library, names)), None)
-        adapter = None if module is None else import_module(f"hotgather._adapters.{module}").adapter
+        found = (_load(library, module) for library, names, module in _LIBRARIES if _is_from(kind, library, names))
+        adapter: Adapter | None = next(found, None)
         if len(self) > 256:  # a program may make types without end
             self.clear()
         self[kind] = adapter
@@ -62,6 +77,21 @@ def unwrap(value: Any, name: str) -> Any:
     """The NumPy array behind another library's array. A lazy array stays lazy, and anything else is as it was."""
     adapter = adapter_for(value)
     return value if adapter is None else adapter.unwrap(value, name)
+
+
+def is_recording() -> bool:
+    """Whether a trace may be under way that lets NumPy read its arrays. Only PyTorch's do."""
+    tensor = getattr(sys.modules.get("torch"), "Tensor", None)
+    try:
+        return tensor is not None and (adapter := _adapters[tensor]) is not None and adapter.is_recording()
+    except ImportError:  # which only a call with a tensor needs to hear of
+        return True
+
+
+def refuse_recorded(value: Any, name: str) -> None:
+    """For a value that is read by other means than `unwrap`: raise if it is part of a trace or a gradient."""
+    if adapter := adapter_for(value):
+        adapter.refuse_recorded(value, name)
 
 
 def numpy_dtype(dtype: Any) -> Any:

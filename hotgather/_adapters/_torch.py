@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, from_numpy
-from torch.autograd import forward_ad
 from torch.autograd.graph import increment_version
 
 from hotgather._adapters._base import RunGather, RunOneHot, refuse_device
 from hotgather._adapters._tensors import TensorAdapter
+from hotgather._adapters._torch_recording import is_recording, refuse_recorded
 from hotgather._extras import require
 from hotgather._options import GatherOptions, OneHotOptions
 from hotgather._types import DType
@@ -25,6 +25,9 @@ _NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _SHARED if has
 _NARROW_FLOATS = ("bfloat16", "float8_")
 _TORCH_BITS = {1: torch.int8, 2: torch.int16}
 _NUMPY_BITS = {width: _NUMPY_DTYPES[bits] for width, bits in _TORCH_BITS.items()}
+
+# -100 marks padding among tensor indices, so `index_select` and `torch.gather` refuse negatives.
+_NO_NEGATIVES = ("gather", "gather_elements")
 
 _DTYPE_FIELD = OneHotOptions._fields.index("dtype")
 
@@ -49,15 +52,19 @@ def _narrow_float(dtype: DType) -> Any:
 class TorchAdapter(TensorAdapter):
     def gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
         if out is None and type(data) is type(indices) is Tensor and data.dtype in _NUMPY_DTYPES:
-            # `unwrap` and `wrap` in line. Indices with a gradient are floats, which the core refuses.
-            if data.requires_grad or forward_ad._current_level >= 0:
-                _refuse_gradient(data, "data")
+            # `unwrap`, `for_indices` and `wrap` in line. Indices with a gradient are floats, which the core refuses.
+            if data.requires_grad or is_recording():
+                refuse_recorded(data, "data")
             try:
                 table, picks = data.numpy(), indices.numpy()
             except (TypeError, RuntimeError):
                 pass
             else:
-                return from_numpy(np.asarray(run(table, picks, None, options)))
+                operation, axis, batch_dims, mode, wrap_negative, fill_value = options
+                if wrap_negative is None and operation in _NO_NEGATIVES:
+                    wrap_negative = False
+                fields: Any = (operation, axis, batch_dims, mode, wrap_negative, fill_value)
+                return from_numpy(np.asarray(run(table, picks, None, fields)))
         return super().gather(run, data, indices, out, options)
 
     def one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
@@ -68,10 +75,19 @@ class TorchAdapter(TensorAdapter):
             options = tuple.__new__(OneHotOptions, fields)  # `_replace` takes three times as long
         return self._one_hot(run, labels, None, options) if out is None else super().one_hot(run, labels, out, options)
 
+    def for_indices(self, options: GatherOptions) -> GatherOptions:
+        refuses = options.wrap_negative is None and options.operation in _NO_NEGATIVES
+        return options._replace(wrap_negative=False) if refuses else options
+
+    def is_recording(self) -> bool:
+        return bool(is_recording())
+
+    def refuse_recorded(self, array: Any, name: str) -> None:
+        refuse_recorded(array, name)
+
     def unwrap(self, array: Any, name: str) -> Any:
-        # A tensor can have a tangent only while a level of forward-mode differentiation is open.
-        if array.requires_grad or forward_ad._current_level >= 0:
-            _refuse_gradient(array, name)
+        if is_recording(array) or array.requires_grad:
+            refuse_recorded(array, name)
         try:
             if array.dtype in _NUMPY_DTYPES:
                 return array.numpy()
@@ -103,14 +119,6 @@ class TorchAdapter(TensorAdapter):
         increment_version(out)
 
 
-def _refuse_gradient(tensor: Any, name: str) -> None:
-    if tensor.requires_grad or forward_ad.unpack_dual(tensor).tangent is not None:
-        raise TypeError(
-            f"{name} requires grad, and hotgather records none, so the gradient would be lost. "
-            "Use PyTorch's own operator, or pass `.detach()` if you need no gradient"
-        )
-
-
 def _unreadable(tensor: Any, name: str, error: Exception) -> TypeError:
     if not tensor.is_cpu:
         return refuse_device(name, tensor.device, "`.cpu()`")
@@ -118,8 +126,7 @@ def _unreadable(tensor: Any, name: str, error: Exception) -> TypeError:
         return TypeError(f"{name} is a nested tensor, whose rows may differ in length: pad it first")
     if tensor.layout != torch.strided:
         return TypeError(f"{name} has the layout {tensor.layout}: pass `.to_dense()`")
-    cause = "" if isinstance(error, TypeError) else ", as inside torch.func transforms"
-    return TypeError(f"{name} has no memory that NumPy can read{cause}: {error}")
+    return TypeError(f"{name} is a {type(tensor).__name__} with no memory that NumPy can read: {error}")
 
 
 adapter = TorchAdapter()

@@ -21,9 +21,33 @@ def assert_tensor(result, values, dtype=torch.float32):
 @given(gather_calls())
 def test_gathers_equal_the_core(backend, call):
     function, data, indices, options, _ = call
+    options["wrap_negative"] = True
     result = function(torch.from_numpy(data), torch.from_numpy(indices), **options)
     assert type(result) is torch.Tensor
     assert_same(result, function(data, indices, **options))
+
+
+@pytest.mark.parametrize("function", [hg.gather, hg.gather_elements])
+@pytest.mark.parametrize(
+    "kind", ["torch.tensor", "numpy.array", "jax.numpy.array", "pandas.Series", "xarray.DataArray", "dask.array.array"]
+)
+def test_negative_tensor_indices_are_refused(backend, function, kind):
+    library, _, make = kind.rpartition(".")
+    table, indices = getattr(pytest.importorskip(library), make)([5.0, 6.0, 7.0]), torch.tensor([0, -1])
+    with pytest.raises(hg.OutOfRangeError, match=r"index -1 at position \(1,\) .* Pass wrap_negative=True"):
+        np.asarray(function(table, indices))
+    assert np.asarray(function(table, indices, wrap_negative=True)).tolist() == [5, 7]
+    assert np.asarray(function(table, indices, mode="wrap")).tolist() == [5, 7]
+    assert np.asarray(function(table, indices.numpy())).tolist() == [5, 7]
+
+
+def test_where_negative_tensor_indices_count_from_the_end(backend):
+    table, last = torch.tensor([5.0, 6.0, 7.0]), torch.tensor([-1])
+    assert_tensor(hg.take_along_axis(table, last), [7])
+    assert_tensor(hg.gather_nd(table, (last,)), [7])
+    for data, out in ((table, torch.empty(1)), (table, np.empty(1, "f4")), (table.bfloat16(), None)):
+        with pytest.raises(hg.OutOfRangeError):
+            hg.gather(data, last, out=out)
 
 
 def test_encodings_and_their_inverse(backend):
@@ -159,11 +183,6 @@ def test_a_forward_mode_gradient_is_never_lost():
 def test_tensors_with_no_plain_memory_are_refused(make, cause):
     with pytest.raises(TypeError, match=cause):
         hg.gather(make(), [0])
-
-
-def test_vmap_is_refused():
-    with pytest.raises(TypeError, match=r"torch\.func"):
-        torch.vmap(lambda row: hg.one_hot(row, 2))(torch.tensor([[0], [1]]))
 
 
 def test_conjugated_views(backend):

@@ -1,0 +1,63 @@
+"""Whether PyTorch is recording what happens to a tensor. It cannot see our work, so a record would lack it."""
+
+from operator import attrgetter
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+from torch.overrides import has_torch_function_unary
+
+
+def _private(path: str) -> Any:
+    """PyTorch has no public way to ask these things, or none that is quick enough for a small call."""
+    try:
+        return attrgetter(path)(torch)
+    except AttributeError:
+        raise ImportError(
+            f"PyTorch {torch.__version__} lacks torch.{path}, so hotgather cannot tell whether a tensor is being "
+            "traced or differentiated. Upgrade hotgather, or pass NumPy arrays"
+        ) from None
+
+
+_jit_is_tracing = _private("_C._is_tracing")
+_dispatch_modes = _private("_C._len_torch_dispatch_stack")
+_in_transform = _private("_C._are_functorch_transforms_active")
+_is_dispatching = _private("_C._dispatch_tls_is_dispatch_key_included")
+_PRE_DISPATCH = _private("_C.DispatchKey.PreDispatch")
+_private("autograd.forward_ad._current_level")
+
+
+def is_recording(tensor: Any = None) -> Any:
+    """A quick test that is true whenever `refuse_recorded` would raise, `requires_grad` apart."""
+    return (
+        has_torch_function_unary(tensor)  # of anything, under `make_fx`
+        or _jit_is_tracing()
+        or _dispatch_modes()
+        or _in_transform()
+        or forward_ad._current_level >= 0  # only then can a tensor have a tangent
+    )
+
+
+def refuse_recorded(tensor: Any, name: str) -> None:
+    if tracer := _tracer(tensor):
+        raise TypeError(
+            f"{name} is a tensor under {tracer}, which cannot trace hotgather's work and would miss it. "
+            "Call hotgather outside the traced function, or use PyTorch's own operator"
+        )
+    if tensor.requires_grad or forward_ad.unpack_dual(tensor).tangent is not None:
+        raise TypeError(
+            f"{name} requires grad, and hotgather records none, so the gradient would be lost. "
+            "Use PyTorch's own operator, or pass `.detach()` if you need no gradient"
+        )
+
+
+def _tracer(tensor: Any) -> str | None:
+    if not isinstance(tensor, torch.Tensor):
+        return "torch.fx"
+    if _jit_is_tracing():
+        return "torch.jit.trace or the ONNX export that uses it"
+    if _in_transform():
+        return "a torch.func transform such as vmap, grad or functionalize"
+    if _dispatch_modes() or _is_dispatching(_PRE_DISPATCH):
+        return "make_fx, torch.export, fake tensors or another dispatch mode"
+    return None

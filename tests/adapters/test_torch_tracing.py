@@ -1,0 +1,180 @@
+"""A trace that cannot see our work is refused, and `torch.compile` runs us as we are."""
+
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hotgather as hg
+
+torch = pytest.importorskip("torch")
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+
+TABLE = np.arange(3.0)
+
+
+class Module(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+class Watcher(torch.utils._python_dispatch.TorchDispatchMode):
+    def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
+        return function(*arguments, **(keywords or {}))
+
+
+def watched(function, x):
+    with Watcher():
+        function(x)
+
+
+def faked(function, x):
+    with torch._subclasses.FakeTensorMode() as mode:
+        function(mode.from_tensor(x))
+
+
+TRACERS = {
+    "jit": lambda f, x: torch.jit.trace(f, x),
+    "onnx": lambda f, x: torch.onnx.export(Module(f), (x,), io.BytesIO(), dynamo=False),
+    "make_fx": lambda f, x: make_fx(f)(x),
+    "symbolic": lambda f, x: make_fx(f, tracing_mode="symbolic")(x),
+    "pre_dispatch": lambda f, x: make_fx(f, pre_dispatch=True)(x),
+    "functionalize": lambda f, x: torch.func.functionalize(f)(x),
+    "vmap": lambda f, x: torch.vmap(f)(x[None]),
+    "export": lambda f, x: torch.export.export(Module(f), (x,)),
+    "fake": faked,
+    "mode": watched,
+}
+CALLS = {
+    "labels": lambda x: hg.one_hot(x, 3),
+    "encoder": lambda x: hg.OneHot(3)(x),
+    "both": lambda x: hg.gather(x, x),
+    "indices": lambda x: hg.gather_nd(TABLE, (x,)),
+    "encoded": lambda x: hg.from_one_hot(x),
+    "out": lambda x: hg.one_hot(0, 2, out=x),
+    "on_value": lambda x: hg.one_hot([0], 2, on_value=x[0]),
+    "off_value": lambda x: hg.OneHot(2, off_value=x[0]),
+    "fill_value": lambda x: hg.gather(TABLE, [9], mode="fill", fill_value=x[0]),
+    "classes": lambda x: hg.one_hot([0], classes=x),
+    "list": lambda x: hg.one_hot([0, x[1]], 3),
+    "nested": lambda x: hg.gather([(x,), (x,)], [0]),
+    "fill": lambda x: hg.tensor(2).fill(x[0]),
+    "from_array": lambda x: hg.tensor(2).from_array([x[0], x[1]]),
+}
+
+
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("tracer", TRACERS)
+def test_a_trace_is_refused(backend, tracer, call):
+    with pytest.raises(TypeError, match=r"is a tensor under .* cannot trace hotgather"):
+        TRACERS[tracer](CALLS[call], torch.tensor([1, 0]))
+
+
+def test_a_symbolic_trace_is_refused():
+    with pytest.raises(TypeError, match=r"under torch\.fx"):
+        torch.fx.symbolic_trace(CALLS["labels"])
+
+
+def test_a_gradient_inside_a_list_is_never_lost():
+    forward = torch.autograd.forward_ad
+    with forward.dual_level(), pytest.raises(TypeError, match="an item of data requires grad"):
+        hg.gather([forward.make_dual(torch.ones(2), torch.ones(2))], [0])
+
+
+def test_what_records_nothing_is_served(backend):
+    labels = torch.tensor([1, 0])
+    with torch.device("cpu"), torch.autocast("cpu"), torch.autograd.forward_ad.dual_level():
+        assert hg.gather(labels, labels).tolist() == [0, 1]
+    assert hg.one_hot(list(labels), 2).tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize("tracer", ["jit", "make_fx", "pre_dispatch"])
+def test_a_custom_operator_may_call_us(tracer):
+    operator = torch.library.custom_op(
+        f"hotgather_test::{tracer}", CALLS["labels"], mutates_args=(), schema="(Tensor x) -> Tensor"
+    )
+    traced = TRACERS[tracer](lambda x: operator(x), torch.tensor([1, 0]))
+    assert traced(torch.tensor([2])).tolist() == [[0, 0, 1]]
+
+
+def run(code, **environment):
+    """In a new process, since first calls and the order of imports matter."""
+    root = Path(hg.__file__).parents[1]
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=root, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+# As where no module of ours was compiled.
+UNCOMPILED = """
+import os, sys
+from importlib.machinery import FileFinder, SourceFileLoader
+folder = os.path.abspath("hotgather")
+sys.path_importer_cache[folder] = FileFinder(folder, (SourceFileLoader, [".py"]))
+import hotgather._functions
+assert hotgather._functions.__file__.endswith(".py")
+"""
+COMPILED = """
+import numpy as np, torch, hotgather as hg
+
+def calls(x):
+    scores = torch.eye(3)[x] - 2
+    encoder = hg.OneHot(classes=[2, 0, 1], on_value=0.5)
+    with hg.default_dtypes(float=np.float16):
+        halves = hg.one_hot(x, 3)
+    results = [
+        hg.from_one_hot(scores), hg.from_one_hot(scores.numpy(), off_value=-2), halves,
+        hg.one_hot(x, dtype=torch.bfloat16), hg.one_hot(x.numpy(), 3, on_value=7), hg.multi_hot(x, 3),
+        hg.one_hot(x, 3, out=torch.empty(2, 3)), hg.one_hot("CA", classes="AC"), encoder.decode(encoder(x)),
+        hg.gather(scores, x + 1, mode="fill", fill_value=9), hg.gather_elements(scores, x[None], 1),
+        hg.take_along_axis(scores, x[None]), hg.gather_nd(scores, (0, x)),
+        hg.tensor(2).fill(x[0]), hg.tensor_like(x).from_array(x), hg.shapes.one_hot(x.shape, 3),
+        hg.OneHot(3).decode(hg.one_hot(x, 3, sparse=True)),
+    ]
+    return [torch.as_tensor(result) * 2 for result in results]
+
+compiled = torch.compile(calls, backend="aot_eager")
+for x in torch.tensor([[1, 2], [2, 0]]):
+    for ours, eager in zip(compiled(x), calls(x), strict=True):
+        torch.testing.assert_close(ours, eager, rtol=0, atol=0)
+print(hg.backend())
+"""
+
+
+@pytest.mark.parametrize(
+    ("first", "name"),
+    [
+        ("import hotgather", hg.backend()),
+        ("import torch._dynamo", hg.backend()),
+        (UNCOMPILED, "numpy"),
+    ],
+)
+def test_compile_gives_the_eager_results(first, name):
+    pytest.importorskip("scipy")
+    assert run(first + COMPILED, HOTGATHER_BACKEND=name).split() == [name]
+
+
+def test_a_lost_private_name_is_loud():
+    code = """
+import sys, types, warnings, pytest, torch
+sys.modules["torch._dynamo"] = types.ModuleType("torch._dynamo")
+with pytest.warns(RuntimeWarning, match="torch.compiler.disable"):
+    import hotgather as hg
+del torch.autograd.forward_ad._current_level
+with pytest.raises(ImportError) as caught:
+    hg.one_hot(torch.tensor([0]))
+print(caught.value)
+"""
+    assert "lacks torch.autograd.forward_ad._current_level" in run(code)
