@@ -87,6 +87,13 @@ def as_numbers(value: Any, name: str) -> Array:
     return exact
 
 
+def exact_array(labels: list[Any]) -> Array:
+    """A flat array in which each label keeps its value."""
+    table = np.array(labels)
+    # NumPy would turn a number among strings into text, and ints of both signs past int64 into floats.
+    return table if table.tolist() == labels and table.dtype.kind != "f" else np.array(labels, dtype=object)
+
+
 def first_leaf(value: Any) -> Any:
     """The first item of nested lists that are not empty."""
     while isinstance(value, list | tuple):

@@ -8,13 +8,15 @@ from typing import Any, NoReturn
 import numpy as np
 
 from hotgather import _adapters, shapes
-from hotgather._arrays import as_array
+from hotgather._adapters._names import column_order
+from hotgather._adapters._scipy import is_sparse, sparse_columns
+from hotgather._arrays import as_array, exact_array
 from hotgather._classes import Classes, parse_classes
 from hotgather._defaults import Defaults
 from hotgather._defaults import current as default_dtypes
 from hotgather._dtypes import number_kind
 from hotgather._functions import Encoder, from_one_hot, gather
-from hotgather._layout import MAX_RANK
+from hotgather._layout import MAX_RANK, as_axis
 from hotgather._options import OneHotOptions
 from hotgather._plans import OneHotPlan, one_hot_plans
 from hotgather._types import Array, DType, OneHotMode, Size
@@ -79,21 +81,32 @@ class OneHot(Encoder):
 
         Where labels share a column, the first stands for them all. A row that is all `off_value` or all
         `fill_value` gives `missing`: by default `ignore_index` if there is one, else -1, or "" for text labels.
+        The columns of a DataFrame, and the labelled class dimension of a DataArray, are matched by name.
         """
         return self._decode(encoded, self._options.axis, missing)
 
-    def _decode(self, encoded: Any, axis: Any, missing: Any) -> Any:
+    def _decode(self, encoded: Any, axis: Any, missing: Any, order: list[int] | None = None) -> Any:
+        """`order` gives the place of each of our columns, where their names put them in another order."""
+        classes = self._plan.classes
         if adapter := _adapters.find(encoded):
-            return adapter.decode(partial(self._decode, missing=missing), encoded, axis)
-        encoded = encoded.toarray() if hasattr(encoded, "toarray") else as_array(encoded, "encoded")
-        classes, columns, found = self._plan.classes, self._columns(encoded, axis), encoded.shape[axis]
+            axis, names = adapter.class_axis(encoded, axis)
+            order = order if names is None else column_order(names, classes)
+            return adapter.decode(partial(self._decode, missing=missing, order=order), encoded, axis)
+        if not is_sparse(encoded):
+            encoded = encoded.toarray() if hasattr(encoded, "toarray") else as_array(encoded, "encoded")
+        number = as_axis(axis, encoded.ndim)
+        found = encoded.shape[number]
         if self.depth not in (None, found):
             raise ValueError(f"encoded has {found} columns on axis {axis}, but this encoder has {self.depth}")
+        if is_sparse(encoded):
+            columns = sparse_columns(self._columns, encoded, number)
+        else:
+            columns = self._columns(encoded if order is None else gather(encoded, order, number), number)
 
         if missing is None and self._options.ignore_index is not None:
             missing = self._options.ignore_index if classes is None else classes.as_written(self._options.ignore_index)
         if classes is None:
-            labels = None if missing in (None, -1) else _exact_array([*range(found), missing])
+            labels = None if missing in (None, -1) else exact_array([*range(found), missing])
         else:
             labels = _label_table(classes, missing, columns)
         # Column -1 counts from the end, where the table has `missing`.
@@ -171,10 +184,4 @@ def _label_table(classes: Classes, missing: Any, columns: Any) -> Array:
         if missing in classes.columns and (columns < 0).any():
             raise ValueError(f"a row has no class, and {missing!r} is a class here: pass `missing`")
     first = classes.first_labels()
-    return _exact_array([*(first.get(column, missing) for column in range(classes.depth)), missing])
-
-
-def _exact_array(labels: list[Any]) -> Array:
-    table = np.array(labels)
-    # NumPy would turn a number among strings into text, and ints of both signs past int64 into floats.
-    return table if table.tolist() == labels and table.dtype.kind != "f" else np.array(labels, dtype=object)
+    return exact_array([*(first.get(column, missing) for column in range(classes.depth)), missing])

@@ -1,6 +1,7 @@
 """Users' values as items of a dtype: which dtype they ask for, and whether it can hold them."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,8 @@ def sized(dtype: DType, values: Sequence[Any]) -> DType:
     no_width = dtype.kind in "SU" and dtype.itemsize == 0
     no_unit = dtype.kind in "mM" and np.datetime_data(dtype)[0] == "generic"
     if no_width or no_unit:
-        return np.result_type(np.empty(0, dtype), *(np.asarray(value).astype(dtype) for value in values))
+        arrays = (_numpy_times(np.asarray(value), dtype) for value in values)
+        return np.result_type(np.empty(0, dtype), *(array.astype(dtype) for array in arrays))
     return dtype
 
 
@@ -131,6 +133,7 @@ def _cast_numbers(source: Array, dtype: DType) -> tuple[Array, Array]:
 
 def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:
     """The cast to text, time or raw bytes, and where it kept the value."""
+    source = _numpy_times(source, dtype)
     if {source.dtype.kind, dtype.kind} == {"m", "M"}:
         raise TypeError("a date and a duration are different things")
     result = source.astype(dtype)
@@ -143,3 +146,22 @@ def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:
             kept &= result.astype("M8[Y]") == source.astype("M8[Y]")
         return result, kept | (exact != exact)  # NaT differs from itself
     return result, np.full(source.shape, dtype.kind != "V" or source.itemsize <= dtype.itemsize)
+
+
+def _numpy_times(source: Array, dtype: DType) -> Array:
+    """Objects on their way to a time dtype. NumPy would drop pandas's nanoseconds, and any time zone."""
+    if source.dtype.kind != "O" or dtype.kind not in "mM":
+        return source
+    return np.array([_numpy_time(value, dtype) for value in source.flat], object).reshape(source.shape)
+
+
+def _numpy_time(value: Any, dtype: DType) -> Any:
+    if not isinstance(value, date | timedelta):
+        return value
+    if value != value:  # pandas's NaT, which serves for both kinds
+        return dtype.type("NaT")
+    if isinstance(value, date) != (dtype.kind == "M"):
+        raise TypeError("a date and a duration are different things")
+    if getattr(value, "tzinfo", None) is not None:
+        raise TypeError(f"{value} has a time zone, and NumPy's dates have none")
+    return getattr(value, "asm8", value)

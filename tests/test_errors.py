@@ -47,7 +47,7 @@ def test_position_and_value(call, position, value):
 def test_it_is_a_public_index_error():
     error = raised(hg.one_hot, [3], 3)
     assert isinstance(error, IndexError)
-    assert b"hotgather." not in pickle.dumps(error)
+    assert type(error).__module__ == "hotgather"
     assert hg.OutOfRangeError("as a data loader makes it again").position is None
 
 

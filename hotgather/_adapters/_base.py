@@ -20,8 +20,7 @@ class Adapter(ABC):
     rank = 0
 
     def gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-        if (owner := adapter_for(indices)) is not None:
-            options = owner.for_indices(options)
+        options = with_index_defaults(indices, options)
         if out is None or (owner := adapter_for(out)) is None:
             return self._gather(run, data, indices, out, options)
         owner.write(out, lambda target: run(data, indices, target, options))
@@ -36,6 +35,10 @@ class Adapter(ABC):
     def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
         """Call `fill` on the memory of `out`, an array of this library."""
         raise TypeError(f"out is an immutable or lazy {type(out).__name__}, with no memory to write to: use the result")
+
+    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
+        """For an encoder with this `axis`: the axis that has the classes, and their names there, if any."""
+        return axis, None
 
     def for_indices(self, options: GatherOptions) -> GatherOptions:
         """The options, with the defaults that hold for indices of this library."""
@@ -65,6 +68,11 @@ class Adapter(ABC):
 
     @abstractmethod
     def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any: ...
+
+
+def with_index_defaults(indices: Any, options: GatherOptions) -> GatherOptions:
+    owner = adapter_for(indices)
+    return options if owner is None else owner.for_indices(options)
 
 
 def plain_indices(indices: Any, options: GatherOptions, convert: Callable[[Any], Any] = lambda part: part) -> Any:

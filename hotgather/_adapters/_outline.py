@@ -8,11 +8,11 @@ from hotgather._adapters._base import plain_indices
 from hotgather._adapters._registry import unwrap
 from hotgather._arrays import as_array, as_indices
 from hotgather._bounds import BAD, MISSING, resolved_chunks
-from hotgather._classes import Classes
 from hotgather._errors import bad_index
 from hotgather._options import GatherOptions
 from hotgather._plans import GatherPlan, gather_plans
 from hotgather._types import Array, Shape
+from hotgather._values import convert
 
 
 class GatherOutline(NamedTuple):
@@ -70,6 +70,7 @@ def flattens(options: GatherOptions) -> bool:
     return options.operation == "take_along_axis" and options.axis is None
 
 
-def column_labels(classes: Classes) -> list[Any]:
-    """A label for each column: the first of those that share it, or None."""
-    return list(map(classes.first_labels().get, range(classes.depth)))
+def refuse_rounded_times(values: Any, held: Any) -> None:
+    """pandas and xarray silently change a unit of time that they lack. `held` is the dtype that they chose."""
+    if type(values) is np.ndarray and values.dtype.kind in "mM" and held != values.dtype:
+        convert(values, held, "a labelled result")

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, parts_of
-from hotgather._adapters._outline import GatherOutline, bare, bare_indices, column_labels, flattens, outline_gather
+from hotgather._adapters._names import column_names
+from hotgather._adapters._outline import (
+    GatherOutline,
+    bare,
+    bare_indices,
+    flattens,
+    outline_gather,
+    refuse_rounded_times,
+)
 from hotgather._adapters._pandas_labels import (
     by_column,
     categories_of,
@@ -17,9 +25,11 @@ from hotgather._adapters._pandas_labels import (
     naming_bad_labels,
     plain,
 )
+from hotgather._adapters._pandas_take import take_labels, take_values
 from hotgather._adapters._registry import adapter_for
 from hotgather._layout import ABSENT, as_axis
 from hotgather._options import GatherOptions, OneHotOptions
+from hotgather._types import Shape
 
 _ONE_DTYPE = "this gather needs data of one NumPy dtype: pass `data.to_numpy(dtype)`"
 
@@ -41,6 +51,15 @@ class PandasAdapter(Adapter):
                 raise missing_value(indices, tuple(np.argwhere(missing)[0].tolist()), "the index")
         return by_column(plain, indices)
 
+    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
+        axes = _axes(encoded)
+        if axes is None:
+            return axis, None
+        names = axes[as_axis(axis, len(axes))]
+        if isinstance(names, pd.RangeIndex):
+            return axis, range(names.start, names.stop, names.step)
+        return axis, [None if pd.isna(name) is True else name for name in names.tolist()]
+
     def decode(self, run: RunDecode, encoded: Any, axis: Any) -> Any:
         result = run(self.unwrap(encoded, "encoded"), axis=axis)
         return result if encoded.ndim == 1 else _labelled(result, [encoded.axes[1 - as_axis(axis, 2)]])
@@ -56,28 +75,30 @@ class PandasAdapter(Adapter):
         if out is not None or options.sparse or result.ndim > 2:
             return result
         axes = (_axes(labels) or [None])[: result.ndim - 1]
-        axes.insert(as_axis(options.axis, result.ndim), categories if classes is None else column_labels(classes))
+        axes.insert(as_axis(options.axis, result.ndim), categories if classes is None else column_names(classes))
         return _labelled(result, axes)
 
     def _gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
         picks = bare_indices(indices, options)
         if flattens(options):
             data, options = data if np.ndim(data) == 1 else bare(data, "data").reshape(-1), options._replace(axis=0)
-        index_axes = next(filter(None, map(_axes, parts_of(indices))), None)
+        named = [part for part in parts_of(indices) if _axes(part) is not None]
+        if isinstance(data, pd.MultiIndex) and out is None and not named and options.fill_value is None:
+            outline = outline_gather(_stand_in(data), picks, options)
+            if len(outline.plan.layout.axes) == 1:
+                return take_labels(data, *outline.positions(picks))
 
         by_pandas = out is None and self._owns(data) and not _has_one_numpy_dtype(data)
-        table = np.broadcast_to(np.empty((), object), data.shape) if by_pandas else bare(data, "data")
+        table = _stand_in(data) if by_pandas else bare(data, "data")
         outline = outline_gather(table, picks, options)
         result = _take(run, data, picks, outline, options) if by_pandas else run(table, picks, out, options)
         if out is not None or len(outline.plan.layout.axes) not in (1, 2):
             return result
-        if isinstance(data, pd.Index) and index_axes is None and result.ndim == 1:
-            if isinstance(data, pd.MultiIndex):
-                return _take_labels(data, *outline.positions(picks))
-            return pd.Index(result, result.dtype, name=data.name)
-        if _axes(data) is None and index_axes is None:
+        if isinstance(data, pd.Index) and not named and result.ndim == 1:
+            return pd.Index(result, result.dtype, name=data.name, tupleize_cols=False)
+        if _axes(data) is None and not named:
             return result
-        axes = _gathered_axes(_axes(data), index_axes, picks, outline, result.shape)
+        axes = _gathered_axes(_axes(data), named, picks, outline, result.shape)
         return _labelled(result, axes, getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None)
 
     def _owns(self, value: Any) -> bool:
@@ -87,6 +108,11 @@ class PandasAdapter(Adapter):
 def _has_one_numpy_dtype(array: Any) -> bool:
     dtypes = set(array.dtypes) if array.ndim == 2 else {array.dtype}
     return len(dtypes) <= 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
+
+
+def _stand_in(data: Any) -> Any:
+    """An array of the same shape, for the core to check a call on."""
+    return np.broadcast_to(np.empty((), object), data.shape)
 
 
 def _axes(value: Any) -> list[Any] | None:
@@ -99,15 +125,19 @@ def _labelled(values: Any, axes: list[Any], name: Any = None) -> Any:
         return values.set_axis(axes[0]).set_axis(axes[1], axis=1)
     dtype = object if values.dtype == object else None  # or pandas would infer another
     if values.ndim == 1:
-        return pd.Series(values, axes[0], dtype, name, copy=False)
-    return pd.DataFrame(values, axes[0], axes[1], dtype, copy=False)
+        result = pd.Series(values, axes[0], dtype, name, copy=False)
+    else:
+        result = pd.DataFrame(values, axes[0], axes[1], dtype, copy=False)
+    if values.dtype.kind in "mM" and isinstance(values, np.ndarray):
+        refuse_rounded_times(values, result.to_numpy().dtype)
+    return result
 
 
 def _take(run: RunGather, data: Any, indices: Any, outline: GatherOutline, options: GatherOptions) -> Any:
     """A flat list of rows or columns of data whose dtypes NumPy lacks, or that has several. Each keeps its own."""
     positions, axes = outline.positions(indices)[0], outline.plan.layout.axes
     if data.ndim == 1 and axes in ((), ((ABSENT, 0),)):
-        values = _take_values(data, positions.reshape(-1), options.fill_value)
+        values = take_values(data, positions.reshape(-1), options.fill_value)
         return values if axes else values[0]
     if axes == ((0, ABSENT), (ABSENT, 0)) and (positions >= 0).all():
         return data.take(positions, axis=1)
@@ -116,40 +146,29 @@ def _take(run: RunGather, data: Any, indices: Any, outline: GatherOutline, optio
     columns = (
         run(np.asarray(column), indices, None, options._replace(axis=0))
         if isinstance(column.dtype, np.dtype)
-        else _take_values(column, positions, options.fill_value)
+        else take_values(column, positions, options.fill_value)
         for column in columns_of(data)
     )
     return pd.DataFrame({number: _labelled(column, [None]) for number, column in enumerate(columns)}, copy=False)
 
 
-def _take_values(column: Any, positions: Any, fill_value: Any) -> Any:
-    values = getattr(column, "array", column).take(positions, allow_fill=True)
-    if fill_value is not None:
-        values[positions < 0] = fill_value  # `take` would change the dtype to suit it
-    return values
-
-
-def _gathered_axes(data: Any, indices: Any, picks: Any, outline: GatherOutline, shape: tuple[int, ...]) -> list[Any]:
-    """Labels for each result axis from the axes of the inputs, which are None where an input has no labels."""
+def _gathered_axes(data: Any, named: list[Any], picks: Any, outline: GatherOutline, shape: Shape) -> list[Any]:
+    """Labels for each result axis. `data` is the data's axes or None, and `named` the indices that have labels."""
     layout, axes = outline.plan.layout, []
+    rank = len(outline.index_shape) - isinstance(picks, tuple)
     for size, (data_axis, index_axis) in zip(shape, layout.axes, strict=True):
-        if data and data_axis != ABSENT and len(data[data_axis]) >= size:
+        # The arrays of a tuple broadcast, so their axes count from the end.
+        along = [part for part in named if index_axis != ABSENT and part.ndim >= rank - index_axis]
+        source = next((part for part in along if part.shape[index_axis - rank] == size), None)
+        if data and data_axis != ABSENT and len(data[data_axis]) >= size and not isinstance(source, pd.Series):
             axes.append(data[data_axis][:size])
-        elif indices and 0 <= index_axis < len(indices) and len(indices[index_axis]) == size:
-            axes.append(indices[index_axis])
+        elif source is not None:
+            axes.append(source.axes[index_axis - rank])
         elif data and len(outline.index_shape) == 1 and not layout.packed:
-            axes.append(_take_labels(data[layout.indexed[0]], *outline.positions(picks)))
+            axes.append(take_labels(data[layout.indexed[0]], *outline.positions(picks)))
         else:
             axes.append(None)
     return axes
-
-
-def _take_labels(labels: Any, positions: Any) -> Any:
-    """Null where the value was filled."""
-    if (positions >= 0).all():
-        return labels.take(positions)
-    values = pd.api.extensions.take(labels.to_numpy(object), positions, allow_fill=True)
-    return pd.Index(values, name=labels.name, tupleize_cols=False).infer_objects()
 
 
 adapter = PandasAdapter()

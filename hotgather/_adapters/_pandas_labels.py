@@ -29,10 +29,9 @@ def by_column(read: Callable[[Any], Array], array: Any) -> Array:
     columns = list(map(read, columns_of(array)))
     if not columns:
         return np.empty(array.shape, np.int64)
-    # To find one dtype for int64 and uint64, NumPy would round them to floats.
-    return np.stack(
-        columns, 1, dtype=object if {"u", "i"} <= {c.dtype.kind for c in columns if c.itemsize == 8} else None
-    )
+    # To find one dtype for uint64 and a signed integer, NumPy would round them to floats.
+    is_mixed = any(c.dtype == np.uint64 for c in columns) and any(c.dtype.kind == "i" for c in columns)
+    return np.stack(columns, 1, dtype=object if is_mixed else None)
 
 
 def plain(column: Any, text: bool = False) -> Array:

@@ -67,7 +67,7 @@ def find(*arrays: Any) -> "Adapter | None":
     """
     best = None
     for array in arrays:
-        adapter = _adapters[type(array)]
+        adapter = None if array is None else _adapters[type(array)]
         if adapter is not best and adapter is not None and (best is None or adapter.rank > best.rank):
             best = adapter
     return best

@@ -3,24 +3,38 @@
 import operator
 from collections.abc import Callable, Hashable, Sequence
 from functools import reduce
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from hotgather._adapters._base import Adapter, RunDecode, RunGather, RunOneHot, parts_of, plain_indices
+from hotgather._adapters._base import (
+    Adapter,
+    RunDecode,
+    RunGather,
+    RunOneHot,
+    parts_of,
+    plain_indices,
+    with_index_defaults,
+)
+from hotgather._adapters._names import column_names
 from hotgather._adapters._outline import (
     GatherOutline,
     bare,
     bare_indices,
-    column_labels,
     flattens,
     is_lazy,
     outline_gather,
+    refuse_rounded_times,
 )
 from hotgather._adapters._registry import unwrap
+from hotgather._adapters._xarray_pairing import memory_of, refuse_other_coords
+from hotgather._errors import OutOfRangeError
 from hotgather._layout import ABSENT, Layout, as_axis
 from hotgather._options import GatherOptions, OneHotOptions
+
+_CLASS = "class"
 
 
 class XarrayAdapter(Adapter):
@@ -32,8 +46,35 @@ class XarrayAdapter(Adapter):
     def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
         return plain_indices(indices.data, options)
 
+    def gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+        if _is_named(out) and any(map(_is_named, (data, *parts_of(indices)))):
+            return self._gather(run, data, indices, out, with_index_defaults(indices, options))
+        return super().gather(run, data, indices, out, options)
+
+    def one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
+        if not _is_named(out):
+            return super().one_hot(run, labels, out, options)
+        if _is_named(labels):
+            dims, coords = _encoding_axes(labels, options, out.ndim)
+        else:
+            options = options._replace(axis=_axis_number(out, options.axis))
+            dims, name = list(out.dims), out.dims[as_axis(options.axis, out.ndim)]
+            coords = _class_coords(name, labels, options)
+        run(labels.data if _is_named(labels) else labels, memory_of(out, dims, coords), _numbered(options))
+        return out
+
     def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
-        fill(out.data)
+        fill(memory_of(out, out.dims, {}))
+
+    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
+        if not isinstance(axis, str) and _CLASS in encoded.dims:
+            axis = _CLASS  # as the encoder named it, wherever it has moved since
+        dim = encoded.dims[as_axis(_axis_number(encoded, axis), encoded.ndim)]
+        if dim not in encoded.coords:
+            return axis, None
+        names = encoded[dim].variable
+        nulls = names.isnull().values
+        return axis, [None if null else name for name, null in zip(names.values.tolist(), nulls, strict=True)]
 
     def decode(self, run: RunDecode, encoded: Any, axis: Any) -> Any:
         number = as_axis(_axis_number(encoded, axis), encoded.ndim)
@@ -42,60 +83,96 @@ class XarrayAdapter(Adapter):
         return _labelled(result, _without(encoded, [encoded.dims[number]]).coords, dims, encoded.name)
 
     def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        name, axis = (options.axis, -1) if isinstance(options.axis, str) else ("class", options.axis)
-        result = run(labels.data, out, options._replace(axis=axis))
+        result = run(labels.data, out, _numbered(options))
         if out is not None or options.sparse:
             return result
-
-        # Strings of several characters gain an axis, if each character is a label.
-        dims = [*labels.dims, "position"][: result.ndim - 1 + options.multi]
-        coords = _without(labels, [dims.pop()] if options.multi else []).coords
-        if name in dims or name in coords:
-            raise ValueError(f"the labels already have a {name!r}: give the class dimension a new name with `axis`")
-        dims.insert(as_axis(axis, result.ndim), name)
-        encoded = _labelled(unwrap(result, "the result"), coords, dims, labels.name)
-        if options.classes is not None:
-            return encoded.assign_coords({name: column_labels(options.classes)})
-        if hasattr(result, "columns"):  # the labels were categorical, and pandas named the columns
-            return encoded.assign_coords({name: result.axes[axis].rename(None)})
-        return encoded
+        dims, coords = _encoding_axes(labels, options, result.ndim)
+        return _labelled(unwrap(result, "the result"), coords, dims, labels.name)
 
     def _gather(self, run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
         if flattens(options):
             data, options = bare(data, "data").reshape(-1), options._replace(axis=0)
         options = options._replace(axis=_axis_number(data, options.axis))
-        indices = _arranged(data, indices, options)
-        table, picks = bare(data, "data"), bare_indices(indices, options)
-        outline = outline_gather(table, picks, options)
-        layout = outline.plan.layout
-        named = list(filter(_is_named, parts_of(indices)))
-        dims = _result_dims(getattr(data, "dims", None), named[0].dims if named else None, layout)
-        if out is not None:
-            return run(table, picks, out, options)
-        lazy_indices = any(map(is_lazy, parts_of(picks)))
-        # A DataArray needs an array, where the core would return the item itself.
-        scalar = None if dims or lazy_indices or is_lazy(table) else np.empty((), table.dtype)
-        result = run(table, picks, scalar, options)
+        given, indices = indices, _arranged(data, indices, options)
+        try:
+            return _gather_arranged(run, data, indices, out, options)
+        except OutOfRangeError as error:
+            if not (_is_named(given) and error.position):
+                raise
+            raise error.moved_to(tuple(error.position[indices.get_axis_num(dim)] for dim in given.dims)) from None
 
-        if _is_named(data) and not any(len(array.coords) for array in (data, *named)):
-            # Merging even no coordinates takes longer than a small gather.
-            return _labelled(result, None, dims, data.name, data.attrs)
-        sizes = dict(zip(dims, result.shape, strict=True))
+
+def _numbered(options: OneHotOptions) -> OneHotOptions:
+    """A string as `axis` names the new dimension, and puts it last."""
+    return options._replace(axis=-1) if isinstance(options.axis, str) else options
+
+
+def _encoding_axes(labels: Any, options: OneHotOptions, ndim: int) -> tuple[list[Hashable], Any]:
+    """The dimensions and coordinates of an encoding of this rank."""
+    name = options.axis if isinstance(options.axis, str) else _CLASS
+    # Strings of several characters gain an axis, if each character is a label.
+    dims = [*labels.dims, "position"][: max(ndim - 1 + options.multi, labels.ndim)]
+    coords = _without(labels, [dims.pop()] if options.multi and dims else []).coords
+    if name in dims or name in coords:
+        raise ValueError(f"the labels already have a {name!r}: give the class dimension a new name with `axis`")
+    if len(set(dims)) < len(dims):
+        raise ValueError("the labels already have a 'position', which their characters would add: rename it")
+    dims.insert(as_axis(_numbered(options).axis, len(dims) + 1), name)
+    classes = _class_coords(name, labels.data, options)
+    return dims, coords.assign(classes) if classes else coords
+
+
+def _class_coords(name: Hashable, labels: Any, options: OneHotOptions) -> dict[Hashable, Any]:
+    if options.classes is not None:
+        return {name: column_names(options.classes)}
+    categories = getattr(getattr(labels, "dtype", None), "categories", None)
+    return {} if categories is None else {name: categories.rename(None)}
+
+
+def _gather_arranged(run: RunGather, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+    table, picks = bare(data, "data"), bare_indices(indices, options)
+    outline = outline_gather(table, picks, options)
+    layout = outline.plan.layout
+    named = list(filter(_is_named, parts_of(indices)))
+    dims = _result_dims(getattr(data, "dims", None), named[0].dims if named else None, layout)
+    lazy_indices = any(map(is_lazy, parts_of(picks)))
+
+    coords: Any = {}
+    picked = {}
+    # Merging even no coordinates takes longer than a small gather.
+    if any(len(array.coords) for array in filter(_is_named, (data, *named))):
         listing = indices.dims[-1:] if layout.packed and _is_named(indices) else ()
         sources = [_without(part, listing) for part in named]
         if _is_named(data):
             sources.insert(0, _without(data, [data.dims[axis] for axis in layout.indexed]))
-        coords = xr.merge([_fitted(source, sizes) for source in sources], join="exact", compat="override").coords
-        if not _is_named(data):
-            return _labelled(result, coords, dims, None)
-        if options.operation in ("gather", "gather_nd") and not lazy_indices:
-            picked = _picked_coords(data, picks, outline, dims)
-            coords = coords.assign(picked.drop_vars(list(coords), errors="ignore").coords)
-        return _labelled(result, coords, dims, data.name, data.attrs)
+        shape = layout.shape(table.shape, outline.index_shape)
+        coords = _merged([_fitted(source, dict(zip(dims, shape, strict=True))) for source in sources])
+        if _is_named(data) and options.operation in ("gather", "gather_nd") and not lazy_indices:
+            picked = _picked_coords(data, picks, outline, dims).drop_vars(list(coords), errors="ignore").coords
+
+    if _is_named(out):
+        run(table, picks, memory_of(out, dims, coords), options)
+        if any(name in out.coords for name in picked):  # they are a part of the result, so the old ones must go
+            out.coords.update(picked)
+        return out
+    if out is not None:
+        return run(table, picks, out, options)
+    # A DataArray needs an array, where the core would return the item itself.
+    scalar = None if dims or lazy_indices or is_lazy(table) else np.empty((), table.dtype)
+    coords = xr.Coordinates(coords).assign(picked) if picked else coords or None
+    name, attrs = (data.name, data.attrs) if _is_named(data) else (None, None)
+    return _labelled(run(table, picks, scalar, options), coords, dims, name, attrs)
+
+
+def _merged(sources: list[Any]) -> Any:
+    for earlier, later in combinations(sources, 2):
+        refuse_other_coords(earlier.coords, later.coords, "data and indices")
+    return xr.merge(sources, join="exact", compat="override").coords
 
 
 def _labelled(values: Any, coords: Any, dims: Sequence[Hashable], name: Hashable, attrs: Any = None) -> Any:
     array = xr.DataArray(values, coords, dims, attrs=attrs)
+    refuse_rounded_times(values, array.dtype)
     array.name = name  # given None, the constructor would take a Dask array's key for the name
     return array
 
@@ -173,7 +250,16 @@ def _picked_coords(data: Any, indices: Any, outline: GatherOutline, dims: list[H
     found = reduce(operator.and_, (position >= 0 for position in positions))
     if found.all():
         return picked
-    return xr.Dataset(coords={name: coord.to_base_variable().where(found) for name, coord in picked.variables.items()})
+    return xr.Dataset(coords={name: _null_unless(found, coord) for name, coord in picked.variables.items()})
+
+
+def _null_unless(found: Any, coord: Any) -> Any:
+    coord = coord.to_base_variable()
+    # To make room for the null, xarray turns integers into floats, which hold them only up to 2**53.
+    is_wide = isinstance(coord.dtype, np.dtype) and coord.dtype.kind in "iu" and coord.dtype.itemsize == 8
+    if is_wide and (is_lazy(coord.data) or (abs(coord.values.astype(float)) >= 2**53).any()):
+        coord = coord.astype(object)
+    return coord.where(found)
 
 
 adapter = XarrayAdapter()

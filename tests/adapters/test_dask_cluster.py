@@ -1,5 +1,7 @@
 """Dask with two worker processes on loopback."""
 
+import sys
+
 import numpy as np
 import pytest
 from gather_calls import assert_same
@@ -59,10 +61,21 @@ def test_every_function(client):
 
 
 def test_an_error_reaches_the_caller(client):
-    with pytest.raises(IndexError, match=r"label 5 at position \(5,\) is outside the range \[0, 5\)"):
+    with pytest.raises(hg.OutOfRangeError, match=r"label 5 at position \(5,\) is outside the range") as caught:
         client.compute(hg.one_hot(da.arange(6, chunks=2), 5)).result()
+    assert (caught.value.position, caught.value.value) == ((5,), 5)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a mapped file cannot be replaced")
+def test_workers_get_the_mapped_values_of_a_replaced_file(client, tmp_path):
+    np.save(tmp_path / "table.npy", [5, 6])
+    result = hg.gather(np.load(tmp_path / "table.npy", mmap_mode="r"), da.arange(2, chunks=1))
+    np.save(tmp_path / "new.npy", [7, 8])
+    (tmp_path / "new.npy").replace(tmp_path / "table.npy")
+    assert client.compute(result).result().tolist() == [5, 6]
+
+
+@pytest.mark.skipif(sys.platform not in ("linux", "win32"), reason="the values are sent")
 def test_workers_map_a_table_larger_than_their_memory(client, tmp_path):
     table = np.memmap(tmp_path / "table", np.uint8, "w+", shape=(4 * MEMORY_LIMIT // 64, 64))
     table[-1] = 7

@@ -106,3 +106,16 @@ def test_data_decides_between_two_libraries(backend):
     torch = pytest.importorskip("torch")
     assert_jax(hg.gather(jnp.array([5, 6]), torch.tensor([1])), [6], np.int32)
     assert type(hg.gather(torch.tensor([5, 6]), jnp.array([1]))) is torch.Tensor
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e4m3b11fnuz", "float8_e4m3fn", "float8_e5m2", "int4"],
+)
+def test_narrow_dtypes(backend, name):
+    dtype = getattr(jax.numpy, name)
+    encoded = hg.one_hot(jax.numpy.array([1, 0]), 2, dtype=dtype)
+    taken = hg.gather(encoded, [1, 5], mode="fill", fill_value=2)
+    assert isinstance(taken, jax.Array)
+    assert (taken.dtype, taken.tolist()) == (dtype, [[1, 0], [2, 2]])
+    assert hg.from_one_hot(encoded).tolist() == [1, 0]

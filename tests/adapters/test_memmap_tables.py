@@ -40,6 +40,10 @@ def test_a_table_is_read_only_where_indexed(backend, tmp_path, call):
     assert 0 < resident_bytes(path) < table.nbytes / 50
 
 
+by_name = pytest.mark.skipif(sys.platform not in ("linux", "win32"), reason="the values are sent")
+
+
+@by_name
 @pytest.mark.parametrize("view", [lambda x: x, lambda x: x[:10:-3, 2:], lambda x: np.asarray(x.T), lambda x: x[:0]])
 def test_a_mapped_array_is_shipped_by_name(tmp_path, view):
     np.save(tmp_path / "table.npy", np.arange(10_000).reshape(100, 100))
@@ -54,3 +58,17 @@ def test_changes_that_the_file_lacks_are_shipped(tmp_path):
     table = np.load(tmp_path / "table.npy", mmap_mode="c")
     table[1] = 7
     assert pickle.loads(pickle.dumps(Shipped(table))).array.tolist() == [0, 7, 0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep a mapped file in place, or get the values")
+@pytest.mark.parametrize("successor", [b"\2" * 8, b""])
+def test_a_file_that_replaced_the_mapped_one_is_never_read(tmp_path, successor):
+    path = tmp_path / "table"
+    path.write_bytes(b"\1" * 8)
+    table = np.memmap(path, mode="r")
+    sent = pickle.dumps(pickle.loads(pickle.dumps(Shipped(table))))  # by way of a scheduler
+    path.unlink()
+    path.write_bytes(successor)
+    with pytest.raises(OSError, match="not the file that the table maps"):
+        pickle.loads(sent).array.sum()
+    assert pickle.loads(pickle.dumps(Shipped(table))).array.tolist() == [1] * 8

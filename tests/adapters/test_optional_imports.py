@@ -33,3 +33,30 @@ for user_api in (None, "hotgather", "blas"):
 print(hotgather.get_num_threads())
 """
     assert run(code).split() == ["3", "1", "1", "3", "3"]
+
+
+@pytest.mark.parametrize(
+    ("library", "setup", "cause"),
+    [
+        ("jax", "jax.__version__ = '0.4.34'; x = jax.numpy.arange(2)", "needs jax 0.4.35 or later"),
+        ("dask.array", "dask.__version__ = '2024.12.0'; x = dask.array.arange(2)", "needs dask 2024.12.1 or later"),
+    ],
+)
+def test_an_old_version_is_named(library, setup, cause):
+    pytest.importorskip(library)
+    code = f"import pytest, hotgather, {library}; {setup}; "
+    assert cause in run(code + "print(pytest.raises(ImportError, hotgather.one_hot, x, 2).value)")
+
+
+def test_query_planning_is_named():
+    if not hasattr(pytest.importorskip("dask.array"), "array_expr_enabled"):
+        pytest.skip("this Dask has no query planning")
+    code = """
+import dask, pytest, hotgather as hg
+dask.config.set({"array.query-planning": True})
+import dask.array as da
+x = da.arange(2, chunks=1)
+for call in ((hg.one_hot, x, 2), (hg.gather, x, [0]), (hg.gather, [0], x), (hg.from_one_hot, x)):
+    print(pytest.raises(TypeError, *call).value)
+"""
+    assert run(code).count("array.query-planning") == 4

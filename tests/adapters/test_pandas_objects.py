@@ -189,3 +189,161 @@ def test_a_missing_index_follows_mode(backend):
             hg.gather([5, 6], picks, mode=mode)
     with pytest.raises(TypeError, match="must be integers"):
         hg.gather([5, 6], pd.Series([True, None], dtype="boolean"), mode="fill")
+
+
+def test_decode_matches_columns_by_name(backend):
+    encoder, labels = hg.OneHot(classes=["dog", "cat"]), pd.Series(["dog", "cat", "cat"], ROWS)
+    dummies = pd.get_dummies(labels)
+    pd.testing.assert_series_equal(encoder.decode(dummies), labels)
+    pd.testing.assert_series_equal(hg.OneHot(classes=["dog", "cat"], axis=0).decode(dummies.T), labels)
+    assert encoder.decode(dummies.loc["x"]) == "dog"
+    assert encoder.decode(pd.DataFrame({"cat": [0.5], "dog": [0.5]})).tolist() == ["dog"]  # the first class wins
+    assert encoder.decode(pd.DataFrame([[0, 1]])).tolist() == ["cat"]
+    assert hg.OneHot().decode(dummies).tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "labels"),
+    [
+        ({"depth": 3}, [2, 0]),
+        ({"classes": [2, 0, 1]}, [2, 0]),
+        ({"classes": "CAT"}, ["C", "A"]),
+        ({"classes": {"cat": 0, "kitten": 0, "dog": 2}}, ["dog", "cat"]),
+        ({"classes": {2**53 + 1: 0, 2**53: 2}}, [2**53, 2**53 + 1]),
+    ],
+)
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0], [1, 2, 0]])
+def test_decode_in_any_order_of_columns(backend, options, labels, order):
+    encoder = hg.OneHot(**options)
+    assert encoder.decode(encoder(pd.Series(labels)).iloc[:, order]).tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("options", "columns"),
+    [
+        ({"classes": ["dog", "cat"]}, ["pet_cat", "pet_dog"]),
+        ({"classes": ["dog", "cat"]}, ["dog", "dog"]),
+        ({"classes": ["dog", "cat", "emu"]}, ["dog", "cat"]),
+        ({"classes": [1, 2]}, [0, 1]),
+        ({"classes": [1, 0]}, None),
+        ({"depth": 2}, [1, 3]),
+    ],
+)
+def test_decode_never_guesses_a_column(backend, options, columns):
+    with pytest.raises(ValueError, match="to_numpy"):
+        hg.OneHot(**options).decode(pd.DataFrame([[0, 1]], columns=columns))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Index([2**53 + 1, 3], name="id"),
+        pd.Index([2**64 - 1, 3]),
+        pd.Index([True, False]),
+        pd.Index([2**53 + 1, 0.5], object),
+        pd.Index(["a", "b"]),
+        pd.CategoricalIndex([2**53 + 1, 3]),
+        pd.IntervalIndex.from_breaks([2**53 + 1, 2**53 + 3, 2**53 + 5]),
+        pd.date_range("2020", periods=2, freq="ns", tz="UTC")[::-1],
+        pd.RangeIndex(2**53 + 1, 2**53 + 3),
+    ],
+)
+def test_labels_beside_a_filled_row_are_exact(backend, labels):
+    index = hg.gather(pd.Series([1.0, 2.0], labels), [9, 0], mode="fill").index
+    assert (str(index[1]), index.name, index.isna().tolist()) == (str(labels[0]), labels.name, [True, False])
+
+
+def test_a_multi_index_beside_a_filled_row(backend):
+    labels = pd.MultiIndex.from_tuples([(2**53 + 1, "a")], names=["id", "part"])
+    for index in (hg.gather(pd.Series([1], labels), [0, 9], mode="fill").index, hg.gather(labels, [0, 9], mode="fill")):
+        assert (index.names, index.tolist()[0], pd.isna(list(index[1])).all()) == (labels.names, labels[0], True)
+    assert hg.gather(labels, [9, 0], mode="fill", fill_value=(0, "")).tolist() == [(0, ""), labels[0]]
+
+
+def test_only_the_labels_taken_are_read(backend):
+    size = 2**40
+    series = pd.Series(np.broadcast_to(1.0, size), pd.RangeIndex(size), copy=False)
+    assert hg.gather(series, [size - 1, size], mode="fill").index[0] == size - 1
+
+
+def test_indices_that_are_a_series_give_their_index(backend):
+    frame, picks = pd.DataFrame(np.arange(4).reshape(2, 2), ["x", "y"]), pd.Series([1, 0], ["p", "q"])
+    assert hg.gather(frame, picks, axis=1, batch_dims=1).to_dict() == {"p": 1, "q": 2}
+    assert hg.gather_nd(frame, (picks,), batch_dims=1).to_dict() == {"p": 1, "q": 2}
+    assert hg.gather_nd(frame, (picks[:1], picks)).to_dict() == {"p": 3, "q": 2}
+    assert hg.gather_nd(frame, ([[0], [1]], picks)).to_dict("list") == {"p": [1, 3], "q": [0, 2]}
+
+
+def filled(values, dtype, fill_value):
+    if "pyarrow" in str(dtype):
+        pytest.importorskip("pyarrow")
+    data = pd.Series(values, dtype=dtype)
+    result = hg.gather(data, [0, 9], mode="fill", fill_value=fill_value)
+    assert (result.dtype, result.iloc[0]) == (data.dtype, data.iloc[0])
+    return result.iloc[1]
+
+
+DAY, MOMENT = pd.Timestamp("2020-01-01"), pd.Timestamp(1500)
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype", "fill_value"),
+    [
+        (pd.Timedelta(1), "m8[ns]", pd.Timedelta(1500)),
+        (pd.Timedelta(1), "duration[ns][pyarrow]", pd.Timedelta(1500)),
+        (DAY, "M8[ns]", MOMENT),
+        (DAY, "datetime64[ns, UTC]", MOMENT.tz_localize("UTC")),
+        (1, "int64[pyarrow]", 2**53 + 1),
+        (2**53 + 1, "Sparse[int64]", 5),
+        (1, "Float32", 0.5),
+        ("a", "string[pyarrow]", "b"),
+        (pd.Interval(0, 1), "interval[int64, right]", pd.Interval(1, 2)),
+    ],
+)
+def test_a_fill_value_is_exact(backend, value, dtype, fill_value):
+    assert filled([value], dtype, fill_value) == fill_value
+
+
+def test_a_fill_value_may_be_null_or_spell_a_date(backend):
+    for value, dtype in ((DAY, "M8[s]"), (DAY - DAY, "m8[ns]"), (DAY, "datetime64[ns, UTC]")):
+        assert filled([value], dtype, pd.NaT) is pd.NaT
+    assert filled([1], "Int64", pd.NA) is pd.NA
+    assert filled([DAY], "datetime64[ns, UTC]", "2021") == pd.Timestamp("2021", tz="UTC")
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype", "fill_value"),
+    [
+        (1, "int64[pyarrow]", 0.5),
+        (1, "int8[pyarrow]", 300),
+        (1, "float32[pyarrow]", 1e300),
+        (1, "Float32", 1e300),
+        (1, "Sparse[int64]", 0.5),
+        (True, "bool[pyarrow]", 2),
+        ("a", "string[pyarrow]", 1),
+        (DAY, "M8[us]", MOMENT),
+        (DAY, "M8[ns]", MOMENT.tz_localize("UTC")),
+        (DAY, "M8[ns]", pd.Timedelta(1)),
+        (DAY, "timestamp[s][pyarrow]", MOMENT),
+        (DAY.date(), "date32[pyarrow]", MOMENT),
+        (DAY, "datetime64[s, UTC]", MOMENT.tz_localize("UTC")),
+        (DAY - DAY, "m8[us]", pd.Timedelta(1500)),
+        (pd.Interval(0, 1), "interval[int64, right]", pd.Interval(0.5, 2)),
+    ],
+)
+def test_a_fill_value_is_never_changed(backend, value, dtype, fill_value):
+    with pytest.raises((ValueError, OverflowError), match="fill_value"):
+        filled([value], dtype, fill_value)
+
+
+def test_times_of_pandas_as_other_values(backend):
+    assert hg.one_hot(0, 1, on_value=pd.Timedelta(1500), dtype="m8") == np.timedelta64(1500, "ns")
+    assert hg.tensor(2).from_array([MOMENT, pd.NaT], "M8[ns]").tolist() == [1500, None]
+
+
+def test_no_conversion_rounds(backend):
+    assert hg.gather(pd.Series([2**53 + 1], dtype="Sparse[int64]"), [0, 9], mode="fill").tolist()[0] == 2**53 + 1
+    frame = pd.DataFrame({"a": np.uint64([2**63 + 1]), "b": np.int8([0])})
+    assert hg.multi_hot(frame, classes=[0, 2**63, 2**63 + 1]).to_numpy().tolist() == [[1, 0, 1]]
+    with pytest.raises(ValueError, match="cannot hold 1500"):
+        hg.gather(np.array([1500], "m8[ps]"), pd.Series([0]))

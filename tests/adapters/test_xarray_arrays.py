@@ -139,3 +139,85 @@ def test_dask_backed_arrays_stay_lazy(backend, field):
     for result, expected in zip(results, calls(field), strict=True):
         assert result.chunks is not None
         xr.testing.assert_identical(result.compute(), expected)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_decode_matches_classes_by_name(backend, lazy):
+    labels, encoder = xr.DataArray(["dog", "cat"], dims="pet"), hg.OneHot(classes=["dog", "cat"])
+    encoded = encoder(labels).sortby("class")
+    if lazy:
+        pytest.importorskip("dask")
+        encoded = encoded.chunk(1)
+    for same in (encoded, encoded.T):
+        xr.testing.assert_equal(encoder.decode(same), labels)
+    assert encoder.decode(encoded.drop_vars("class")).values.tolist() == ["cat", "dog"]
+    with pytest.raises(ValueError, match="not one for each class"):
+        encoder.decode(encoded.assign_coords({"class": ["cat", "emu"]}))
+
+
+@pytest.mark.parametrize("classes", [[2**63 + 1, -1], {2**53 + 1: 0, -1: 2}])
+def test_class_coordinates_are_exact(backend, classes):
+    encoder, labels = hg.OneHot(classes=classes), xr.DataArray([-1], dims="x")
+    assert encoder(labels)["class"].values.tolist()[0] == next(iter(classes))
+    assert encoder.decode(encoder(labels)[:, ::-1]).values.tolist() == [-1]
+
+
+def test_coordinates_beside_a_filled_value_are_exact(backend):
+    ids = hg.gather(xr.DataArray([1.0], {"id": [2**53 + 1]}), [0, 9], mode="fill")["id"]
+    assert (ids.values.tolist()[0], ids.isnull().values.tolist()) == (2**53 + 1, [False, True])
+
+
+@pytest.mark.parametrize("make_out", [lambda: None, lambda: np.empty(2, int), lambda: xr.DataArray([0, 0], dims="y")])
+@pytest.mark.parametrize("name", ["y", "station"])
+def test_other_coordinates_are_refused(backend, field, make_out, name):
+    data, indices = field.assign_coords(station=("y", [10, 20])), xr.DataArray([0, 1], {name: ("y", [20, 10])}, "y")
+    with pytest.raises(ValueError, match="cannot align"):
+        hg.gather(data, indices, "x", batch_dims=1, out=make_out())
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, **out: hg.gather(x, [2, 0], "x", **out),
+        lambda x, **out: hg.take_along_axis(x, x[:, :2].drop_vars(["x", "width"]), "x", **out),
+        lambda x, **out: hg.one_hot(x[:, 0] // 2, classes=[1, 0], **out),
+        lambda x, **out: hg.multi_hot(x // 2, 2, **out),
+    ],
+)
+def test_out_is_matched_by_name(backend, field, call):
+    expected = call(field)
+    for out in (xr.zeros_like(expected), xr.zeros_like(expected.T)):
+        assert call(field, out=out) is out
+        xr.testing.assert_identical(out.transpose(*expected.dims), expected)
+    for out in (xr.zeros_like(expected)[::-1], xr.zeros_like(expected).rename(y="z")):
+        with pytest.raises(ValueError, match=r"cannot align|dimensions"):
+            call(field, out=out)
+        assert not out.any()
+
+
+def test_out_gets_the_coordinates_taken(backend, field):
+    xr.testing.assert_identical(hg.gather(field, [2, 0, 1], "x", out=field.copy()), field.isel(x=[2, 0, 1]))
+
+
+def test_the_classes_of_out_are_checked(backend):
+    out = xr.DataArray(np.zeros(2), {"pet": ["cat", "dog"]})
+    assert hg.one_hot("dog", classes=["cat", "dog"], out=out).sel(pet="dog") == 1
+    with pytest.raises(ValueError, match="'pet' differs"):
+        hg.one_hot("dog", classes=["dog", "cat"], out=out)
+
+
+def test_a_write_is_never_lost(backend, tmp_path):
+    pytest.importorskip("scipy")
+    xr.DataArray(np.zeros(2), {"x": [0.0, 0.5]}).to_netcdf(tmp_path / "out.nc", engine="scipy")
+    with xr.open_dataarray(tmp_path / "out.nc", cache=False) as out:
+        for call in (lambda out: hg.one_hot(1, 2, out=out), lambda out: hg.gather([5.0, 6.0], [1, 0], out=out)):
+            for lost in (out, out["x"]):
+                with pytest.raises(ValueError, match="write would be lost"):
+                    call(lost)
+        assert hg.one_hot(1, 2, out=out.load()).values.tolist() == [0, 1]
+
+
+def test_an_error_counts_in_the_indices_as_given(backend, field):
+    with pytest.raises(hg.OutOfRangeError) as caught:
+        hg.take_along_axis(field, xr.DataArray([[0, 7]], dims=("rank", "y")), "x")
+    assert caught.value.position == (0, 1)
