@@ -61,7 +61,7 @@ def one_hot(
         on_value: The default is one.
         off_value: The default is zero.
         dtype: The default is the dtype of `out`, else that of the on and off values, else float32.
-        mode: What a label out of range does: "raise" an IndexError, or give a row of `fill_value` ("fill").
+        mode: What a label out of range does: "raise" an OutOfRangeError, or give a row of `fill_value` ("fill").
         wrap_negative: Whether labels from `-depth` to -1 count from the end.
         ignore_index: A label that gives a row of `fill_value` in either mode.
         fill_value: The default is `off_value`.
@@ -155,9 +155,10 @@ def gather(
         indices: Integers of any shape and dtype.
         axis: The axis to select along. The default is `batch_dims`.
         batch_dims: How many leading axes `data` and `indices` share.
-        mode: What an index out of range does: "raise" an IndexError, give `fill_value` ("fill"),
+        mode: What an index out of range does: "raise" an OutOfRangeError, give `fill_value` ("fill"),
             move to the nearest end ("clip"), or "wrap" around.
-        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only,
+            and in `gather` and `gather_elements` not if the indices are a PyTorch tensor.
         fill_value: The value for mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype to write to. An error leaves it unchanged.
 

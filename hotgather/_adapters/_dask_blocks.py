@@ -50,7 +50,7 @@ def map_blocks(
     last, last_axes = arguments[-2:]
     split = tuple(n for n, blocks in enumerate(last.numblocks) if blocks > 1)
     return da.blockwise(
-        _Task(function, split),
+        _Task(function, split, repr(dtype)),
         tuple(range(len(chunks))),
         # Tells each task where its block lies on the axes that have several.
         ArraySliceDep(tuple(last.chunks[n] for n in split)),
@@ -68,6 +68,7 @@ def map_blocks(
 class _Task:
     function: Callable[..., Any]
     split: tuple[int, ...]
+    dtype: str  # for the keys: older versions of Dask give int4 and uint4 the same
 
     def __call__(self, box: Box, *blocks: Any) -> Any:
         try:

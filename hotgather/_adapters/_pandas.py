@@ -23,6 +23,7 @@ from hotgather._adapters._pandas_labels import (
     columns_of,
     missing_value,
     naming_bad_labels,
+    no_label,
     plain,
 )
 from hotgather._adapters._pandas_take import take_labels, take_values
@@ -67,7 +68,8 @@ class PandasAdapter(Adapter):
     def _one_hot(self, run: RunOneHot, labels: Any, out: Any, options: OneHotOptions) -> Any:
         classes, categories = options.classes, categories_of(labels, options)
         if categories is None:
-            numbers = by_column(partial(plain, text=classes is not None and classes.is_text), labels)
+            is_text = classes is not None and classes.is_text
+            numbers = by_column(partial(plain, text=is_text, absent=no_label(options)), labels)
         else:
             numbers, options = coded(labels, categories, options)
         with naming_bad_labels(labels, None if categories is None else classes):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,13 @@ def by_column(read: Callable[[Any], Array], array: Any) -> Array:
     return np.stack(columns, 1, dtype=object if is_mixed else None)
 
 
-def plain(column: Any, text: bool = False) -> Array:
+def no_label(options: OneHotOptions) -> int:
+    """A stand-in for a missing number that is neither a class nor ignored."""
+    taken = () if options.classes is None else options.classes.columns
+    return next(n for n in count(_NO_NUMBER, 2**10) if n not in taken and n != options.ignore_index)
+
+
+def plain(column: Any, text: bool = False, absent: int = _NO_NUMBER) -> Array:
     """A column's values, where a missing one is something that equals no class or position: for `text`, None."""
     if text and column.dtype.kind == "O":
         return np.asarray(column)  # no marker of a missing value equals a string, and to look for them is slow
@@ -44,9 +51,9 @@ def plain(column: Any, text: bool = False) -> Array:
     present = np.asarray(getattr(column, "array", column)[~missing])
     kind = present.dtype.kind
     if kind == "O" or not present.size or (kind == "u" and present.max() >= 2**63):
-        values = np.full(len(column), None if text else _NO_NUMBER, object)
+        values = np.full(len(column), None if text else absent, object)
     elif kind in "biuf":
-        values = np.full(len(column), _NO_NUMBER, np.float64 if kind == "f" else np.int64)
+        values = np.full(len(column), absent, np.float64 if kind == "f" else np.int64)
     else:
         return np.asarray(column)  # which the core refuses
     values[~missing] = present

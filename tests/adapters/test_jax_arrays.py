@@ -60,7 +60,7 @@ def test_nothing_is_narrowed_silently(backend):
     with pytest.raises(OverflowError, match="jax_enable_x64"):
         hg.from_one_hot(jnp.zeros((1, 2)), missing=2**40)
     assert_same(hg.gather(np.array([0, 2**40]), labels), np.array([2**40]))
-    with jax.enable_x64(True):
+    with (jax if hasattr(jax, "enable_x64") else pytest.importorskip("jax.experimental")).enable_x64(True):
         assert_jax(hg.one_hot(labels, 2, on_value=2**40), [[0, 2**40]], np.int64)
         assert_jax(hg.from_one_hot(jnp.eye(2)), [0, 1], np.int64)
 

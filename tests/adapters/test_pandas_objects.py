@@ -51,6 +51,7 @@ def test_any_categories_equal_get_dummies(backend, kind, values):
         (pd.array([-1, None, 0], "Int64"), {"classes": [0, -1]}),
         (pd.array([2**64 - 1, None, 0], "UInt64"), {"classes": [0, 2**64 - 1]}),
         (pd.array([2**60 + 1, None, 2**60], "Int64"), {"classes": [2**60, 2**60 + 1]}),
+        (pd.array([-(2**63), None, 0], "Int64"), {"classes": [0, -(2**63)]}),
         (pd.array([True, None, False], "boolean"), {}),
         (pd.array([1, None, 0], "Float32"), {}),
         (np.array([1, np.nan, 0]), {}),
