@@ -7,10 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._adapters import refuse_recorded
+
 
 def as_int(value: Any, name: str) -> int:
     if isinstance(value, bool | np.bool_) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be an integer, not {value!r}")
+    if type(value) is not int:
+        refuse_recorded(value, name)
     return operator.index(value)
 
 

@@ -3,36 +3,14 @@
 It has no entry points, so a library must register with it. If it is not imported yet, we wait until it is.
 """
 
-import sys
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from types import ModuleType
 from typing import Any
 
 from hotgather import _threads
-
-_NAME = "threadpoolctl"
+from hotgather._adapters._imports import once_imported
 
 
 def register_once_imported() -> None:
-    if module := sys.modules.get(_NAME):
-        _register(module)
-    else:
-        sys.meta_path.insert(0, _Finder())
-
-
-class _Finder:
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == _NAME else None
-        if spec is None or not isinstance(spec.loader, SourceFileLoader):
-            return None
-        spec.loader = _Loader(name, spec.loader.path)
-        return spec
-
-
-class _Loader(SourceFileLoader):
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        _register(module)
+    once_imported("threadpoolctl", _register)
 
 
 def _register(threadpoolctl: Any) -> None:

@@ -65,6 +65,10 @@ CALLS = {
     "on_value": lambda x: hg.one_hot([0], 2, on_value=x[0]),
     "off_value": lambda x: hg.OneHot(2, off_value=x[0]),
     "fill_value": lambda x: hg.gather(TABLE, [9], mode="fill", fill_value=x[0]),
+    "depth": lambda x: hg.one_hot([0], x[0]),
+    "axis": lambda x: hg.gather(TABLE, [0], x[1]),
+    "ignore_index": lambda x: hg.one_hot([0], 2, ignore_index=x[0]),
+    "size": lambda x: hg.tensor([x[0]]).fill(0),
     "classes": lambda x: hg.one_hot([0], classes=x),
     "list": lambda x: hg.one_hot([0, x[1]], 3),
     "nested": lambda x: hg.gather([(x,), (x,)], [0]),
@@ -78,6 +82,15 @@ CALLS = {
 def test_a_trace_is_refused(backend, tracer, call):
     with pytest.raises(TypeError, match=r"is a tensor under .* cannot trace hotgather"):
         TRACERS[tracer](CALLS[call], torch.tensor([1, 0]))
+
+
+@pytest.mark.parametrize("tracer", TRACERS)
+def test_a_trace_of_an_onnx_model_is_refused(tracer):
+    models = pytest.importorskip("onnx_models")
+    model = models.hgo.load(models.parse("(int64[2] x) => (int64[2] y) { y = Gather(x, x) }"))
+    assert model.forward(torch.tensor([1, 0])).tolist() == [0, 1]
+    with pytest.raises(TypeError, match="is a tensor under"):
+        TRACERS[tracer](lambda x: model.forward(x), torch.tensor([1, 0]))
 
 
 def test_a_symbolic_trace_is_refused():
