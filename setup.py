@@ -40,8 +40,8 @@ def cythonized() -> list[Extension]:
         )
         for name in names
     ]
-    # Plain Python modules where the cost of a call matters. They also run uncompiled.
-    sources += [Extension(f"hotgather.{name}", [f"hotgather/{name}.py"]) for name in ("_functions", "_create")]
+    # Plain Python, where the cost of a call matters. It also runs uncompiled.
+    sources.append(Extension("hotgather._functions", ["hotgather/_functions.py"]))
     directives = {"boundscheck": CHECKED, "wraparound": False, "initializedcheck": False, "cdivision": True}
     modules: list[Extension] = cythonize(
         sources,

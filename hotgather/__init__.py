@@ -1,15 +1,12 @@
 """Fast, safe one-hot encoding and gathering of arrays."""
 
 from hotgather import shapes
-from hotgather._adapters import _dynamo, _threadpoolctl
-from hotgather._backend import backend, set_cache_limit
-from hotgather._config import __version__, show_config
 from hotgather._create import tensor, tensor_like
-from hotgather._defaults import default_dtypes
 from hotgather._encoder import OneHot
-from hotgather._errors import OutOfRangeError
+from hotgather._ext.threads import get_num_threads, set_num_threads
 from hotgather._functions import from_one_hot, gather, gather_elements, gather_nd, multi_hot, one_hot, take_along_axis
-from hotgather._threads import get_num_threads, set_num_threads
+from hotgather._rules.errors import OutOfRangeError
+from hotgather._settings import __version__, backend, default_dtypes, set_cache_limit, show_config
 
 __all__ = [
     "OneHot",
@@ -32,6 +29,3 @@ __all__ = [
     "tensor",
     "tensor_like",
 ]
-
-_dynamo.register_once_imported()
-_threadpoolctl.register_once_imported()

@@ -1,5 +1,4 @@
-# cython: annotation_typing=False, boundscheck=True, wraparound=True
-"""Shape-first array creation. This module is also compiled, as it is, to keep small calls quick."""
+"""Shape-first array creation."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,20 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from hotgather import _adapters, _backend
-from hotgather._arguments import as_count
-from hotgather._arrays import as_array, as_numbers, first_leaf
-from hotgather._defaults import Defaults
-from hotgather._defaults import current as default_dtypes
-from hotgather._dtypes import number_kind
-from hotgather._ext.usable import moves
-from hotgather._extras import require
-from hotgather._layout import MAX_RANK, check_rank
-from hotgather._memo import Memo
-from hotgather._types import Array, DType, Shape
-from hotgather._values import as_item, convert, dtype_of, python_dtype, sized
-
-_PYTHON_DTYPES = Defaults(float=np.dtype(np.float64), int=np.dtype(np.int64), complex=np.dtype(np.complex128))
+from hotgather._adapters.registry import numpy_dtype, plain_array, plain_value, refuse_recorded_items, unwrap
+from hotgather._operations import backends
+from hotgather._rules.arguments import as_count
+from hotgather._rules.arrays import as_array, as_numbers, first_leaf
+from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.extras import require
+from hotgather._rules.layout import MAX_RANK, check_rank
+from hotgather._rules.plans import PYTHON_DTYPES, fill_plans
+from hotgather._rules.types import Array, DType, Shape, number_kind
+from hotgather._rules.values import convert, current_defaults, python_dtype, sized
 
 
 class Blank:
@@ -38,14 +33,17 @@ class Blank:
         """Return a new array with `value` everywhere. The value's type picks the dtype, unless one is given."""
         if self.shape is None:
             raise ValueError(f"fill needs sizes, but only the names {self.names} were given: pass a dict of sizes")
-        arguments = (value, self.dtype if dtype is None else dtype, default_dtypes.get())
-        item = _backend.kernels.remembered(_fill_items, arguments)
-        array = (_backend.kernels if moves(item.dtype) else _backend.fallback).full(self.shape, item)
+        if type(value) is not float and type(value) is not int:
+            value = plain_value(value, "the fill value")
+        arguments = (value, self.dtype if dtype is None else numpy_dtype(dtype), current_defaults.get())
+        plan = backends.kernels.remembered(fill_plans, arguments)
+        array = backends.backend_for(plan).full(self.shape, plan)
         return array if self.names is None else self._named(array)
 
     def from_array(self, values: Any, dtype: Any = None) -> Any:
         """Return a copy of `values`, which are flat in row-major order, or nested in this shape. Bytes are uint8."""
-        array = _as_values(values, self.dtype if dtype is None else _adapters.numpy_dtype(dtype))
+        keep_dynamo_out()
+        array = _as_values(values, self.dtype if dtype is None else numpy_dtype(dtype))
         if self.shape is None:
             if array.ndim != len(self.names or ()):
                 raise ValueError(f"the names {self.names} need one axis each, but values has shape {array.shape}")
@@ -68,6 +66,7 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
     """
     if type(shape) is tuple and _is_plain(shape):
         return Blank(shape)
+    keep_dynamo_out()
     if isinstance(shape, Mapping):
         return Blank(_as_shape(shape.values()), _as_names(shape))
     axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str) else (shape,)
@@ -78,9 +77,10 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
 
 def tensor_like(array: Any) -> Blank:
     """Start an array with the shape, axis names and dtype of another."""
+    keep_dynamo_out()
     if not (hasattr(array, "shape") and hasattr(array, "dtype")):
-        array = as_array(array, "array")
-    return Blank(_as_shape(array.shape), getattr(array, "dims", None), np.dtype(_adapters.numpy_dtype(array.dtype)))
+        array = plain_array(array, "array")
+    return Blank(tensor(tuple(array.shape)).shape, getattr(array, "dims", None), np.dtype(numpy_dtype(array.dtype)))
 
 
 def _is_plain(shape: tuple[Any, ...]) -> bool:
@@ -92,7 +92,7 @@ def _is_plain(shape: tuple[Any, ...]) -> bool:
 
 
 def _as_shape(sizes: Iterable[Any]) -> Shape:
-    shape = tuple(as_count(size, "a size") for size in sizes)
+    shape = tuple(as_count(plain_value(size, "a size"), "a size") for size in sizes)
     check_rank(len(shape))
     return shape
 
@@ -107,19 +107,14 @@ def _as_names(axes: Iterable[Any]) -> tuple[str, ...]:
     return names
 
 
-def _fill_item(value: Any, dtype: Any, defaults: Defaults) -> Array:
-    chosen = dtype_of([value], defaults, _PYTHON_DTYPES) if dtype is None else np.dtype(_adapters.numpy_dtype(dtype))
-    return as_item(value, sized(chosen, [value]), "the fill value")
-
-
-_fill_items = Memo(_fill_item, result_dtype=lambda item: item.dtype)
-
-
 def _as_values(values: Any, dtype: Any) -> Array:
     if isinstance(values, bytes | bytearray):
         values = np.frombuffer(values, np.uint8)
     elif isinstance(values, Iterator):
         values = list(values)
+    if type(values) is not np.ndarray:
+        refuse_recorded_items(values, "values")
+        values = unwrap(values, "values")
     dtype = None if dtype is None else np.dtype(dtype)
     if hasattr(values, "dtype"):
         array = as_array(values, "values")
@@ -148,4 +143,4 @@ def _python_values_dtype(values: Any, array: Array) -> DType:
     elif hasattr(first, "dtype"):
         return np.asarray(values).dtype
     kind = (number_kind(array.dtype) or "int") if array.size else "float"
-    return python_dtype(kind, default_dtypes.get(), _PYTHON_DTYPES)
+    return python_dtype(kind, current_defaults.get(), PYTHON_DTYPES)

@@ -7,20 +7,18 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from hotgather import _adapters, shapes
-from hotgather._adapters._names import column_order
-from hotgather._adapters._scipy import is_sparse, sparse_columns
-from hotgather._arrays import as_array, exact_array
-from hotgather._classes import Classes, parse_classes
-from hotgather._defaults import Defaults
-from hotgather._defaults import current as default_dtypes
-from hotgather._dtypes import number_kind
-from hotgather._functions import Encoder, from_one_hot, gather
-from hotgather._layout import MAX_RANK, as_axis
-from hotgather._options import OneHotOptions
-from hotgather._plans import OneHotPlan, one_hot_plans
-from hotgather._types import Array, DType, OneHotMode, Size
-from hotgather._values import as_item
+from hotgather import shapes
+from hotgather._adapters.names import column_order
+from hotgather._adapters.registry import adapter_for, plain_array, plain_options
+from hotgather._adapters.scipy import is_sparse, sparse_columns
+from hotgather._functions import Encoder, from_one_hot, gather, parsed
+from hotgather._rules.arrays import as_array, exact_array
+from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.labels.classes import Classes
+from hotgather._rules.layout import MAX_RANK, as_axis
+from hotgather._rules.plans import DecodeOptions, OneHotOptions, OneHotPlan, one_hot_plans
+from hotgather._rules.types import Array, DType, OneHotMode, Size, number_kind
+from hotgather._rules.values import Defaults, as_item, current_defaults
 
 
 class OneHot(Encoder):
@@ -48,11 +46,23 @@ class OneHot(Encoder):
         classes: Any = None,
         sparse: bool = False,
     ) -> None:
-        on_value, off_value, fill_value, ignore_index = map(_snapshot, (on_value, off_value, fill_value, ignore_index))
-        options = OneHotOptions(
-            False, depth, axis, on_value, off_value, _adapters.numpy_dtype(dtype), mode, wrap_negative, ignore_index,
-            fill_value, None if classes is None else parse_classes(classes), sparse, default_dtypes.get(),
-        )  # fmt: skip
+        keep_dynamo_out()
+        given = OneHotOptions(
+            multi=False,
+            depth=depth,
+            axis=axis,
+            on_value=on_value,
+            off_value=off_value,
+            dtype=dtype,
+            mode=mode,
+            wrap_negative=wrap_negative,
+            ignore_index=ignore_index,
+            fill_value=fill_value,
+            classes=None if classes is None else parsed(classes),
+            sparse=sparse,
+            defaults=current_defaults.get(),
+        )
+        options = OneHotOptions._make(map(_snapshot, plain_options(given)))
         # The labels' rank is not known yet, so check against the largest. An adapter resolves an axis's name.
         plan = one_hot_plans(None, MAX_RANK - 1, *(options._replace(axis=-1) if isinstance(axis, str) else options))
         fixed = options._replace(
@@ -83,17 +93,18 @@ class OneHot(Encoder):
         `fill_value` gives `missing`: by default `ignore_index` if there is one, else -1, or "" for text labels.
         The columns of a DataFrame, and the labelled class dimension of a DataArray, are matched by name.
         """
-        return self._decode(encoded, self._options.axis, missing)
+        keep_dynamo_out()
+        return self._decode(encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=missing))
 
-    def _decode(self, encoded: Any, axis: Any, missing: Any, order: list[int] | None = None) -> Any:
+    def _decode(self, encoded: Any, out: None, options: DecodeOptions, order: list[int] | None = None) -> Any:
         """`order` gives the place of each of our columns, where their names put them in another order."""
-        classes = self._plan.classes
-        if adapter := _adapters.find(encoded):
+        classes, axis, missing = self._plan.classes, options.axis, options.missing
+        if adapter := adapter_for(encoded):
             axis, names = adapter.class_axis(encoded, axis)
             order = order if names is None else column_order(names, classes)
-            return adapter.decode(partial(self._decode, missing=missing, order=order), encoded, axis)
+            return adapter.serve(partial(self._decode, order=order), (encoded,), None, options._replace(axis=axis))
         if not is_sparse(encoded):
-            encoded = encoded.toarray() if hasattr(encoded, "toarray") else as_array(encoded, "encoded")
+            encoded = encoded.toarray() if hasattr(encoded, "toarray") else plain_array(encoded, "encoded")
         number = as_axis(axis, encoded.ndim)
         found = encoded.shape[number]
         if self.depth not in (None, found):
@@ -105,12 +116,12 @@ class OneHot(Encoder):
 
         if missing is None and self._options.ignore_index is not None:
             missing = self._options.ignore_index if classes is None else classes.as_written(self._options.ignore_index)
-        if classes is None:
-            labels = None if missing in (None, -1) else exact_array([*range(found), missing])
-        else:
-            labels = _label_table(classes, missing, columns)
-        # Column -1 counts from the end, where the table has `missing`.
-        return columns if labels is None else gather(labels, columns)
+        if classes is not None:
+            return gather(_label_table(classes, missing, columns), columns)  # -1 counts from the end
+        if missing in (None, -1):
+            return columns
+        blank = exact_array([found, missing])[1:].reshape(())
+        return np.where(columns < 0, blank, columns)[()]
 
     def _columns(self, encoded: Array, axis: int) -> Any:
         """Each row's column, or -1."""
@@ -163,8 +174,7 @@ OneHot.__module__ = "hotgather"  # so that pickles name the public path
 
 def _snapshot(value: Any) -> Any:
     """A value that later writes by the caller cannot reach."""
-    value = _adapters.unwrap(value, "a value")
-    if hasattr(value, "__array__") and (array := as_array(value, "a value")).ndim == 0:
+    if hasattr(value, "__array__") and not isinstance(value, type) and (array := as_array(value, "a value")).ndim == 0:
         return array.copy() if array.dtype.kind in "SUV" or not array.dtype.isnative else array[()]
     return copy(value) if isinstance(value, np.ndarray) else value
 

@@ -6,17 +6,15 @@ This module is also compiled, as it is, because a Python call with this many key
 
 from typing import Any
 
-from hotgather import _backend
-from hotgather._classes import Classes, known_classes, parse_classes
-from hotgather._decode import checked_decode
-from hotgather._defaults import current
-from hotgather._gather import checked_gather
-from hotgather._one_hot import checked_one_hot
-from hotgather._options import OneHotOptions
-from hotgather._plans import decode_plans, gather_plans, one_hot_plans
-from hotgather._types import GatherMode, OneHotMode
+from hotgather._adapters.dispatch import general_decode, general_gather, general_one_hot
+from hotgather._adapters.registry import plain_value
+from hotgather._operations import backends
+from hotgather._rules.labels.classes import Classes, known_classes, parse_classes
+from hotgather._rules.plans import OneHotOptions, decode_plans, gather_plans, one_hot_plans
+from hotgather._rules.types import GatherMode, OneHotMode
+from hotgather._rules.values import current_defaults
 
-default_dtypes = current.get
+default_dtypes = current_defaults.get
 decode_shortcut: Any
 gather_shortcut: Any
 one_hot_shortcut: Any
@@ -25,15 +23,17 @@ one_hot_shortcut: Any
 def bind_shortcuts() -> None:
     """Look the back end's shortcuts up once, and again if a test switches the back end."""
     global decode_shortcut, gather_shortcut, one_hot_shortcut
-    decode_shortcut = _backend.kernels.decode_shortcut
-    gather_shortcut, one_hot_shortcut = _backend.kernels.gather_shortcut, _backend.kernels.one_hot_shortcut
+    decode_shortcut = backends.kernels.decode_shortcut
+    gather_shortcut, one_hot_shortcut = backends.kernels.gather_shortcut, backends.kernels.one_hot_shortcut
 
 
 bind_shortcuts()
 
 
-def _parsed(classes: Any) -> Classes:
-    return _backend.kernels.remembered(known_classes, (classes,)) if type(classes) is str else parse_classes(classes)
+def parsed(classes: Any) -> Classes:
+    if type(classes) is str:
+        return backends.kernels.remembered(known_classes, (classes,))
+    return parse_classes(plain_value(classes, "classes"))
 
 
 def one_hot(
@@ -74,9 +74,9 @@ def one_hot(
         An array with the shape of `indices`, and `depth` inserted at `axis`.
     """
     return one_hot_shortcut(
-        one_hot_plans, checked_one_hot, indices, out,
+        one_hot_plans, general_one_hot, indices, out,
         False, depth, axis, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else _parsed(classes), sparse, default_dtypes(),
+        None if classes is None else parsed(classes), sparse, default_dtypes(),
     )  # fmt: skip
 
 
@@ -102,9 +102,9 @@ def multi_hot(
     The other arguments are those of `one_hot`.
     """
     return one_hot_shortcut(
-        one_hot_plans, checked_one_hot, indices, out,
+        one_hot_plans, general_one_hot, indices, out,
         True, depth, -1, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else _parsed(classes), sparse, default_dtypes(),
+        None if classes is None else parsed(classes), sparse, default_dtypes(),
     )  # fmt: skip
 
 
@@ -123,7 +123,7 @@ def from_one_hot(encoded: Any, *, axis: int | str = -1, off_value: Any = 0, miss
     Returns:
         An int64 array, or a NumPy scalar for a single row.
     """
-    return decode_shortcut(decode_plans, checked_decode, encoded, axis, off_value, missing)
+    return decode_shortcut(decode_plans, general_decode, encoded, axis, off_value, missing)
 
 
 class Encoder:
@@ -134,7 +134,7 @@ class Encoder:
 
     def __call__(self, indices: Any, *, out: Any = None) -> Any:
         """Encode labels."""
-        return one_hot_shortcut(one_hot_plans, checked_one_hot, indices, out, self._options)
+        return one_hot_shortcut(one_hot_plans, general_one_hot, indices, out, self._options)
 
 
 def gather(
@@ -167,7 +167,7 @@ def gather(
         or a NumPy scalar if that is empty.
     """
     return gather_shortcut(
-        gather_plans, checked_gather, data, indices, out,
+        gather_plans, general_gather, data, indices, out,
         "gather", axis, batch_dims, mode, wrap_negative, fill_value,
     )  # fmt: skip
 
@@ -188,7 +188,7 @@ def gather_elements(
     axis, `data` is cropped. The other arguments are those of `gather`.
     """
     return gather_shortcut(
-        gather_plans, checked_gather, data, indices, out,
+        gather_plans, general_gather, data, indices, out,
         "gather_elements", axis, 0, mode, wrap_negative, fill_value,
     )  # fmt: skip
 
@@ -209,7 +209,7 @@ def take_along_axis(
     The other arguments are those of `gather`.
     """
     return gather_shortcut(
-        gather_plans, checked_gather, data, indices, out,
+        gather_plans, general_gather, data, indices, out,
         "take_along_axis", axis, 0, mode, wrap_negative, fill_value,
     )  # fmt: skip
 
@@ -231,6 +231,6 @@ def gather_nd(
     `indices.shape[:-1] + data.shape[batch_dims + k:]`. The other arguments are those of `gather`.
     """
     return gather_shortcut(
-        gather_plans, checked_gather, data, indices, out,
+        gather_plans, general_gather, data, indices, out,
         "gather_nd", None, batch_dims, mode, wrap_negative, fill_value,
     )  # fmt: skip

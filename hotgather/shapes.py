@@ -7,9 +7,9 @@ operation would raise for those shapes, as far as the known sizes show one.
 from collections.abc import Iterable
 from typing import Any
 
-from hotgather import _layout
-from hotgather._arguments import as_count
-from hotgather._types import Size
+from hotgather._rules import layout
+from hotgather._rules.arguments import as_count
+from hotgather._rules.types import Size
 
 __all__ = ["gather", "gather_elements", "gather_nd", "one_hot", "take_along_axis"]
 
@@ -17,7 +17,7 @@ __all__ = ["gather", "gather_elements", "gather_nd", "one_hot", "take_along_axis
 def one_hot(indices_shape: Iterable[Size], depth: Size, axis: int = -1) -> tuple[Size, ...]:
     """Return the shape of `hotgather.one_hot`'s result."""
     indices = _as_shape(indices_shape, "indices_shape")
-    return _layout.one_hot(indices, _as_size(depth, "depth"), _layout.class_axis(len(indices), axis))
+    return layout.one_hot(indices, _as_size(depth, "depth"), layout.class_axis(len(indices), axis))
 
 
 def gather(
@@ -25,19 +25,19 @@ def gather(
 ) -> tuple[Size, ...]:
     """Return the shape of `hotgather.gather`'s result."""
     data, indices = _as_shapes(data_shape, indices_shape)
-    return _layout.gather(len(data), len(indices), axis, batch_dims).shape(data, indices)
+    return layout.gather(len(data), len(indices), axis, batch_dims).shape(data, indices)
 
 
 def gather_elements(data_shape: Iterable[Size], indices_shape: Iterable[Size], axis: int = 0) -> tuple[Size, ...]:
     """Return the shape of `hotgather.gather_elements`'s result."""
     data, indices = _as_shapes(data_shape, indices_shape)
-    return _layout.elementwise(len(data), len(indices), axis, "crop").shape(data, indices)
+    return layout.elementwise(len(data), len(indices), axis, "crop").shape(data, indices)
 
 
 def take_along_axis(data_shape: Iterable[Size], indices_shape: Iterable[Size], axis: int = -1) -> tuple[Size, ...]:
     """Return the shape of `hotgather.take_along_axis`'s result."""
     data, indices = _as_shapes(data_shape, indices_shape)
-    return _layout.elementwise(len(data), len(indices), axis, "broadcast").shape(data, indices)
+    return layout.elementwise(len(data), len(indices), axis, "broadcast").shape(data, indices)
 
 
 def gather_nd(data_shape: Iterable[Size], indices_shape: Iterable[Size], batch_dims: int = 0) -> tuple[Size, ...]:
@@ -46,7 +46,7 @@ def gather_nd(data_shape: Iterable[Size], indices_shape: Iterable[Size], batch_d
     coordinates = indices[-1] if indices else 0
     if not isinstance(coordinates, int):
         raise ValueError(f"the last size of indices_shape decides the result's rank, so it cannot be {coordinates!r}")
-    return _layout.gather_nd(len(data), len(indices), coordinates, batch_dims).shape(data, indices)
+    return layout.gather_nd(len(data), len(indices), coordinates, batch_dims).shape(data, indices)
 
 
 def _as_size(size: Any, name: str) -> Size:

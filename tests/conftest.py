@@ -8,12 +8,15 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from importlib import import_module
+from pathlib import Path
 
 import pytest
+from builds import stale_modules
 from hypothesis import HealthCheck, settings
 
 import hotgather as hg
-from hotgather import _backend, _functions
+from hotgather import _functions
+from hotgather._operations import backends
 
 settings.register_profile(
     "seeded",
@@ -29,14 +32,19 @@ settings.load_profile("seeded")
 LEVELS = [] if os.environ.get("HOTGATHER_BACKEND") == "numpy" else import_module("hotgather._ext.cpu").levels()
 
 
+def pytest_sessionstart():
+    if stale := stale_modules(Path(hg.__file__).parent):
+        pytest.exit(f"{', '.join(stale)} would hide changes to the source: delete it and install again", returncode=1)
+
+
 def _use(name, monkeypatch):
     level = LEVELS[0] if name == "bare" else name
-    kernels = _backend.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{level}")
+    kernels = backends.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{level}")
     with monkeypatch.context() as patch, ExitStack() as undo:
-        patch.setattr(_backend, "kernels", kernels)
+        patch.setattr(backends, "kernels", kernels)
         if name == "bare":
             for shortcut in ("gather_shortcut", "one_hot_shortcut", "decode_shortcut", "remembered"):
-                patch.setattr(kernels, shortcut, getattr(_backend.fallback, shortcut))
+                patch.setattr(kernels, shortcut, getattr(backends.fallback, shortcut))
             undo.callback(kernels.set_limits, **kernels.set_limits(small=0))
             undo.callback(hg.set_num_threads, hg.get_num_threads())
             hg.set_num_threads(1)
@@ -58,7 +66,7 @@ def compiled(request, monkeypatch):
 @pytest.fixture
 def reaches(backend):
     """Call it with the routes that the test is there for. Once it is over, the kernels must have taken each."""
-    wanted, routes_taken = set(), getattr(_backend.kernels, "routes_taken", None)
+    wanted, routes_taken = set(), getattr(backends.kernels, "routes_taken", None)
     if routes_taken:
         routes_taken()
     yield lambda *routes: wanted.update(routes)

@@ -146,7 +146,7 @@ cdef void evict(int slot) noexcept nogil:
 
 
 cdef void shrink_to(size_t nbytes) noexcept nogil:
-    """Evict as little as will do. By age alone, a loop over slightly too many blocks would lose each before its turn."""
+    """Evict as little as will do. By age, a loop over a few too many blocks would lose each before its turn."""
     cdef int slot, best
     while spare > nbytes:
         best = 0

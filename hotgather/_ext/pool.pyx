@@ -6,7 +6,7 @@ run on their own threads. The GIL guards everything here that is not atomic.
 
 import os
 
-from hotgather import _threads
+from hotgather._ext.threads import available
 
 from cpython.pythread cimport WAIT_LOCK, PyThread_acquire_lock, PyThread_release_lock, PyThread_type_lock
 from libc.stdint cimport int64_t
@@ -78,7 +78,7 @@ cdef int run(Task task, void* context, Py_ssize_t units, double work, Scratch* s
     cdef bint done
     cdef int threads = 1
     if work >= 2 * share and units > 1:
-        threads = <int>min(<double>_threads.available(), work / share, units, MAX_THREADS)
+        threads = <int>min(<double>available(), work / share, units, MAX_THREADS)
     if threads > 1 and not busy and (work >= WAKE_SHARES * share or in_a_loop()) and can_wait():
         busy = True
         open_job(Job(task, context, max(<Py_ssize_t>(units * share / work / 2), 1), threads, 0), units)

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._fallback.decoding import decode
-from hotgather._fallback.encoding import one_hot
-from hotgather._fallback.gathering import gather
+from hotgather._fallback.decode import decode
+from hotgather._fallback.gather import gather
 from hotgather._fallback.items import raw
-from hotgather._memo import Memo, Result
-from hotgather._types import Array, Shape
+from hotgather._fallback.one_hot import one_hot
+from hotgather._rules.memo import Memo, Result
+from hotgather._rules.plans import FillPlan, Plan
+from hotgather._rules.types import Array, Shape
 
 __all__ = [
     "INSTRUCTIONS",
@@ -19,6 +20,7 @@ __all__ = [
     "full",
     "gather",
     "gather_shortcut",
+    "is_usable_for",
     "one_hot",
     "one_hot_shortcut",
     "remembered",
@@ -27,7 +29,12 @@ __all__ = [
 INSTRUCTIONS = "NumPy's own"
 
 
-def full(shape: Shape, item: Array) -> Array:
+def is_usable_for(plan: Plan, *inputs: Any) -> bool:
+    return True
+
+
+def full(shape: Shape, plan: FillPlan) -> Array:
+    item = plan.fill
     if not item.dtype.hasobject and not any(item.tobytes()):
         return np.zeros(shape, item.dtype)  # whose pages need not exist
     result = np.empty(shape, item.dtype)
@@ -44,7 +51,7 @@ def gather_shortcut(plans: Any, general: Callable[..., Any], data: Any, indices:
 
 
 def decode_shortcut(plans: Any, general: Callable[..., Any], encoded: Any, *options: Any) -> Any:
-    return general(encoded, options)
+    return general(encoded, options[0] if len(options) == 1 else options)
 
 
 def one_hot_shortcut(plans: Any, general: Callable[..., Any], indices: Any, out: Any, *options: Any) -> Any:

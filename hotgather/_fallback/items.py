@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotgather._types import Array, DType
+from hotgather._rules.types import Array, DType
 
 
 def raw(array: Array) -> Array:

@@ -1,6 +1,6 @@
 """Run ONNX indexing graphs on hotgather's kernels, or turn them into plain Python."""
 
-from hotgather._extras import require
+from hotgather._rules.extras import require
 
 try:
     require("onnx", extra="onnx", feature="hotgather.onnx")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hotgather._types import Array
+from hotgather._rules.types import Array
 from hotgather.onnx._module import compiled, self_contained
 from hotgather.onnx._program import Program, TensorInfo
 from hotgather.onnx._storage import ModelSource, store

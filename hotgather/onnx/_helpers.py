@@ -33,7 +33,8 @@ def _converted(feed: Any, name: str, dtype: Any) -> NDArray[Any]:
     if isinstance(feed, np.ma.MaskedArray):
         raise TypeError(f"input {name!r} is a masked array, whose mask would be lost")
     if hasattr(feed, "requires_grad"):
-        hg.gather(feed[None], [])  # refuses a tensor that is being traced, which NumPy would read
+        # NumPy would read a tensor that is being traced. This refuses one.
+        hg.tensor_like(empty := feed[None][:0]).from_array(empty)
     plain = not hasattr(feed, "dtype")
     try:
         # In a dtype of NumPy's choice, every string would be as long as the longest.

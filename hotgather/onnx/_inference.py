@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from hotgather._types import Array, DType, Size
+from hotgather._rules.types import Array, DType, Size
 from hotgather.onnx._program import SMALL, Sizes, Value
 from hotgather.onnx._reading import read_type
 

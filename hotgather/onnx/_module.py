@@ -13,7 +13,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from hotgather._types import Array
+from hotgather._rules.types import Array
 from hotgather.onnx import _helpers
 from hotgather.onnx._limits import SIZE_NAME
 from hotgather.onnx._program import SMALL, Port, Program

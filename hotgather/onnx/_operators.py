@@ -13,8 +13,7 @@ import numpy as np
 import onnx
 
 from hotgather import shapes
-from hotgather._dtypes import number_kind
-from hotgather._types import Array, DType, Size
+from hotgather._rules.types import Array, DType, Size, number_kind
 from hotgather.onnx import _helpers
 from hotgather.onnx._inference import count, expanded, listed, reshaped
 from hotgather.onnx._program import SMALL, Sizes, Value

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from hotgather._types import Array, DType, Size
+from hotgather._rules.types import Array, DType, Size
 
 Sizes: TypeAlias = tuple[Size, ...]
 

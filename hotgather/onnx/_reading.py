@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from hotgather._types import Array, DType, Size
+from hotgather._rules.types import Array, DType, Size
 from hotgather.onnx._limits import RANK, SIZE_NAME, Budget
 from hotgather.onnx._program import Sizes
 from hotgather.onnx._text import is_numpys

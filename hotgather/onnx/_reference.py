@@ -7,8 +7,7 @@ import onnx.inliner  # noqa: F401  (scripts from 0.1's manual rely on this, as `
 from onnx.reference.op_run import OpRun
 
 import hotgather as hg
-from hotgather._dtypes import number_kind
-from hotgather._types import Array
+from hotgather._rules.types import Array, number_kind
 from hotgather.onnx import _helpers
 
 # The one attribute of each operator.

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._dtypes import number_kind
-from hotgather._types import Array, DType
+from hotgather._rules.types import Array, DType, number_kind
 
 WIDTH = 88
 INDENT = "    "

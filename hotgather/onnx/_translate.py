@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from hotgather._types import Array
+from hotgather._rules.types import Array
 from hotgather.onnx._inference import check_node, count, elements, onnx_inference, refined
 from hotgather.onnx._inlining import Node, inline
 from hotgather.onnx._limits import DENSE_PER_BYTE, FOLDED_PER_BYTE, SLACK, Budget

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hotgather as hg
-from hotgather import _backend, _threads
+from hotgather._ext import threads
+from hotgather._operations import backends
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -207,11 +208,11 @@ def test_a_table_is_shipped_once():
 
 
 def test_tasks_keep_off_our_pool(monkeypatch):
-    seen, decode = [], _backend.fallback.decode
+    seen, decode = [], backends.fallback.decode
     encoded = hg.from_one_hot(da.ones((4, 2), chunks=2))
-    monkeypatch.setattr(_backend, "kernels", _backend.fallback)
-    monkeypatch.setattr(_backend.fallback, "decode", lambda *given: seen.append(_threads.available()) or decode(*given))
-    monkeypatch.setattr(_threads, "_count", 4)
+    monkeypatch.setattr(backends, "kernels", backends.fallback)
+    monkeypatch.setattr(backends.fallback, "decode", lambda *given: seen.append(threads.available()) or decode(*given))
+    monkeypatch.setattr(threads, "_count", 4)
     encoded.compute(scheduler="threads")
     assert seen == [1, 1]
 

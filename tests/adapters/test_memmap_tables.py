@@ -7,7 +7,7 @@ import pytest
 from gather_calls import assert_same
 
 import hotgather as hg
-from hotgather._adapters._memmap import Shipped
+from hotgather._adapters.dask.memmap import Shipped
 
 
 def resident_bytes(path):

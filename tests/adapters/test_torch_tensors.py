@@ -157,7 +157,7 @@ def test_autograd_notices_a_write_to_out(backend):
         ("indices", lambda x: hg.one_hot(x, 2)),
         ("encoded", hg.from_one_hot),
         ("out", lambda x: hg.one_hot(0, 2, out=x)),
-        ("a value", lambda x: hg.OneHot(2, on_value=x)),
+        ("on_value", lambda x: hg.OneHot(2, on_value=x)),
     ],
 )
 def test_a_gradient_is_never_lost(name, call, grad_mode, dtype):

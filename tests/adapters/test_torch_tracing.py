@@ -179,13 +179,45 @@ def test_compile_gives_the_eager_results(first, name):
     assert run(first + COMPILED, HOTGATHER_BACKEND=name).split() == [name]
 
 
+FIRST_CALLS = """
+import numpy as np, torch, torch._dynamo, hotgather as hg
+from hotgather._rules import dynamo
+
+encoder, blank, rules = hg.OneHot(classes=[2, 0, 1]), hg.tensor((2,)), torch._dynamo.trace_rules
+folders = set(rules.SKIP_DIRS) - {folder for folder in rules.SKIP_DIRS if "hotgather" in folder}
+calls = [
+    lambda x: hg.from_one_hot(torch.eye(3)[x] - 2), lambda x: hg.from_one_hot(np.eye(3)[x.numpy()], missing=-4),
+    lambda x: hg.one_hot(x.numpy(), 3, on_value=0.25), lambda x: hg.one_hot(x, classes=np.array([2, 1, 0])),
+    lambda x: hg.gather(np.arange(3), x.numpy(), mode="clip"), lambda x: hg.OneHot(3, on_value=np.float32(2))(x),
+    lambda x: encoder.decode(torch.eye(3)[x]), lambda x: blank.fill(x[0]), lambda x: blank.fill(1.25) + x.numpy(),
+    lambda x: blank.from_array(x), lambda x: hg.tensor_like(x).from_array(x), lambda x: hg.tensor(x.shape).fill(3),
+]
+for call in calls:
+    # As in a process where nothing has called us yet.
+    torch._dynamo.reset()
+    rules.SKIP_DIRS = type(rules.SKIP_DIRS)(folders)
+    rules._recompile_re()
+    dynamo._is_out = False
+    compiled = torch.compile(lambda x: torch.as_tensor(call(x)) * 2, backend="eager")
+    for x in torch.tensor([[1, 2], [2, 0]]):
+        torch.testing.assert_close(compiled(x), torch.as_tensor(call(x)) * 2, rtol=0, atol=0)
+print(hg.backend())
+"""
+
+
+@pytest.mark.parametrize(("first", "name"), [("", hg.backend()), (UNCOMPILED, "numpy")], ids=["built", "uncompiled"])
+def test_any_call_may_be_the_first_under_compile(first, name):
+    assert run(first + FIRST_CALLS, HOTGATHER_BACKEND=name).split() == [name]
+
+
 def test_a_lost_private_name_is_loud():
     code = """
 import sys, types, warnings, pytest, torch
-sys.modules["torch._dynamo"] = types.ModuleType("torch._dynamo")
-with pytest.warns(RuntimeWarning, match="torch.compiler.disable"):
-    import hotgather as hg
+import hotgather as hg
 del torch.autograd.forward_ad._current_level
+sys.modules["torch._dynamo.eval_frame"] = types.ModuleType("eval_frame")
+with pytest.warns(RuntimeWarning, match="torch.compiler.disable"):
+    hg.one_hot([0])
 with pytest.raises(ImportError) as caught:
     hg.one_hot(torch.tensor([0]))
 print(caught.value)

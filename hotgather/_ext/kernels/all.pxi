@@ -1,6 +1,7 @@
 # One translation unit, so that it can be compiled once for each vector level. Each part uses only earlier ones.
 
 include "types.pxi"
+include "usable.pxi"
 include "walk.pxi"
 include "stores.pxi"
 include "rows.pxi"

@@ -209,13 +209,6 @@ cdef bint axes_nest(cnp.ndarray array) noexcept:
     return True
 
 
-cdef uint64_t READABLE = sum({1 << dtype.num for dtype in map(np.dtype, np.typecodes["All"]) if usable.reads(dtype)})
-
-
-cdef inline bint is_readable(cnp.ndarray numbers) noexcept:
-    return numbers.descr.type_num < 64 and READABLE >> numbers.descr.type_num & 1
-
-
 cdef inline bint are_indices(value, out) noexcept:
     """Whether the value is a plain array of integers, which writing to `out` cannot change."""
     return (
@@ -258,7 +251,7 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
         plan = lasting_plan(plans, (data.descr, data.ndim, index_ndim, count, *as_tuple(options)))
         if plan is None:
             return None
-        made = GatherSpec(plan) if usable.is_usable_for(plan) else None
+        made = GatherSpec(plan) if runs(plan) else None
         recent = remember(recent_gathers, as_tuple(options), data.descr, data.ndim, index_ndim)
         recent.spec, recent.count = made, count if plan.layout.packed else -1
     cdef GatherSpec spec = <GatherSpec>recent.spec
@@ -291,6 +284,12 @@ cdef enter_gather(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     return (<object>arguments[1])(data, indices, out, as_tuple(options)) if result is None else result
 
 
+cdef bint is_direct(plan) except -1:
+    """Whether an array of integers can go straight to the kernel."""
+    looked_up = plan.classes is None or plan.rule.table is not None
+    return looked_up and plan.depth is not None and not plan.sparse and runs(plan)
+
+
 cdef inline quick_one_hot(plans, cnp.ndarray labels, bint is_text, out, Options options):
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef cnp.ndarray result
@@ -305,7 +304,7 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, bint is_text, out, Options 
         plan = lasting_plan(plans, (dtype, labels.ndim, *as_tuple(options)))
         if plan is None:
             return None
-        made = OneHotSpec(plan) if plan.is_direct and usable.is_usable_for(plan) else None
+        made = OneHotSpec(plan) if is_direct(plan) else None
         recent = remember(recent_encodings, as_tuple(options), dtype, 0, labels.ndim)
         recent.spec, recent.depth, recent.integers_only = made, plan.depth or 0, plan.classes is not None
         recent.takes_text = plan.classes is not None and plan.classes.is_alphabet
@@ -346,7 +345,7 @@ cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
         recent = recall(recent_decodings, options, encoded.descr, encoded.ndim, 0, 0)
         if recent is None:
             plan = lasting_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
-            if plan is not None and usable.is_usable_for(plan):
+            if plan is not None and runs(plan):
                 made = DecodeSpec(plan)
                 recent = remember(recent_decodings, as_tuple(options), encoded.descr, encoded.ndim, 0)
                 recent.spec = made

@@ -160,7 +160,8 @@ cdef inline bint pays_to_stream(double traffic, bint zeroed) noexcept:
     return True
 
 
-def full(shape, cnp.ndarray value):
+def full(shape, plan):
+    cdef cnp.ndarray value = plan.fill
     cdef Item item
     cdef bint zeroed
     cdef cnp.npy_intp sizes[MAX_AXES]

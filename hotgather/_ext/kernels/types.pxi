@@ -41,10 +41,6 @@ from hotgather._ext.scratch cimport (
     return_scratch,
 )
 
-import numpy as np
-
-from hotgather._ext import usable
-
 cnp.import_array()
 
 INSTRUCTIONS = HG_INSTRUCTIONS.decode()

@@ -1,0 +1,96 @@
+"""What an adapter provides. `unwrap` alone serves every operation and option; the rest is for what a library adds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from hotgather._adapters.registry import adapter_for, plain_array, unwrap
+from hotgather._rules.plans import GatherOptions, Options
+
+Run: TypeAlias = Callable[..., Any]
+"""Starts the call afresh: `run(*inputs, out, options)`."""
+
+
+class Adapter(ABC):
+    """Serves the arrays of one library."""
+
+    # A library whose arrays can hold another's outranks it.
+    rank = 0
+
+    @abstractmethod
+    def unwrap(self, array: Any, name: str) -> Any:
+        """The values alone, as a NumPy or Dask array. `name` is the argument's, for errors."""
+
+    def shortcut(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
+        """The result of a usual call, by fewer steps than `serve` takes; or None."""
+        return None
+
+    def serve(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
+        """Run a call in which an input, or `out`, is of this library."""
+        options = with_index_defaults(inputs[-1], options)
+        if out is None or (owner := adapter_for(out)) is None:
+            return self.apply(run, inputs, out, options)
+        owner.write(out, lambda target: run(*inputs, target, options))
+        return out
+
+    def apply(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
+        """`serve` where `out` is NumPy's or None. As it is here, the result is a plain array."""
+        if isinstance(options, GatherOptions):
+            return run(unwrap(inputs[0], "data"), plain_indices(inputs[1], options), out, options)
+        return run(*map(unwrap, inputs, options.inputs), out, options)
+
+    def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
+        """Call `fill` on the memory of `out`, an array of this library."""
+        raise TypeError(f"out is an immutable or lazy {type(out).__name__}, with no memory to write to: use the result")
+
+    def flatten(self, data: Any) -> Any:
+        """The data of a gather along one axis."""
+        self.unwrap(data, "data")  # so that an array which we refuse gets our error
+        return data.reshape(-1)
+
+    def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
+        """`unwrap` for a gather's indices."""
+        return self.unwrap(indices, "indices")
+
+    def for_indices(self, options: GatherOptions) -> GatherOptions:
+        """The options, with the defaults that hold for indices of this library."""
+        return options
+
+    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
+        """For an encoder with this `axis`: the axis that has the classes, and their names there, if any."""
+        return axis, None
+
+    def is_recording(self) -> bool:
+        """Whether a trace of this library may be under way."""
+        return False
+
+    def refuse_recorded(self, array: Any, name: str) -> None:  # noqa: B027
+        """Raise if the array is part of a trace or a gradient, which would miss what we do with its values."""
+
+
+def flattened(data: Any) -> Any:
+    owner = adapter_for(data)
+    return plain_array(data, "data").reshape(-1) if owner is None else owner.flatten(data)
+
+
+def with_index_defaults(indices: Any, options: Any) -> Any:
+    owner = adapter_for(indices) if isinstance(options, GatherOptions) else None
+    return options if owner is None else owner.for_indices(options)
+
+
+def plain_indices(indices: Any, options: GatherOptions, convert: Callable[[Any], Any] = lambda part: part) -> Any:
+    """Unwrap and convert a gather's indices, which for `gather_nd` may be a tuple of arrays."""
+
+    def plain(part: Any) -> Any:
+        owner = adapter_for(part)
+        return convert(part if owner is None else owner.unwrap_indices(part, options))
+
+    return tuple(map(plain, indices)) if options.is_in_parts(indices) else plain(indices)
+
+
+def parts_of(indices: Any) -> tuple[Any, ...]:
+    return indices if isinstance(indices, tuple) else (indices,)
+
+
+def refuse_device(name: str, device: Any, remedy: str) -> TypeError:
+    return TypeError(f"{name} is on the device {device}, and hotgather runs on the CPU only. To copy it, pass {remedy}")

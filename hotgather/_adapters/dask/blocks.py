@@ -1,0 +1,95 @@
+"""Running the core on the blocks of Dask arrays."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count, product
+from typing import Any
+from uuid import uuid4
+
+import dask.array as da
+import numpy as np
+from dask.array.core import slices_from_chunks
+from dask.layers import ArraySliceDep
+
+from hotgather._adapters.dask.memmap import Shipped
+from hotgather._ext.threads import single_threaded
+from hotgather._rules.errors import ElementError
+from hotgather._rules.types import Array, Box, DType
+
+
+def in_graph(array: Array, chunks: Sequence[tuple[int, ...]]) -> Any:
+    """An in-memory array as an input for `map_blocks`: each block is one key, however many tasks read it.
+
+    `da.from_array` would copy and hash the array, and so read all of a memory map.
+    """
+    name = f"hotgather-table-{uuid4().hex}"
+    keys = product([name], *(range(len(sizes)) for sizes in chunks))
+    blocks = (Shipped(array[(*box, ...)]) for box in slices_from_chunks(chunks))
+    meta = np.empty((0,) * array.ndim, array.dtype)
+    return da.Array(dict(zip(keys, blocks, strict=True)), name, tuple(chunks), meta=meta)
+
+
+def map_blocks(
+    name: str,
+    function: Callable[..., Any],
+    inputs: Sequence[tuple[Any, Sequence[int | None]]],
+    chunks: Sequence[tuple[int, ...]],
+    dtype: DType,
+) -> Any:
+    """Apply `function` to matching blocks, to make an array with these chunks.
+
+    Each input comes with the result axis that each of its axes runs along, or None for an axis that the function
+    needs whole, and that is one chunk. A position in an error is taken to be one in the last input.
+    """
+    arguments: list[Any] = []
+    spare = count(len(chunks))
+    for array, axes in inputs:
+        arguments += [array, tuple(next(spare) if axis is None else axis for axis in axes)]
+    followed = {axis for _, axes in inputs for axis in axes}
+    last, last_axes = arguments[-2:]
+    split = tuple(n for n, blocks in enumerate(last.numblocks) if blocks > 1)
+    return da.blockwise(
+        _Task(function, split, repr(dtype)),
+        tuple(range(len(chunks))),
+        # Tells each task where its block lies on the axes that have several.
+        ArraySliceDep(tuple(last.chunks[n] for n in split)),
+        tuple(last_axes[n] for n in split),
+        *arguments,
+        new_axes={axis: sizes for axis, sizes in enumerate(chunks) if axis not in followed},
+        adjust_chunks=dict(enumerate(chunks)),
+        align_arrays=False,
+        meta=np.empty((0,) * len(chunks), dtype),
+        token=name,
+    )
+
+
+@dataclass(frozen=True)
+class _Task:
+    function: Callable[..., Any]
+    split: tuple[int, ...]
+    dtype: str  # for the keys: older versions of Dask give int4 and uint4 the same
+
+    def __call__(self, box: Box, *blocks: Any) -> Any:
+        try:
+            with single_threaded():  # Dask keeps every core busy already
+                return self.function(*map(_bare, blocks))
+        except ElementError as error:
+            starts = {axis: cut.start for axis, cut in zip(self.split, box, strict=True)}
+            raise _placed(error, starts) from None
+
+
+def _bare(block: Any) -> Any:
+    """Dask puts a block into a list for each axis that the result lacks. To have it join them would cost a copy."""
+    while isinstance(block, list):
+        (block,) = block
+    return block.array if isinstance(block, Shipped) else block
+
+
+def _placed(error: ElementError, starts: dict[int, Any]) -> ElementError:
+    """The error of a block, with its position counted in the whole array."""
+    if error.position is None:
+        return error
+    if any(map(math.isnan, starts.values())):
+        return error.within_a_block()
+    return error.moved_to(tuple(n + int(starts.get(axis, 0)) for axis, n in enumerate(error.position)))

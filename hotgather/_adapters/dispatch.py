@@ -1,0 +1,69 @@
+"""The general path of every call that no shortcut takes: to the adapter of its arrays, or else to the operation.
+
+Each operation has two functions here. `general_*` is what its shortcut hands a call to. `run_*` starts a call afresh
+from the shortcut, so an adapter may hand on plain arrays, or those of another library.
+"""
+
+from typing import Any
+
+from hotgather._adapters.base import Run, flattened
+from hotgather._adapters.registry import adapters, find, plain_options, refuse_recorded_items
+from hotgather._operations import backends
+from hotgather._operations.decode import decode
+from hotgather._operations.gather import gather
+from hotgather._operations.one_hot import one_hot
+from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.plans import (
+    DecodeOptions,
+    GatherOptions,
+    OneHotOptions,
+    Options,
+    decode_plans,
+    gather_plans,
+    one_hot_plans,
+)
+
+_named = tuple.__new__  # `_make` takes twice as long
+
+
+def run_gather(data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+    return backends.kernels.gather_shortcut(gather_plans, general_gather, data, indices, out, options)
+
+
+def run_one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
+    return backends.kernels.one_hot_shortcut(one_hot_plans, general_one_hot, indices, out, options)
+
+
+def run_decode(encoded: Any, out: None, options: DecodeOptions) -> Any:
+    return backends.kernels.decode_shortcut(decode_plans, general_decode, encoded, options)
+
+
+def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
+    options = _named(GatherOptions, fields)
+    if options.axis is None and options.operation == "take_along_axis":
+        keep_dynamo_out()
+        data, options = flattened(data), options._replace(axis=0)
+    return _serve(run_gather, gather, (data, indices), out, options)
+
+
+def general_one_hot(indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
+    return _serve(run_one_hot, one_hot, (indices,), out, _named(OneHotOptions, fields))
+
+
+def general_decode(encoded: Any, fields: tuple[Any, ...]) -> Any:
+    return _serve(run_decode, decode, (encoded,), None, _named(DecodeOptions, fields))
+
+
+def _serve(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
+    keep_dynamo_out()
+    adapter = adapters[type(inputs[0])] or adapters[type(inputs[-1])]
+    if adapter is not None and (result := adapter.shortcut(run, inputs, out, options)) is not None:
+        return result
+    arrays = [*inputs, out]
+    for number, value in enumerate(inputs):
+        if isinstance(value, list | tuple):
+            refuse_recorded_items(value, options.inputs[number])
+            if number and isinstance(options, GatherOptions) and options.is_in_parts(value):
+                arrays[number : number + 1] = value
+    adapter, options = find(arrays), plain_options(options)
+    return operation(*inputs, out, options) if adapter is None else adapter.serve(run, inputs, out, options)

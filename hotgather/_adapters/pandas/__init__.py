@@ -1,0 +1,171 @@
+"""pandas objects. Indices are positions, as in `iloc`, and a result keeps the labels of the axes that it keeps."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hotgather._adapters.base import Run, parts_of
+from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices, refuse_rounded_times
+from hotgather._adapters.names import column_names
+from hotgather._adapters.pandas.labels import (
+    by_column,
+    categories_of,
+    coded,
+    columns_of,
+    missing_value,
+    naming_bad_labels,
+    no_label,
+    plain,
+)
+from hotgather._adapters.pandas.take import take_labels, take_values
+from hotgather._adapters.registry import adapter_for
+from hotgather._rules.layout import ABSENT, as_axis
+from hotgather._rules.outline import GatherOutline, outline_gather
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
+from hotgather._rules.types import Shape
+
+_ONE_DTYPE = "this gather needs data of one NumPy dtype: pass `data.to_numpy(dtype)`"
+
+
+class PandasAdapter(LabelledAdapter):
+    def unwrap(self, array: Any, name: str) -> Any:
+        if _has_one_numpy_dtype(array):
+            return np.asarray(array)
+        if name == "data" and array.ndim == 2:
+            raise TypeError(_ONE_DTYPE)
+        if np.asarray(pd.isna(array)).any():
+            raise ValueError(f"{name} has missing values, which a plain array cannot hold: use `.fillna` first")
+        return by_column(np.asarray, array)
+
+    def flatten(self, data: Any) -> Any:
+        return data if data.ndim == 1 else self.unwrap(data, "data").reshape(-1)
+
+    def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
+        if (missing := np.asarray(pd.isna(indices))).any():
+            bare(by_column(np.asarray, indices.take([])), "indices")  # checks the dtype, which `plain` will change
+            if options.mode != "fill":
+                raise missing_value(indices, tuple(np.argwhere(missing)[0].tolist()), "the index")
+        return by_column(plain, indices)
+
+    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
+        axes = _axes(encoded)
+        if axes is None:
+            return axis, None
+        names = axes[as_axis(axis, len(axes))]
+        if isinstance(names, pd.RangeIndex):
+            return axis, range(names.start, names.stop, names.step)
+        return axis, [None if pd.isna(name) is True else name for name in names.tolist()]
+
+    def decode(self, run: Run, encoded: Any, options: DecodeOptions) -> Any:
+        result = run(self.unwrap(encoded, "encoded"), None, options)
+        return result if encoded.ndim == 1 else _labelled(result, [encoded.axes[1 - as_axis(options.axis, 2)]])
+
+    def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
+        classes, categories = options.classes, categories_of(labels, options)
+        if categories is None:
+            is_text = classes is not None and classes.is_text
+            numbers = by_column(partial(plain, text=is_text, absent=no_label(options)), labels)
+        else:
+            numbers, options = coded(labels, categories, options)
+        with naming_bad_labels(labels, None if categories is None else classes):
+            result = run(numbers, out, options)
+        if out is not None or options.sparse or result.ndim > 2:
+            return result
+        axes = (_axes(labels) or [None])[: result.ndim - 1]
+        axes.insert(as_axis(options.axis, result.ndim), categories if classes is None else column_names(classes))
+        return _labelled(result, axes)
+
+    def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+        picks = bare_indices(indices, options)
+        named = [part for part in parts_of(indices) if _axes(part) is not None]
+        if isinstance(data, pd.MultiIndex) and out is None and not named and options.fill_value is None:
+            outline = outline_gather(_stand_in(data), picks, options)
+            if len(outline.plan.layout.axes) == 1:
+                return take_labels(data, *outline.positions(picks))
+
+        by_pandas = out is None and self._owns(data) and not _has_one_numpy_dtype(data)
+        table = _stand_in(data) if by_pandas else bare(data, "data")
+        outline = outline_gather(table, picks, options)
+        result = _take(run, data, picks, outline, options) if by_pandas else run(table, picks, out, options)
+        if out is not None or len(outline.plan.layout.axes) not in (1, 2):
+            return result
+        if isinstance(data, pd.Index) and not named and result.ndim == 1:
+            return pd.Index(result, result.dtype, name=data.name, tupleize_cols=False)
+        if _axes(data) is None and not named:
+            return result
+        axes = _gathered_axes(_axes(data), named, picks, outline, result.shape)
+        return _labelled(result, axes, getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None)
+
+    def _owns(self, value: Any) -> bool:
+        return adapter_for(value) is self
+
+
+def _has_one_numpy_dtype(array: Any) -> bool:
+    dtypes = set(array.dtypes) if array.ndim == 2 else {array.dtype}
+    return len(dtypes) <= 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
+
+
+def _stand_in(data: Any) -> Any:
+    """An array of the same shape, for the core to check a call on."""
+    return np.broadcast_to(np.empty((), object), data.shape)
+
+
+def _axes(value: Any) -> list[Any] | None:
+    return value.axes if isinstance(value, pd.Series | pd.DataFrame) else None
+
+
+def _labelled(values: Any, axes: list[Any], name: Any = None) -> Any:
+    """A Series or DataFrame around the values. An axis of None is numbered."""
+    if isinstance(values, pd.DataFrame):
+        return values.set_axis(axes[0]).set_axis(axes[1], axis=1)
+    dtype = object if values.dtype == object else None  # or pandas would infer another
+    if values.ndim == 1:
+        result = pd.Series(values, axes[0], dtype, name, copy=False)
+    else:
+        result = pd.DataFrame(values, axes[0], axes[1], dtype, copy=False)
+    if values.dtype.kind in "mM" and isinstance(values, np.ndarray):
+        refuse_rounded_times(values, result.to_numpy().dtype)
+    return result
+
+
+def _take(run: Run, data: Any, indices: Any, outline: GatherOutline, options: GatherOptions) -> Any:
+    """A flat list of rows or columns of data whose dtypes NumPy lacks, or that has several. Each keeps its own."""
+    positions, axes = outline.positions(indices)[0], outline.plan.layout.axes
+    if data.ndim == 1 and axes in ((), ((ABSENT, 0),)):
+        values = take_values(data, positions.reshape(-1), options.fill_value)
+        return values if axes else values[0]
+    if axes == ((0, ABSENT), (ABSENT, 0)) and (positions >= 0).all():
+        return data.take(positions, axis=1)
+    if axes != ((ABSENT, 0), (1, ABSENT)):
+        raise TypeError(_ONE_DTYPE)
+    columns = (
+        run(np.asarray(column), indices, None, options._replace(axis=0))
+        if isinstance(column.dtype, np.dtype)
+        else take_values(column, positions, options.fill_value)
+        for column in columns_of(data)
+    )
+    return pd.DataFrame({number: _labelled(column, [None]) for number, column in enumerate(columns)}, copy=False)
+
+
+def _gathered_axes(data: Any, named: list[Any], picks: Any, outline: GatherOutline, shape: Shape) -> list[Any]:
+    """Labels for each result axis. `data` is the data's axes or None, and `named` the indices that have labels."""
+    layout, axes = outline.plan.layout, []
+    rank = len(outline.index_shape) - isinstance(picks, tuple)
+    for size, (data_axis, index_axis) in zip(shape, layout.axes, strict=True):
+        # The arrays of a tuple broadcast, so their axes count from the end.
+        along = [part for part in named if index_axis != ABSENT and part.ndim >= rank - index_axis]
+        source = next((part for part in along if part.shape[index_axis - rank] == size), None)
+        if data and data_axis != ABSENT and len(data[data_axis]) >= size and not isinstance(source, pd.Series):
+            axes.append(data[data_axis][:size])
+        elif source is not None:
+            axes.append(source.axes[index_axis - rank])
+        elif data and len(outline.index_shape) == 1 and not layout.packed:
+            axes.append(take_labels(data[layout.indexed[0]], *outline.positions(picks)))
+        else:
+            axes.append(None)
+    return axes
+
+
+adapter = PandasAdapter()

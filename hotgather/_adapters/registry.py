@@ -1,0 +1,150 @@
+"""Which adapter serves which object, and other libraries' objects in plain form."""
+
+import re
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from itertools import chain
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hotgather._rules.arrays import as_array, nested_levels
+from hotgather._rules.labels.classes import Classes
+from hotgather._rules.layout import MAX_RANK
+from hotgather._rules.types import Array
+from hotgather._rules.values import Defaults
+
+if TYPE_CHECKING:
+    from hotgather._adapters.base import Adapter
+
+# A library's module, its array types, and our module for them.
+_LIBRARIES = (
+    ("torch", ("Tensor",), "torch"),
+    ("torch.fx", ("Proxy",), "torch"),
+    ("jax", ("Array", "core.Tracer"), "jax"),
+    ("pandas", ("Series", "DataFrame", "Index", "api.extensions.ExtensionArray"), "pandas"),
+    ("xarray", ("DataArray",), "xarray"),
+    ("dask.array", ("Array", "core.Array"), "dask"),
+    ("dask.dataframe", ("Series", "DataFrame"), "dask"),
+)
+# Older versions lack what their adapter uses.
+_FLOORS = {"jax": "0.4.35", "dask": "2024.12.1"}
+# The usual types of options, which need no look.
+_PLAIN = {
+    type(None),
+    bool,
+    int,
+    float,
+    str,
+    type,
+    Classes,
+    Defaults,
+    *(type(np.dtype(code)) for code in np.typecodes["All"]),
+}
+
+
+def _is_from(kind: type, library: str, names: tuple[str, ...]) -> bool:
+    try:
+        return issubclass(kind, attrgetter(*names)(sys.modules.get(library)))
+    except AttributeError:  # the library is not imported, or not yet fully
+        return False
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _load(library: str, module: str) -> Any:
+    package = library.partition(".")[0]
+    if (floor := _FLOORS.get(package)) and _release(version := sys.modules[package].__version__) < _release(floor):
+        raise ImportError(f"hotgather needs {package} {floor} or later for its arrays, but this is {version}")
+    return import_module(f"hotgather._adapters.{module}").adapter
+
+
+class _Adapters(dict[type, "Adapter | None"]):
+    """The adapter for each type met so far."""
+
+    def __missing__(self, kind: type) -> "Adapter | None":
+        found = (_load(library, module) for library, names, module in _LIBRARIES if _is_from(kind, library, names))
+        adapter: Adapter | None = next(found, None)
+        if len(self) > 256:  # a program may make types without end
+            self.clear()
+        self[kind] = adapter
+        return adapter
+
+
+adapters = _Adapters()
+
+
+def adapter_for(value: Any) -> "Adapter | None":
+    return adapters[type(value)]
+
+
+def find(arrays: Iterable[Any]) -> "Adapter | None":
+    """The adapter for these arguments, or None if the operations take them as they are.
+
+    Among several, it is the one of the highest rank, and then the first.
+    """
+    best = None
+    for array in arrays:
+        if (adapter := adapters[type(array)]) is not None and (best is None or adapter.rank > best.rank):
+            best = adapter
+    return best
+
+
+def unwrap(value: Any, name: str) -> Any:
+    """The NumPy array behind another library's array. A lazy array stays lazy, and anything else is as it was."""
+    adapter = adapter_for(value)
+    return value if adapter is None else adapter.unwrap(value, name)
+
+
+def _is_recording() -> bool:
+    """Whether a trace may be under way that lets NumPy read its arrays. Only PyTorch's do."""
+    tensor = getattr(sys.modules.get("torch"), "Tensor", None)
+    try:
+        return tensor is not None and (adapter := adapters[tensor]) is not None and adapter.is_recording()
+    except ImportError:  # which only a call with a tensor needs to hear of
+        return True
+
+
+def refuse_recorded(value: Any, name: str) -> None:
+    """For a value that is read by other means than `unwrap`: raise if it is part of a trace or a gradient."""
+    if adapter := adapter_for(value):
+        adapter.refuse_recorded(value, name)
+
+
+def refuse_recorded_items(value: Any, name: str) -> None:
+    """The same for what lies inside lists, which NumPy reads by itself."""
+    if isinstance(value, list | tuple) and _is_recording():
+        for item in chain.from_iterable(nested_levels(value, MAX_RANK + 1)):
+            refuse_recorded(item, f"an item of {name}")
+
+
+def plain_array(value: Any, name: str) -> Array:
+    refuse_recorded_items(value, name)
+    return as_array(unwrap(value, name), name)
+
+
+def plain_value(value: Any, name: str) -> Any:
+    """An argument that is one value, or a dtype. Any other array is left for the rules to judge."""
+    if (adapter := adapter_for(value)) is None:
+        refuse_recorded_items(value, name)
+        return numpy_dtype(value) if name == "dtype" else value
+    adapter.refuse_recorded(value, name)
+    return adapter.unwrap(value, name) if value.ndim == 0 else value
+
+
+def plain_options(options: Any) -> Any:
+    """`plain_value` for each field, whatever the operation."""
+    if _PLAIN.issuperset(map(type, options)):
+        return options
+    return options._make(map(plain_value, options, options._fields))
+
+
+def numpy_dtype(dtype: Any) -> Any:
+    """NumPy's form of another library's dtype object; anything else is returned as it is."""
+    if type(dtype).__module__ != "torch":  # NumPy itself reads those of JAX
+        return dtype
+    return import_module("hotgather._adapters.torch").numpy_dtype(dtype)

@@ -1,0 +1,24 @@
+# What these kernels may touch. Every way into them asks here, the shortcuts too; NumPy serves the rest.
+
+from hotgather._rules.plans import DecodePlan, FillPlan, GatherPlan
+
+
+cdef inline bint is_readable(cnp.ndarray indices) noexcept:
+    """Whether indices or labels have a C type."""
+    return cnp.NPY_BOOL <= indices.descr.type_num <= cnp.NPY_DOUBLE
+
+
+cdef int runs(plan) except -1:
+    items = (plan.off if type(plan) is DecodePlan else plan.fill).dtype
+    if type(plan) is DecodePlan:  # the decoder must know how the bits rank
+        return items.type.__name__ == "bfloat16" if items.isbuiltin == 2 else items.itemsize <= 8
+    # Objects need reference counts, and `StringDType` points into an arena. Past 2**53, C could not compare a float
+    # label with `ignore_index` exactly.
+    return not items.hasobject and (type(plan) is FillPlan or abs(plan.rule.ignore or 0) < 2**53)
+
+
+def is_usable_for(plan, *inputs):
+    for indices in () if type(plan) is DecodePlan else inputs[type(plan) is GatherPlan:]:
+        if not is_readable(<cnp.ndarray?>indices):
+            return False
+    return <bint>runs(plan)

@@ -1,0 +1,87 @@
+"""How many threads a call may use."""
+
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import accumulate, product
+
+from hotgather._rules.arguments import as_count, environment_count
+
+_serial: ContextVar[bool] = ContextVar("hotgather_serial", default=False)
+
+
+def get_num_threads() -> int:
+    """Return the most threads that one call may use, the caller's included."""
+    return _count
+
+
+def set_num_threads(n: int) -> None:
+    """Set the most threads that one call may use, for the whole process.
+
+    A forked child starts at one thread, since its siblings share the same cores.
+    """
+    global _count
+    _count = as_count(n, "the number of threads", least=1)
+
+
+def available() -> int:
+    """The threads that a call made from here may use."""
+    return 1 if _serial.get() else _count
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keep this thread's calls off the pool, for schedulers that have threads of their own."""
+    token = _serial.set(True)
+    try:
+        yield
+    finally:
+        _serial.reset(token)
+
+
+def _read(path: str) -> str:
+    with suppress(OSError), open(path, errors="surrogateescape") as file:
+        return file.read()
+    return ""
+
+
+def _cgroup_quotas(root: str = "/sys/fs/cgroup", membership: str = "/proc/self/cgroup") -> Iterator[int]:
+    """The CPU quotas, in cores, of this process's control groups and of the groups above them."""
+    for line in _read(membership).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:  # version 2
+            mounts, files = {root}, ["cpu.max"]
+        elif "cpu" in controllers.split(","):
+            mounts, files = {f"{root}/cpu", f"{root}/{controllers}"}, ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
+            continue
+        for mount, folder in product(mounts, accumulate(f"{part}/" for part in group.rstrip("/").split("/"))):
+            limit = " ".join(_read(f"{mount}{folder}{file}") for file in files).split()
+            if len(limit) == 2 and limit[0].isdecimal():
+                yield math.ceil(int(limit[0]) / int(limit[1]))
+
+
+def _cores() -> int:
+    if sys.version_info >= (3, 13):
+        return os.process_cpu_count() or 1  # which also follows `-X cpu_count`
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _default_count() -> int:
+    if count := environment_count("HOTGATHER_NUM_THREADS", least=1):
+        return count
+    # These are not ours to refuse. OpenMP's may list nested levels.
+    openmp = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
+    python = os.environ.get("PYTHON_CPU_COUNT", "")
+    for text in (openmp.strip(), python.strip()):
+        if text.isdecimal() and int(text):
+            return int(text)
+    return min([_cores(), *_cgroup_quotas()])
+
+
+_count = _default_count()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: set_num_threads(1))

@@ -1,0 +1,153 @@
+"""The gathers in NumPy.
+
+The result's axes fall into three runs: leading ones that are slices of the data, middle ones that the indices
+reach, and trailing slices again. We walk the middle in chunks.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hotgather._fallback.items import as_strings, raw
+from hotgather._rules import chunks
+from hotgather._rules.bounds import BAD, MISSING, accepts, resolve
+from hotgather._rules.layout import ABSENT, MAX_RANK, Layout
+from hotgather._rules.plans import GatherPlan
+from hotgather._rules.types import Array, Box, Shape
+
+_SMALL_DATA = 2**19  # bytes that are worth a copy, if the result is larger still
+_LONG_ROW = 8192  # bytes that are worth a Python step
+_GATHERS_STRINGS = np.lib.NumpyVersion(np.__version__) >= "2.4.0"  # earlier ones garble them, or crash
+
+
+def gather(
+    data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape, out: Array | None
+) -> Array | None:
+    if data.dtype.kind == "T" and not _GATHERS_STRINGS:
+        plan = plan._replace(fill=plan.fill.astype(object))
+        return as_strings(gather(data.astype(object), coordinates, plan, shape, None), data.dtype, out)
+    layout = plan.layout
+    paired = any(ABSENT not in pair for pair in layout.axes)
+    if out is None and not paired and _take_agrees(data, coordinates, plan):
+        try:
+            return data.take(coordinates[0], layout.indexed[0], mode="clip" if plan.rule.mode == "clip" else "raise")
+        except IndexError:
+            return None
+
+    result = np.empty(shape, data.dtype) if out is None else out
+    if out is not None or result.nbytes == 0 or data.size == 0:
+        pairs = zip(coordinates, layout.indexed, strict=True)
+        if not all(accepts(coordinate, data.shape[axis], plan.rule) for coordinate, axis in pairs):
+            return None
+    source, target, fill = raw(data), raw(result), raw(plan.fill)
+    if result.nbytes == 0 or data.size == 0:
+        target[...] = fill
+        return result
+    # A contiguous copy of a small table pays. Missing indices point just past the end, so it has fill values there.
+    padded = [size + (plan.rule.mode == "fill" and axis in layout.indexed) for axis, size in enumerate(data.shape)]
+    if math.prod(padded) * data.itemsize <= min(_SMALL_DATA, result.nbytes // 2):
+        source = np.full(padded, fill)
+        source[tuple(map(slice, data.shape))] = raw(data)
+
+    leading = 0 if paired else layout.indexed[0]
+    last = max([layout.indexed[-1], *(data_axis for data_axis, index_axis in layout.axes if index_axis != ABSENT)])
+    trailing = data.ndim - 1 - last
+    middle = layout._replace(axes=layout.axes[leading : len(shape) - trailing])
+    # `take` is the quickest way, but would copy all of any other array first.
+    flat = _is_flat(source) and _is_flat(target)
+    # Other indexing makes a temporary, which must have room for whole rows.
+    row_bytes = math.prod(shape[len(shape) - trailing :]) * data.itemsize
+    chunk = chunks.CHUNK if flat else 8 * chunks.CHUNK // max(row_bytes, 8)
+    for box in chunks.boxes(shape[leading : len(shape) - trailing], chunk):
+        keys, missing = _keys(data.shape, coordinates, plan, middle, box, masks=source.shape == data.shape)
+        if keys is None:
+            return None
+        part = target[(slice(None),) * leading + box + (...,)]
+        (_take if flat else _index)(source, keys, part, leading, trailing)
+        if missing is not None:
+            np.copyto(part, fill, where=missing.reshape(missing.shape[: len(box)] + (1,) * trailing))
+    return result
+
+
+def _is_flat(array: Array) -> bool:
+    return array.flags.c_contiguous and array.flags.aligned
+
+
+def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan) -> bool:
+    """Whether one call of `np.take` follows the rule, and copies at most a chunk. It copies read-only indices."""
+    indices = coordinates[0]
+    return (
+        len(coordinates) == 1
+        and (plan.rule.mode, plan.rule.wrap_negative) in (("raise", True), ("clip", False))
+        and ((indices.dtype == np.intp and indices.flags.writeable) or indices.size <= chunks.CHUNK)
+        and indices.dtype.kind in "iu"
+        and np.can_cast(indices.dtype, np.intp)
+        and all(array.size and array.ndim and _is_flat(array) for array in (data, indices))
+    )
+
+
+def _keys(
+    data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan, middle: Layout, box: Box, masks: bool
+) -> tuple[list[Array] | None, Array | None]:
+    """The positions on each middle axis of the data, shaped to broadcast over the box; and which are missing.
+
+    Without `masks`, missing indices point just past the end.
+    """
+    keys: dict[int, Array] = {}
+    cuts: list[Any] = []
+    for position, ((data_axis, index_axis), cut) in enumerate(zip(middle.axes, box, strict=True)):
+        if data_axis != ABSENT:
+            ramp = np.arange(cut.start, cut.stop) if data_shape[data_axis] > 1 else np.zeros(1, np.intp)
+            keys[data_axis] = ramp.reshape((-1,) + (1,) * (len(box) - position - 1))
+        if index_axis == ABSENT:
+            cuts.append(np.newaxis)
+        else:
+            cuts.append(cut if coordinates[0].shape[index_axis] > 1 else slice(None))
+
+    missing = None
+    for coordinate, axis in zip(coordinates, middle.indexed, strict=True):
+        positions, worst = resolve(coordinate[tuple(cuts) or np.newaxis], data_shape[axis], plan.rule)
+        if worst == BAD:
+            return None, None
+        if worst == MISSING and masks:
+            found = positions < data_shape[axis]
+            missing = ~found if missing is None else missing | ~found
+            positions *= found
+        keys[axis] = positions if box else positions.reshape(())
+    return [keys[axis] for axis in sorted(keys)], missing
+
+
+def _take(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
+    sizes = source.shape[leading : source.ndim - trailing]
+    offsets = keys[0]
+    for key, size in zip(keys[1:], sizes[1:], strict=True):
+        offsets = offsets * size + key
+    offsets = np.ravel(offsets)
+    tables = source.reshape(math.prod(source.shape[:leading]), math.prod(sizes), -1)
+    rows = part.reshape(len(tables), len(offsets), -1)
+    # Any mode but "raise" lets `take` write straight to `out`.
+    if rows.flags.c_contiguous:
+        tables.take(offsets, 1, rows, "clip")
+    else:
+        for table, some_rows in zip(tables, rows, strict=True):
+            table.take(offsets, 0, some_rows, "clip")
+
+
+def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
+    end = part.ndim - trailing
+    if len(keys) == MAX_RANK:  # one more than NumPy indexes with, but most such axes have one element
+        keys = [key for key, size in zip(keys, source.shape, strict=True) if size > 1]
+        source = source.squeeze()
+    if part.nbytes >= _LONG_ROW * math.prod(part.shape[leading:end]):
+        # Each slice is a view, so it needs no temporary.
+        everything = (slice(None),) * leading
+        keys = [np.broadcast_to(key, part.shape[leading:end]) for key in keys]
+        for at in np.ndindex(part.shape[leading:end]):
+            part[everything + at + (...,)] = source[everything + tuple(int(key[at]) for key in keys) + (...,)]
+        return
+    room = 8 * chunks.CHUNK // (part.itemsize * math.prod(part.shape[leading:end]))
+    for box in chunks.boxes(part.shape[:leading] + part.shape[end:], max(room, 1)):
+        before, after = box[:leading], box[leading:]
+        part[(*before, ..., *after)] = source[(*before, *keys, *after, ...)]

@@ -1,0 +1,75 @@
+"""What a back end provides, and the one place that chooses one for a call."""
+
+import os
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, Protocol
+
+from hotgather import _fallback
+from hotgather._rules.arguments import as_choice
+from hotgather._rules.memo import Memo, Result
+from hotgather._rules.plans import DecodePlan, FillPlan, GatherPlan, OneHotPlan, Plan
+from hotgather._rules.types import Array, Shape
+
+
+class Kernels(Protocol):
+    """What a back end provides. It moves bytes; every rule and message lives above it.
+
+    Its arguments are already checked, and `out` overlaps no input. A kernel that meets a bad index returns None.
+    """
+
+    INSTRUCTIONS: str
+
+    def is_usable_for(self, plan: Plan, /, *inputs: Any) -> bool:
+        """Whether it can run this plan on these arrays, by their types and dtypes."""
+
+    def full(self, shape: Shape, plan: FillPlan, /) -> Array: ...
+
+    def gather(
+        self, data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape, out: Array | None, /
+    ) -> Array | None: ...
+
+    def one_hot(self, labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None, /) -> Array | None: ...
+
+    def decode(self, encoded: Array, plan: DecodePlan, /) -> Array: ...
+
+    def remembered(self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
+        """`memo(*arguments)`, as quickly as the back end can."""
+
+    # A shortcut runs a call on plain arrays from a remembered plan, and hands anything else to `general`.
+    # It takes the fields of the options one by one, or as one tuple.
+
+    def gather_shortcut(
+        self, plans: Memo[GatherPlan], general: Callable[..., Any], data: Any, indices: Any, out: Any, /, *options: Any
+    ) -> Any: ...
+
+    def one_hot_shortcut(
+        self, plans: Memo[OneHotPlan], general: Callable[..., Any], indices: Any, out: Any, /, *options: Any
+    ) -> Any: ...
+
+    def decode_shortcut(
+        self, plans: Memo[DecodePlan], general: Callable[..., Any], encoded: Any, /, *options: Any
+    ) -> Any: ...
+
+
+def backend_for(plan: Plan, *inputs: Any) -> Kernels:
+    """The first back end that is usable for the call. The fallback takes any NumPy array, so it comes last."""
+    return kernels if kernels.is_usable_for(plan, *inputs) else fallback
+
+
+def _load() -> tuple[Kernels, str]:
+    wanted = os.environ.get("HOTGATHER_BACKEND", "")
+    if wanted and as_choice(wanted, "HOTGATHER_BACKEND", ("cython", "numpy")) == "numpy":
+        return fallback, "HOTGATHER_BACKEND=numpy asks for it"
+    try:
+        best = import_module("hotgather._ext.cpu").levels()[0]
+        return import_module(f"hotgather._ext.kernels_{best}"), "the extension is built"
+    except ImportError as error:
+        why = f"the extension is not built or does not load: {error}"
+        if wanted:
+            raise ImportError(f"HOTGATHER_BACKEND=cython, but {why}. Reinstall with a C compiler.") from error
+        return fallback, why
+
+
+fallback: Kernels = _fallback
+kernels, reason = _load()  # the best for NumPy's arrays, whose shortcuts the public functions call

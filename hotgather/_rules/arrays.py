@@ -1,0 +1,120 @@
+"""Users' inputs as plain arrays."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from hotgather._rules.types import Array, number_kind
+
+
+def as_array(value: Any, name: str) -> Array:
+    """A base-class array of the value, with no copy if it already is one."""
+    if type(value) is np.ndarray:
+        return value
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+        raise ValueError(f"{name} is ragged: its rows must all have the same length") from error
+    if _is_opaque(value, array, name):
+        raise _unknown_kind(value, name)
+    _refuse_masks(value, array.ndim, name)
+    return array
+
+
+def nested_levels(value: Any, count: int) -> Iterator[list[Any]]:
+    """The value, then the items of nested lists at each depth."""
+    level = [value]
+    for depth in range(count):
+        if depth:
+            level = list(chain.from_iterable(row for row in level if isinstance(row, list | tuple)))
+        yield level
+
+
+def _refuse_masks(value: Any, ndim: int, name: str) -> None:
+    """NumPy drops masks silently, also those of arrays inside lists."""
+    if (ma := sys.modules.get("numpy.ma")) is None:
+        return
+    for level in nested_levels(value, max(ndim, 1)):
+        if any(issubclass(kind, ma.MaskedArray) for kind in set(map(type, level))):
+            raise TypeError(f"{name} is a masked array, and its mask would be lost: pass `.filled(value)` instead")
+
+
+def _is_opaque(value: Any, array: Array, name: str) -> bool:
+    """Whether NumPy missed the contents: it takes an unknown container for one item, and a mapping for its keys."""
+    if array.ndim:
+        return type(value) is not list and isinstance(value, Mapping)
+    if array.dtype.kind not in "OSU" or hasattr(value, "__array__"):
+        return False
+    is_container = array.dtype.kind == "O" and (hasattr(value, "__iter__") or hasattr(value, "__getitem__"))
+    return is_container or name in ("data", "encoded")
+
+
+def _unknown_kind(value: Any, name: str) -> TypeError:
+    kind = type(value)
+    label = kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__.partition('.')[0]} {kind.__name__}"
+    remedy = "`.toarray()`" if hasattr(value, "toarray") else "an array or a list"
+    return TypeError(f"{name} is a {label}, which hotgather cannot read as an array: pass {remedy}")
+
+
+def as_numbers(value: Any, name: str) -> Array:
+    """Like `as_array`, but Python ints keep their true value: as objects, if int64 cannot hold them."""
+    array = as_array(value, name)
+    # NumPy picks float64 for an empty list, and for ints that no single integer dtype holds.
+    guessed = array.dtype.kind == "f" and not hasattr(value, "dtype")
+    if guessed and (array.size == 0 or isinstance(first_leaf(value), int | np.integer)):
+        array = np.array(value, dtype=object)
+    if array.dtype.kind != "O":
+        return array
+    leaves = array.ravel().tolist()
+    kinds = set(map(type, leaves))
+    if bool in kinds or not all(issubclass(kind, int | np.integer) for kind in kinds):
+        return as_array(leaves, name).reshape(array.shape) if all(map(np.isscalar, leaves)) else array
+    exact = np.array(list(map(int, leaves)), dtype=object).reshape(array.shape)
+    with suppress(OverflowError):
+        return exact.astype(np.int64)
+    return exact
+
+
+def exact_array(labels: list[Any]) -> Array:
+    """A flat array in which each label keeps its value."""
+    table = np.array(labels)
+    # NumPy would turn a number among strings into text, and ints of both signs past int64 into floats.
+    return table if table.tolist() == labels and table.dtype.kind != "f" else np.array(labels, dtype=object)
+
+
+def first_leaf(value: Any) -> Any:
+    """The first item of nested lists that are not empty."""
+    while isinstance(value, list | tuple):
+        value = value[0]
+    return value
+
+
+def _kind(array: Array) -> str | None:
+    if array.dtype.kind == "O":
+        return "int" if all(type(value) is int for value in array.flat) else None
+    return number_kind(array.dtype)
+
+
+def as_indices(value: Any) -> Array:
+    """The indices of a gather: integers only."""
+    indices = as_numbers(value, "indices")
+    kind = _kind(indices)
+    if kind != "int":
+        hint = ". For a mask, pass `np.flatnonzero(mask)`" if kind == "bool" else ""
+        raise TypeError(f"indices must be integers, not {indices.dtype}{hint}")
+    return indices
+
+
+def as_labels(value: Any) -> Array:
+    """The labels of an encoding: integers, bools, or floats, which must turn out to be whole."""
+    labels = as_numbers(value, "indices")
+    if _kind(labels) not in ("int", "bool", "float"):
+        hint = ". For text labels, pass `classes` of strings" if labels.dtype.kind in "SUTO" else ""
+        raise TypeError(f"labels must be integers, bools or whole floats, not {labels.dtype}{hint}")
+    return labels

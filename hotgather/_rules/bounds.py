@@ -1,0 +1,108 @@
+"""What an index means: the rule for values out of range, and that rule applied with NumPy."""
+
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hotgather._rules.chunks import boxes
+from hotgather._rules.types import Array, Box, number_kind
+
+# The outcomes for an index.
+FOUND, MISSING, BAD = range(3)
+
+
+class Rule(NamedTuple):
+    mode: str
+    wrap_negative: bool = False
+    ignore: int | None = None
+    # With a table, label `low + i` stands for index `table[i]`, and other labels stand for its last, -1.
+    table: Array | None = None
+    low: int = 0
+
+
+def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:
+    """Positions along an axis, where `size` marks a missing index and -1 a bad one; and the worst outcome.
+
+    `indices` is a chunk with at least one axis and one element. The positions are a copy, which no other thread can
+    change after the check.
+    """
+    positions, ignored, fractional = _true_values(indices, size, rule)
+    unsigned = positions.view(np.uintp)  # where negatives are too large
+    if rule.table is not None:
+        positions -= rule.low
+        np.minimum(unsigned, len(rule.table) - 1, out=unsigned)
+        rule.table.take(positions, out=positions, mode="clip")
+
+    outcome = FOUND
+    always_in_range = indices.dtype.kind == "u" and 256**indices.itemsize <= size and rule.table is None
+    in_range = always_in_range or unsigned.max() < size
+    if not in_range and rule.wrap_negative:
+        positions += (positions < 0) * size
+        in_range = unsigned.max() < size
+    if in_range:
+        pass
+    elif size and rule.mode == "clip":
+        np.maximum(np.minimum(positions, size - 1, out=positions), 0, out=positions)
+    elif size and rule.mode == "wrap":
+        positions -= positions // size * size  # NumPy vectorises this division, and not `%`
+    elif rule.mode == "fill":
+        np.minimum(unsigned, size, out=unsigned)
+        outcome = MISSING
+    else:
+        positions |= -(unsigned >= size).astype(np.intp)
+        outcome = BAD
+
+    for mask, mark in ((ignored, size), (fractional, -1)):
+        if mask is not None and mask.any():
+            np.putmask(positions, mask, mark)
+            outcome = BAD if positions.min() < 0 else MISSING
+    return positions, outcome
+
+
+def _true_values(indices: Array, size: int, rule: Rule) -> tuple[Array, Array | None, Array | None]:
+    """A new intp array that compares with any axis as the indices do, and masks of the ignored and the fractional."""
+    ignore, fractional = rule.ignore, None
+    if indices.dtype.kind not in "iu" and number_kind(indices.dtype) == "float":
+        indices = indices.astype(np.longdouble if indices.itemsize > 8 else np.float64)
+        fractional = ~np.isfinite(indices) | (indices != np.floor(indices))
+        if ignore is not None and int(indices.dtype.type(ignore)) != ignore:
+            ignore = None
+        fits = (indices >= -(2.0**63)) & (indices < 2.0**63)
+        values = np.where(fits & ~fractional, indices, -(2.0**63))  # outside any axis, even from its end
+    elif indices.dtype.kind == "O":
+        values = indices % size if rule.mode == "wrap" and size else indices.clip(-sys.maxsize - 1, sys.maxsize)
+    elif indices.dtype.kind == "u" and indices.itemsize == 8:
+        values = indices % size if rule.mode == "wrap" and size else np.minimum(indices, sys.maxsize)
+    else:
+        values = indices = indices.astype(np.intp, order="C")
+    return values.astype(np.intp, order="C", copy=False), None if ignore is None else indices == ignore, fractional
+
+
+def resolved_chunks(indices: Array, size: int, rule: Rule) -> Iterator[tuple[Box, Array, int]]:
+    """`resolve` for each box of an array of any size, in C order. A 0-d array counts as 1-d."""
+    indices = np.atleast_1d(indices)
+    for box in boxes(indices.shape):
+        yield box, *resolve(indices[box], size, rule)
+
+
+def unbroadcast(array: Array) -> Array:
+    """The array with one element on each axis that only repeats it, and so may be of any length."""
+    return array[(*(slice(None if stride else 1) for stride in array.strides), ...)]
+
+
+def accepts(indices: Array, size: int, rule: Rule) -> bool:
+    """Whether no index is bad."""
+    if number_kind(indices.dtype) != "float" and (rule.mode == "fill" or (rule.mode != "raise" and size)):
+        return True
+    return all(worst != BAD for _, _, worst in resolved_chunks(unbroadcast(indices), size, rule))
+
+
+def first_bad(indices: Array, size: int, rule: Rule) -> tuple[int, ...] | None:
+    """The position of the first bad index in C order."""
+    for box, positions, worst in resolved_chunks(unbroadcast(indices), size, rule):
+        if worst == BAD:
+            within = np.unravel_index(positions.argmin(), positions.shape)
+            return tuple(int(cut.start + at) for cut, at in zip(box, within, strict=True))[: indices.ndim]
+    return None

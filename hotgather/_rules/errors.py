@@ -1,0 +1,51 @@
+"""The errors about one element of an input."""
+
+from typing import Any, Self
+
+from hotgather._rules.types import Shape
+
+
+class ElementError(Exception):
+    """An error about one element of an input. An adapter that cut or turned the input can correct its position."""
+
+    _wording: tuple[str, str]
+
+    # The message alone must do: pickle, and PyTorch's data loader, make an error again from it.
+    def __init__(self, message: str, position: Shape | None = None, value: Any = None) -> None:
+        super().__init__(message)
+        self.position, self.value = position, value
+
+    @classmethod
+    def about(cls, value: Any, subject: str, position: Shape, problem: str) -> Self:
+        error = cls(f"{subject} at position {position} {problem}" if position else f"{subject} {problem}")
+        error.position, error.value, error._wording = position, value, (subject, problem)
+        return error
+
+    def moved_to(self, position: Shape) -> Self:
+        subject, problem = self._wording
+        return self.about(self.value, subject, position, problem).with_traceback(self.__traceback__)
+
+    def within_a_block(self) -> Self:
+        """The error for a block whose place in the whole input is unknown."""
+        subject, problem = self._wording
+        return type(self)(f"{subject} at position {self.position} of a block {problem}", None, self.value)
+
+
+class OutOfRangeError(ElementError, IndexError):
+    """A label or an index is out of range, unknown or missing.
+
+    Attributes:
+        position: Where it is in the input, as a tuple; None if that is not known.
+        value: The label or index.
+    """
+
+
+OutOfRangeError.__module__ = "hotgather"  # so that pickles name the public path
+
+
+class NotWholeError(ElementError, ValueError):
+    """A float label is a fraction, NaN or infinite."""
+
+
+def not_whole(value: Any, position: Shape) -> NotWholeError:
+    return NotWholeError.about(value, f"label {value}", position, "is not a whole number")

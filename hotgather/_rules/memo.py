@@ -1,0 +1,80 @@
+"""Remembering plans, so that a repeated call skips its checks."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.types import DType
+
+Result = TypeVar("Result")
+
+_CAPACITY, _RECENT = 128, 32
+_EXACT_UNDER_EQUALITY = {type(None), bool, int, str, bytes, range}
+
+
+class Frozen:
+    """The base of our own immutable arguments, which are told apart by identity."""
+
+
+class _MutableError(Exception):
+    pass
+
+
+def _key(value: Any) -> Any:
+    """A key that tells apart what `==` does not: 0, 0.0, -0.0 and False give different results."""
+    kind = type(value)
+    if kind in _EXACT_UNDER_EQUALITY or isinstance(value, type | Frozen):
+        return kind, value
+    if isinstance(value, tuple):
+        return kind, *map(_key, value)
+    if isinstance(value, np.dtype) and value.metadata is None and value.names is None and not value.hasobject:
+        return kind, value, value.str  # M8[s] equals M8[1000ms]
+    if kind in (float, complex) or (isinstance(value, np.generic) and not isinstance(value, np.void)):
+        array = np.asarray(value)
+        return kind, array.dtype.str, array.tobytes()
+    raise _MutableError
+
+
+def _lasts(dtype: DType) -> bool:
+    """Users can rename fields through their array, and an array of objects must hold the very ones that they gave."""
+    return dtype.names is None and dtype.kind != "O"
+
+
+class Memo(Generic[Result]):
+    """A function that remembers its results for arguments that cannot change."""
+
+    def __init__(self, make: Callable[..., Result], result_dtype: Callable[[Result], DType] | None = None) -> None:
+        self._make, self._result_dtype = make, result_dtype
+        self._results: dict[Hashable, Result] = {}
+        # A loop passes the very same objects, and their ids make a much quicker key. Holding them keeps the ids valid.
+        self._by_ids: dict[Hashable, tuple[Result, tuple[Any, ...]]] = {}
+
+    def __call__(self, *arguments: Any) -> Result:
+        if recent := self._by_ids.get(ids := tuple(map(id, arguments))):
+            return recent[0]
+        result = self.lasting(*arguments)
+        if result is None:
+            return self._make(*arguments)
+        if len(self._by_ids) >= _RECENT:
+            self._by_ids.clear()
+        self._by_ids[ids] = result, arguments
+        return result
+
+    def lasting(self, *arguments: Any) -> Result | None:
+        """The result, or None if the same objects could give another result later."""
+        keep_dynamo_out()  # the shortcuts come here first
+        try:
+            key = _key(arguments)
+        except _MutableError:
+            return None
+        result = self._results.get(key)
+        if result is None:
+            result = self._make(*arguments)
+            if self._result_dtype and not _lasts(self._result_dtype(result)):
+                return None
+            if len(self._results) >= _CAPACITY:
+                self._results.clear()
+            self._results[key] = result
+        return result

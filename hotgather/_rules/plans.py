@@ -1,0 +1,197 @@
+"""Options, as the user gave them, and plans: the same, checked and in the form that the back ends take.
+
+A plan depends on dtypes and ranks, never on sizes or values. The public functions pass the fields of the options one by
+one and in this order, which is much quicker than building a tuple. `inputs` names an operation's arrays.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from hotgather._rules import layout as layouts
+from hotgather._rules.arguments import as_choice, as_count, as_flag, as_int
+from hotgather._rules.bounds import Rule
+from hotgather._rules.labels.classes import Classes
+from hotgather._rules.memo import Memo
+from hotgather._rules.types import Array, DType, number_kind
+from hotgather._rules.values import Defaults, as_item, dtype_of, sized
+
+PYTHON_DTYPES = Defaults(float=np.dtype(np.float64), int=np.dtype(np.int64), complex=np.dtype(np.complex128))
+_ENCODING_DTYPES = Defaults(float=np.dtype(np.float32), int=np.dtype(np.int64), complex=np.dtype(np.complex64))
+
+
+class GatherOptions(NamedTuple):
+    operation: str  # the name of the public function
+    axis: Any
+    batch_dims: Any
+    mode: Any
+    wrap_negative: Any
+    fill_value: Any
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return "data", "indices"
+
+    def is_in_parts(self, indices: Any) -> bool:
+        """Whether the indices are an array for each coordinate. To the other gathers, a tuple is a list."""
+        return isinstance(indices, tuple) and self.operation == "gather_nd"
+
+
+class OneHotOptions(NamedTuple):
+    multi: bool
+    depth: Any
+    axis: Any
+    on_value: Any
+    off_value: Any
+    dtype: Any
+    mode: Any
+    wrap_negative: Any
+    ignore_index: Any
+    fill_value: Any
+    classes: Classes | None
+    sparse: Any
+    defaults: Defaults
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("indices",)
+
+
+class DecodeOptions(NamedTuple):
+    axis: Any
+    off_value: Any
+    missing: Any
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("encoded",)
+
+
+Options: TypeAlias = GatherOptions | OneHotOptions | DecodeOptions
+
+
+class GatherPlan(NamedTuple):
+    layout: layouts.Layout
+    rule: Rule
+    fill: Array  # a 0-d array of the data's dtype
+
+
+class OneHotPlan(NamedTuple):
+    multi: bool
+    depth: int | None
+    axis: int
+    rule: Rule
+    classes: Classes | None
+    sparse: bool
+    # 0-d arrays of the result's dtype
+    on: Array
+    off: Array
+    fill: Array
+
+
+class DecodePlan(NamedTuple):
+    axis: int
+    off: Array
+    missing: int
+
+
+class FillPlan(NamedTuple):
+    fill: Array
+
+
+Plan: TypeAlias = GatherPlan | OneHotPlan | DecodePlan | FillPlan
+
+
+def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int, *given: Any) -> GatherPlan:
+    """`coordinates` is the last size of the indices, and matters to `gather_nd` alone."""
+    options = GatherOptions(*given)
+    if options.operation == "gather":
+        layout = layouts.gather(data_ndim, index_ndim, options.axis, options.batch_dims)
+    elif options.operation == "gather_nd":
+        layout = layouts.gather_nd(data_ndim, index_ndim, coordinates, options.batch_dims)
+    else:
+        pairing = "crop" if options.operation == "gather_elements" else "broadcast"
+        layout = layouts.elementwise(data_ndim, index_ndim, options.axis, pairing)
+
+    if dtype.kind in "SU" and dtype.itemsize == 0:
+        raise TypeError(f"data has dtype {dtype}, whose strings have no width: NumPy cannot make such a result")
+    mode = as_choice(options.mode, "mode", ("raise", "fill", "clip", "wrap"))
+    wrap = mode == "raise" if options.wrap_negative is None else as_flag(options.wrap_negative, "wrap_negative")
+    if options.fill_value is None:
+        return GatherPlan(layout, Rule(mode, wrap), np.zeros((), dtype))
+    if mode != "fill":
+        raise ValueError(f'fill_value would never be used with mode="{mode}": pass mode="fill"')
+    return GatherPlan(layout, Rule(mode, wrap), as_item(options.fill_value, dtype, "fill_value"))
+
+
+def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneHotPlan:
+    options = OneHotOptions(*given)
+    classes, rule = options.classes, _label_rule(options)
+    if classes is not None and options.depth is not None:
+        raise ValueError("pass depth or classes, not both: the classes decide the depth")
+    if options.fill_value is not None and rule.mode != "fill" and options.ignore_index is None:
+        raise ValueError('fill_value would never be used: pass mode="fill" or ignore_index')
+    depth = options.depth if classes is None else classes.depth
+
+    dtype = _result_dtype(options, out_dtype)
+    on = np.ones((), dtype) if options.on_value is None else as_item(options.on_value, dtype, "on_value")
+    off = np.zeros((), dtype) if options.off_value is None else as_item(options.off_value, dtype, "off_value")
+    plan = OneHotPlan(
+        multi=options.multi,
+        depth=None if depth is None else as_count(depth, "depth"),
+        axis=layouts.class_axis(index_ndim, options.axis, options.multi),
+        rule=rule,
+        classes=classes,
+        sparse=as_flag(options.sparse, "sparse"),
+        on=on,
+        off=off,
+        fill=off if options.fill_value is None else as_item(options.fill_value, dtype, "fill_value"),
+    )
+    if plan.sparse:
+        if dtype.kind not in "biufc" or dtype.char == "e" or dtype.isbuiltin == 2 or not dtype.isnative:
+            raise TypeError(f"SciPy's sparse arrays cannot hold dtype {dtype}")
+        if plan.off != 0 or plan.fill != 0:
+            raise ValueError("sparse=True stores only the on values, so off_value and fill_value must be zero")
+    return plan
+
+
+def _label_rule(options: OneHotOptions) -> Rule:
+    mode = as_choice(options.mode, "mode", ("raise", "fill"))
+    wrap_negative = as_flag(options.wrap_negative, "wrap_negative")
+    if options.classes is not None:
+        if wrap_negative:
+            raise ValueError("wrap_negative has no meaning with classes, whose labels are not positions")
+        return options.classes.rule(mode, options.ignore_index)
+    ignore = None if options.ignore_index is None else as_int(options.ignore_index, "ignore_index")
+    return Rule(mode, wrap_negative, ignore)
+
+
+def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:
+    values = [value for value in (options.on_value, options.off_value) if value is not None]
+    if options.dtype is not None:
+        dtype = np.dtype(options.dtype)
+    elif out_dtype is not None:
+        return out_dtype
+    else:
+        dtype = dtype_of(values, options.defaults, _ENCODING_DTYPES)
+        if dtype.kind in "SU" and not any(hasattr(value, "dtype") for value in values):
+            dtype = np.dtype(dtype.kind)  # so that it also makes room for the fill value
+    return sized(dtype, values if options.fill_value is None else [*values, options.fill_value])
+
+
+def _plan_decode(dtype: DType, ndim: int, axis: Any, off_value: Any, missing: Any) -> DecodePlan:
+    if number_kind(dtype) not in ("bool", "int", "float"):
+        raise TypeError(f"encoded must hold bools, integers or floats, which have a largest value, not {dtype}")
+    missing = int(as_item(as_int(missing, "missing"), np.dtype(np.int64), "missing"))
+    return DecodePlan(layouts.as_axis(axis, ndim), as_item(off_value, dtype, "off_value"), missing)
+
+
+def _plan_fill(value: Any, dtype: Any, defaults: Defaults) -> FillPlan:
+    chosen = dtype_of([value], defaults, PYTHON_DTYPES) if dtype is None else np.dtype(dtype)
+    return FillPlan(as_item(value, sized(chosen, [value]), "the fill value"))
+
+
+fill_plans = Memo(_plan_fill, result_dtype=lambda plan: plan.fill.dtype)
+decode_plans = Memo(_plan_decode)
+gather_plans = Memo(_plan_gather)
+one_hot_plans = Memo(_plan_one_hot, result_dtype=lambda plan: plan.on.dtype)

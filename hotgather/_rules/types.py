@@ -1,0 +1,27 @@
+"""Type aliases that the whole package shares, and what kind of number a dtype holds."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+DType: TypeAlias = np.dtype[Any]
+Shape: TypeAlias = tuple[int, ...]
+Box: TypeAlias = tuple[Any, ...]  # of slices; NumPy's stubs refuse them beside an ellipsis
+
+Size: TypeAlias = int | str | None
+"""The length of an axis: a number, a name, or None where it is unknown."""
+
+OneHotMode: TypeAlias = Literal["raise", "fill"]
+GatherMode: TypeAlias = Literal["raise", "fill", "clip", "wrap"]
+
+_KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
+
+
+def number_kind(dtype: DType) -> str | None:
+    """Return "bool", "int", "float" or "complex", or None for a dtype that holds no number."""
+    if dtype.isbuiltin != 2 and (dtype.kind in _KINDS or dtype.type in (np.void, np.record)):
+        return _KINDS.get(dtype.kind)
+    # Dtypes from other packages, such as bfloat16 and int4, show their kind only by their casts.
+    widest = {"int": np.int64, "float": np.float64, "complex": np.complex128}
+    return next((kind for kind, wide in widest.items() if np.can_cast(dtype, wide)), None)

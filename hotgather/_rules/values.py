@@ -1,0 +1,178 @@
+"""Users' values as items of a dtype: which dtype they ask for, and whether it can hold them."""
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hotgather._rules.arrays import as_array
+from hotgather._rules.types import Array, DType, number_kind
+
+_PYTHON_KINDS = {bool: "bool", int: "int", float: "float", complex: "complex"}
+
+
+class Defaults(NamedTuple):
+    """The dtype for each kind of Python number; None leaves the choice to the function."""
+
+    float: DType | None = None
+    int: DType | None = None
+    complex: DType | None = None
+
+
+_NO_DEFAULTS = Defaults()
+current_defaults: ContextVar[Defaults] = ContextVar("hotgather_default_dtypes", default=_NO_DEFAULTS)
+
+
+def dtype_of(values: Sequence[Any], defaults: Defaults, otherwise: Defaults) -> DType:
+    """The dtype of the NumPy-typed values, or else the one for the widest kind among the Python values."""
+    typed = [as_array(value, "a value").dtype for value in values if hasattr(value, "__array__")]
+    if typed:
+        # Promotion would lose the byte order.
+        return typed[0] if len(set(typed)) == 1 else np.result_type(*typed)
+    if all(isinstance(value, int | float | complex) for value in values):
+        kinds = [kind for python, kind in _PYTHON_KINDS.items() if any(_is_kind(value, python) for value in values)]
+        return python_dtype(kinds[-1] if kinds else "float", defaults, otherwise)
+    return np.result_type(*(np.asarray(value) for value in values))
+
+
+def _is_kind(value: Any, python: type) -> bool:
+    return isinstance(value, python) and (python is bool or not isinstance(value, bool))
+
+
+def python_dtype(kind: str, defaults: Defaults, otherwise: Defaults) -> DType:
+    if kind == "bool":
+        return np.dtype(bool)
+    chosen: DType = getattr(otherwise if getattr(defaults, kind) is None else defaults, kind)
+    return chosen
+
+
+def sized(dtype: DType, values: Sequence[Any]) -> DType:
+    """Complete a dtype that leaves its width or unit to the values, such as `str` or `datetime64`."""
+    if dtype.subdtype is not None:
+        raise TypeError(f"dtype {dtype} has a shape of its own: put that into the array's shape")
+    no_width = dtype.kind in "SU" and dtype.itemsize == 0
+    no_unit = dtype.kind in "mM" and np.datetime_data(dtype)[0] == "generic"
+    if no_width or no_unit:
+        arrays = (_numpy_times(np.asarray(value), dtype) for value in values)
+        return np.result_type(np.empty(0, dtype), *(array.astype(dtype) for array in arrays))
+    return dtype
+
+
+def as_item(value: Any, dtype: DType, name: str) -> Array:
+    """One value as a read-only 0-d array of `dtype`, or an error if that would change it by more than rounding."""
+    item = np.zeros((), dtype)
+    if dtype.kind == "O":
+        item[()] = value
+    elif dtype.names is not None and isinstance(value, tuple):
+        if len(value) != len(dtype.names):
+            raise ValueError(f"{name} has {len(value)} fields, but dtype {dtype} has {len(dtype.names)}")
+        for field, part in zip(dtype.names, value, strict=True):
+            inner = dtype[field]
+            item[field] = convert(as_array(part, name), inner.base, name) if inner.shape else as_item(part, inner, name)
+    else:
+        source = as_array(value, name)
+        if source.ndim:
+            raise ValueError(f"{name} must be a single value, not of shape {source.shape}")
+        item[...] = convert(source, dtype, name)
+    item.flags.writeable = False
+    return item
+
+
+def convert(source: Array, dtype: DType, name: str) -> Array:
+    """Cast an array, and refuse a cast that changes any value by more than float rounding."""
+    if source.dtype == dtype or dtype.kind == "O":
+        return source.astype(dtype, copy=False)
+    if dtype.names is not None:
+        return _convert_fields(source, dtype, name)
+    shape, source = source.shape, source.reshape(-1)
+    try:
+        with np.errstate(all="ignore"):
+            result, kept = _cast_numbers(source, dtype) if number_kind(dtype) else _cast_others(source, dtype)
+    except OverflowError as error:
+        raise OverflowError(f"{name} is out of range for dtype {dtype}: {error}") from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} cannot be held in dtype {dtype}: {error}") from None
+    if not kept.all():
+        lost = source.item(int(kept.argmin()))
+        whole = isinstance(lost, int) or (isinstance(lost, float) and lost.is_integer())
+        refusal = OverflowError if whole and number_kind(dtype) in ("int", "float", "complex") else ValueError
+        raise refusal(f"{name}: dtype {dtype} cannot hold {lost!r}")
+    return result.reshape(shape)
+
+
+def _convert_fields(source: Array, dtype: DType, name: str) -> Array:
+    """Fields pair up by position, and a plain value goes into every field, as in NumPy."""
+    fields = dtype.names or ()
+    if source.dtype.names is not None and len(source.dtype.names) != len(fields):
+        raise ValueError(f"{name} of dtype {source.dtype} cannot be held in dtype {dtype}")
+    result = np.zeros(source.shape, dtype)
+    for position, field in enumerate(fields):
+        part = source[source.dtype.names[position]] if source.dtype.names else source
+        part = convert(part, dtype[field].base, name)
+        result[field] = part.reshape(part.shape + (1,) * (result[field].ndim - part.ndim))
+    return result
+
+
+def _cast_numbers(source: Array, dtype: DType) -> tuple[Array, Array]:
+    """The cast to a numeric dtype, and where it kept the value."""
+    kind, source_kind = number_kind(dtype), number_kind(source.dtype)
+    if source.dtype.kind == "O":
+        if not all(hasattr(value, "real") for value in source):
+            raise TypeError("it is not a number")
+        if kind in ("float", "complex"):
+            return _cast_numbers(source.astype(complex), dtype)
+    elif source_kind is None:
+        raise TypeError(f"a value of dtype {source.dtype} is not a number")
+    if source_kind == "complex" and kind != "complex":
+        result, kept = _cast_numbers(source.real, dtype)
+        return result, kept & (source.imag == 0)
+    result = source.astype(dtype)
+    if kind in ("float", "complex"):
+        kept = (np.isfinite(result) == np.isfinite(source)) & (np.isnan(result) == np.isnan(source))
+        if dtype.isbuiltin == 2:  # the smallest formats have no infinity, and saturate
+            kept &= ~(abs(source.astype(complex)) > 1.25 * abs(result.astype(complex)) + 1)
+        return result, kept
+    # A value that wrapped around can come back whole, but then with the other sign.
+    kept = (result.astype(source.dtype) == source) & ((result < 0) == (source < 0))
+    if source_kind == "float" and dtype.kind in "iu":
+        # Arm saturates, and the largest integer rounds back up to the float that overflowed.
+        kept &= source < np.float64(np.iinfo(dtype.newbyteorder("=")).max + 1)
+    return result, kept
+
+
+def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:
+    """The cast to text, time or raw bytes, and where it kept the value."""
+    source = _numpy_times(source, dtype)
+    if {source.dtype.kind, dtype.kind} == {"m", "M"}:
+        raise TypeError("a date and a duration are different things")
+    result = source.astype(dtype)
+    if dtype.kind in "SU":
+        return result, result == source.astype(dtype.kind)
+    if dtype.kind in "mM":
+        exact = source.astype(dtype.kind + "8") if source.dtype.kind in "OSU" else source
+        kept = result.astype(exact.dtype) == exact
+        if dtype.kind == "M" and exact is not source:  # text in fine units wraps around as it is parsed
+            kept &= result.astype("M8[Y]") == source.astype("M8[Y]")
+        return result, kept | (exact != exact)  # NaT differs from itself
+    return result, np.full(source.shape, dtype.kind != "V" or source.itemsize <= dtype.itemsize)
+
+
+def _numpy_times(source: Array, dtype: DType) -> Array:
+    """Objects on their way to a time dtype. NumPy would drop pandas's nanoseconds, and any time zone."""
+    if source.dtype.kind != "O" or dtype.kind not in "mM":
+        return source
+    return np.array([_numpy_time(value, dtype) for value in source.flat], object).reshape(source.shape)
+
+
+def _numpy_time(value: Any, dtype: DType) -> Any:
+    if not isinstance(value, date | timedelta):
+        return value
+    if value != value:  # pandas's NaT, which serves for both kinds
+        return dtype.type("NaT")
+    if isinstance(value, date) != (dtype.kind == "M"):
+        raise TypeError("a date and a duration are different things")
+    if getattr(value, "tzinfo", None) is not None:
+        raise TypeError(f"{value} has a time zone, and NumPy's dates have none")
+    return getattr(value, "asm8", value)

@@ -1,0 +1,68 @@
+"""Settings, and the report of them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from hotgather._adapters import threadpoolctl
+from hotgather._adapters.registry import numpy_dtype
+from hotgather._ext.threads import get_num_threads
+from hotgather._operations import backends
+from hotgather._rules.arguments import as_count, environment_count
+from hotgather._rules.types import number_kind
+from hotgather._rules.values import current_defaults
+
+__version__ = "0.1.0"
+
+
+def backend() -> str:
+    """Return "cython" if the compiled kernels are in use, else "numpy"."""
+    return "numpy" if backends.kernels is backends.fallback else "cython"
+
+
+def set_cache_limit(nbytes: int) -> None:
+    """Set the most memory that is kept from freed results for reuse. 0 frees it all and turns recycling off."""
+    global cache_limit
+    cache_limit = as_count(nbytes, "the cache limit")
+    if backend() == "cython":
+        import_module("hotgather._ext.cache").set_limit(cache_limit)
+
+
+def cached_bytes() -> int:
+    return int(import_module("hotgather._ext.cache").cached_bytes()) if backend() == "cython" else 0
+
+
+@contextmanager
+def default_dtypes(*, float: Any = None, int: Any = None, complex: Any = None) -> Iterator[None]:
+    """Choose the dtypes that Python floats, ints and complex numbers get in `tensor`, `one_hot` and `multi_hot`.
+
+    The choice holds for this thread or task, inside the `with` block. Blocks nest; a kind left out keeps its dtype.
+    """
+    given = {"float": float, "int": int, "complex": complex}
+    chosen = {kind: np.dtype(numpy_dtype(dtype)) for kind, dtype in given.items() if dtype is not None}
+    for kind, dtype in chosen.items():
+        if number_kind(dtype) != kind:
+            raise TypeError(f"the default for {kind} must be a dtype of that kind, not {dtype}")
+    token = current_defaults.set(current_defaults.get()._replace(**chosen))
+    try:
+        yield
+    finally:
+        current_defaults.reset(token)
+
+
+def show_config() -> None:
+    """Print the version, the back end and why it is in use, its vector instructions, the threads and the cache."""
+    print(f"hotgather {__version__} on NumPy {np.__version__}")
+    print(f"back end: {backend()} ({backends.reason})")
+    print(f"vector instructions: {backends.kernels.INSTRUCTIONS}")
+    print(f"threads: {get_num_threads()}")
+    print(f"cache: {cached_bytes()} bytes held, limit {cache_limit}")
+
+
+cache_limit = environment_count("HOTGATHER_CACHE_BYTES", least=0)
+set_cache_limit(512 * 2**20 if cache_limit is None else cache_limit)
+if backend() == "cython":
+    threadpoolctl.join(__version__)
