@@ -1,9 +1,4 @@
-# Setting an encoding up. It walks the labels, and picks one of four strategies:
-#
-# - rows of a few bytes are gathered from a look-up table;
-# - long planes, and rows of two or four bytes, are written by comparing the labels with each class;
-# - otherwise a block that fits the cache is filled with the off value, and the on values are scattered into it;
-# - where no such block exists, the whole result is filled first.
+# Setting an encoding up: its walk over the labels, its strategy, and the ways in.
 
 cdef inline bint pays_to_compare(const OneHotJob* job, cnp.ndarray result) noexcept:
     """Comparing starts a loop for each class, so it needs long planes, unless no block would fit the cache."""

@@ -1,7 +1,7 @@
 # The quick way in for calls on plain arrays.
 #
-# A shortcut knows no rule and raises no error of its own. It reuses the plan that the Python checks made for the same
-# options, and hands anything unusual, a bad index included, to the general path.
+# A shortcut raises no error of its own. It reuses the plan that the Python checks made for the same options, and hands
+# anything unusual, a bad index included, to the general path. docs/architecture.md lists the rules that it repeats.
 
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
