@@ -13,7 +13,7 @@ import numpy as np
 from hotgather._rules.arrays import as_array, nested_levels
 from hotgather._rules.labels.classes import Classes
 from hotgather._rules.layout import MAX_RANK
-from hotgather._rules.types import Array
+from hotgather._rules.types import Array, number_kind
 from hotgather._rules.values import Defaults
 
 if TYPE_CHECKING:
@@ -133,7 +133,11 @@ def plain_value(value: Any, name: str) -> Any:
         refuse_recorded_items(value, name)
         return numpy_dtype(value) if name == "dtype" else value
     adapter.refuse_recorded(value, name)
-    return adapter.unwrap(value, name) if value.ndim == 0 else value
+    if value.ndim:
+        return value
+    array = np.asarray(adapter.unwrap(value, name))
+    # An array of objects would keep the array itself, and so share the caller's memory.
+    return array[()] if number_kind(array.dtype) and array.dtype.isnative else array
 
 
 def plain_options(options: Any) -> Any:

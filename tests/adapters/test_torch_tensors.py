@@ -218,3 +218,19 @@ def test_data_loader_workers(start_method):
     )
     expected = torch.nn.functional.one_hot(masks, 8).movedim(-1, 1).float()
     assert torch.equal(torch.stack(list(loader)), expected)
+
+
+def test_a_value_from_a_tensor_is_copied_into_an_array_of_objects(backend):
+    value = torch.tensor(2.0)
+    results = [
+        hg.one_hot(0, 1, on_value=value, dtype=object),
+        hg.gather(np.array([None]), [9], mode="fill", fill_value=value),
+        hg.tensor(1).fill(value, object),
+    ]
+    value += 1
+    assert [(type(item), item) for [item] in results] == [(np.float32, 2)] * 3
+
+
+def test_a_bool_tensor_is_no_count():
+    with pytest.raises(TypeError, match="depth must be an integer"):
+        hg.one_hot([0], torch.tensor(True))
