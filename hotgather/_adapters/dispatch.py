@@ -6,6 +6,8 @@ from the shortcut, so an adapter may hand on plain arrays, or those of another l
 
 from typing import Any
 
+import numpy as np
+
 from hotgather._adapters.base import Run, flattened
 from hotgather._adapters.registry import adapters, find, plain_options, refuse_recorded_items
 from hotgather._operations import backends
@@ -42,7 +44,11 @@ def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -
     options = _named(GatherOptions, fields)
     if options.axis is None and options.operation == "take_along_axis":
         keep_dynamo_out()
-        data, options = flattened(data), options._replace(axis=0)
+        given, data, options = data, flattened(data), options._replace(axis=0)
+        # A flat DataFrame is a NumPy array, which would leave the kind of the result to the indices.
+        if type(data) is np.ndarray and adapters[type(given)] and (adapter := find((given, indices, out))):
+            refuse_recorded_items(indices, "indices")
+            return adapter.serve(run_gather, (data, indices), out, plain_options(options))
     return _serve(run_gather, gather, (data, indices), out, options)
 
 

@@ -348,3 +348,11 @@ def test_no_conversion_rounds(backend):
     assert hg.multi_hot(frame, classes=[0, 2**63, 2**63 + 1]).to_numpy().tolist() == [[1, 0, 1]]
     with pytest.raises(ValueError, match="cannot hold 1500"):
         hg.gather(np.array([1500], "m8[ps]"), pd.Series([0]))
+
+
+@pytest.mark.parametrize(("library", "make"), [("torch", "tensor"), ("jax.numpy", "array")])
+def test_a_flattened_frame_still_decides_the_kind_of_the_result(backend, library, make):
+    indices = getattr(pytest.importorskip(library), make)([3, 0])
+    result = hg.take_along_axis(pd.DataFrame([[1, 2], [3, 4]], dtype=np.float32), indices, None)
+    assert type(result) is np.ndarray
+    assert result.tolist() == [4, 1]
