@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hotgather._adapters.base import Run, flattened
-from hotgather._adapters.registry import adapters, find, plain_options, refuse_recorded_items
+from hotgather._adapters.registry import SEQUENCES, adapters, find, plain_options, refuse_recorded_items
 from hotgather._operations import backends
 from hotgather._operations.decode import decode
 from hotgather._operations.gather import gather
@@ -67,7 +67,7 @@ def _serve(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options:
         return result
     arrays = [*inputs, out]
     for number, value in enumerate(inputs):
-        if isinstance(value, list | tuple):
+        if isinstance(value, SEQUENCES):
             refuse_recorded_items(value, options.inputs[number])
             if number and isinstance(options, GatherOptions) and options.is_in_parts(value):
                 arrays[number : number + 1] = value

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import deque
 from collections.abc import Iterable
 from importlib import import_module
 from itertools import chain
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 # A library's module, its array types, and our module for them.
 _LIBRARIES = (
     ("torch", ("Tensor",), "torch"),
+    ("torch", ("SymInt", "SymFloat", "SymBool"), "torch"),
     ("torch.fx", ("Proxy",), "torch"),
     ("jax", ("Array", "core.Tracer"), "jax"),
     ("pandas", ("Series", "DataFrame", "Index", "api.extensions.ExtensionArray"), "pandas"),
@@ -29,6 +31,7 @@ _LIBRARIES = (
     ("dask.array", ("Array", "core.Array"), "dask"),
     ("dask.dataframe", ("Series", "DataFrame"), "dask"),
 )
+SEQUENCES = (list, tuple, deque)
 # Older versions lack what their adapter uses.
 _FLOORS = {"jax": "0.4.35", "dask": "2024.12.1"}
 # The usual types of options, which need no look.
@@ -117,8 +120,8 @@ def refuse_recorded(value: Any, name: str) -> None:
 
 def refuse_recorded_items(value: Any, name: str) -> None:
     """The same for what lies inside lists, which NumPy reads by itself."""
-    if isinstance(value, list | tuple) and _is_recording():
-        for item in chain.from_iterable(nested_levels(value, MAX_RANK + 1)):
+    if isinstance(value, SEQUENCES) and _is_recording():
+        for item in chain.from_iterable(nested_levels(list(value), MAX_RANK + 1)):
             refuse_recorded(item, f"an item of {name}")
 
 

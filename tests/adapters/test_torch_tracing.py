@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 import sys
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +72,7 @@ CALLS = {
     "size": lambda x: hg.tensor([x[0]]).fill(0),
     "classes": lambda x: hg.one_hot([0], classes=x),
     "list": lambda x: hg.one_hot([0, x[1]], 3),
+    "deque": lambda x: hg.gather(deque([x, x]), [0]),
     "nested": lambda x: hg.gather([(x,), (x,)], [0]),
     "fill": lambda x: hg.tensor(2).fill(x[0]),
     "from_array": lambda x: hg.tensor(2).from_array([x[0], x[1]]),
@@ -96,6 +98,20 @@ def test_a_trace_of_an_onnx_model_is_refused(tracer):
 def test_a_symbolic_trace_is_refused():
     with pytest.raises(TypeError, match=r"under torch\.fx"):
         torch.fx.symbolic_trace(CALLS["labels"])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: hg.one_hot([0], x.shape[0]),
+        lambda x: hg.gather(TABLE, [x.shape[0] - 1]),
+        lambda x: hg.tensor(1).fill(x.shape[0] / 2),
+        lambda x: hg.tensor_like(x).fill(1),
+    ],
+)
+def test_a_symbolic_size_is_refused(backend, call):
+    with pytest.raises(TypeError, match="symbolic shapes"):
+        TRACERS["symbolic"](call, torch.tensor([1, 0]))
 
 
 def test_a_gradient_inside_a_list_is_never_lost():

@@ -53,7 +53,7 @@ def refuse_recorded(tensor: Any, name: str) -> None:
 
 def _tracer(tensor: Any) -> str | None:
     if not isinstance(tensor, torch.Tensor):
-        return "torch.fx"
+        return "torch.fx or symbolic shapes"
     if _jit_is_tracing():
         return "torch.jit.trace or the ONNX export that uses it"
     if _in_transform():
