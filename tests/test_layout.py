@@ -41,6 +41,7 @@ def imports(path):
     while nodes:
         node = nodes.pop()
         if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import, which this check cannot follow"
             names = (f"{node.module}.{alias.name}" for alias in node.names)
             found |= {name if name in MODULES else node.module for name in names}
         elif isinstance(node, ast.Import):
