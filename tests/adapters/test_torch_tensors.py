@@ -234,3 +234,9 @@ def test_a_value_from_a_tensor_is_copied_into_an_array_of_objects(backend):
 def test_a_bool_tensor_is_no_count():
     with pytest.raises(TypeError, match="depth must be an integer"):
         hg.one_hot([0], torch.tensor(True))
+
+
+@pytest.mark.parametrize(("indices", "values"), [([-1, 0], [7, 5]), (-1, 7)])
+def test_plain_indices_take_the_short_way(backend, monkeypatch, indices, values):
+    monkeypatch.setattr("hotgather._adapters.torch.TorchAdapter.serve", None)
+    assert_tensor(hg.gather(torch.tensor([5.0, 7.0]), indices), values)

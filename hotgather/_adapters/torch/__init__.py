@@ -26,6 +26,7 @@ _NARROW_FLOATS = ("bfloat16", "float8_")
 _TORCH_BITS = {1: torch.int8, 2: torch.int16}
 _NUMPY_BITS = {width: _NUMPY_DTYPES[bits] for width, bits in _TORCH_BITS.items()}
 
+_PLAIN = (np.ndarray, list, int)
 _WRAP_NEGATIVE, _DTYPE = GatherOptions._fields.index("wrap_negative"), OneHotOptions._fields.index("dtype")
 
 
@@ -55,7 +56,7 @@ class TorchAdapter(TensorAdapter):
             for value in (*inputs, out):
                 if type(value) is Tensor and not value.requires_grad:
                     arrays.append(value.numpy())
-                elif value is None or type(value) is np.ndarray:
+                elif value is None or type(value) in _PLAIN:
                     arrays.append(value)
                 else:
                     return None
