@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from functools import partial
+from types import GenericAlias
 from typing import Any, NoReturn
 
 import numpy as np
@@ -30,6 +31,7 @@ class OneHot(Encoder):
 
     __slots__ = ("_plan",)
     _plan: OneHotPlan
+    __class_getitem__: Any = classmethod(GenericAlias)  # the stub makes it generic
 
     def __init__(
         self,

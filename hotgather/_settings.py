@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def backend() -> str:
     return "numpy" if backends.kernels is backends.fallback else "cython"
 
 
-def set_cache_limit(nbytes: int) -> None:
+def set_cache_limit(nbytes: SupportsIndex) -> None:
     """Set the most memory that is kept from freed results for reuse. 0 frees it all and turns recycling off."""
     global cache_limit
     cache_limit = as_count(nbytes, "the cache limit")

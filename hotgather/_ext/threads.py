@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import accumulate, product
+from typing import SupportsIndex
 
 from hotgather._rules.arguments import as_count, environment_count
 
@@ -18,7 +19,7 @@ def get_num_threads() -> int:
     return _count
 
 
-def set_num_threads(n: int) -> None:
+def set_num_threads(n: SupportsIndex) -> None:
     """Set the most threads that one call may use, for the whole process.
 
     A forked child starts at one thread, since its siblings share the same cores.

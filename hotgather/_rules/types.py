@@ -1,6 +1,6 @@
 """Type aliases that the whole package shares, and what kind of number a dtype holds."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ Box: TypeAlias = tuple[Any, ...]  # of slices; NumPy's stubs refuse them beside 
 
 Size: TypeAlias = int | str | None
 """The length of an axis: a number, a name, or None where it is unknown."""
+SizeLike: TypeAlias = "SupportsIndex | str | None"  # as a caller may give it
 
 OneHotMode: TypeAlias = Literal["raise", "fill"]
 GatherMode: TypeAlias = Literal["raise", "fill", "clip", "wrap"]

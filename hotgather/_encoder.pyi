@@ -1,0 +1,67 @@
+from collections.abc import Iterable
+from types import GenericAlias
+from typing import Any, Literal, Unpack, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hotgather._functions import Encoder
+from hotgather._rules.types import Size, SizeLike
+from hotgather._typing import (
+    Array,
+    Axis,
+    Dense,
+    Depth,
+    DTypeOf,
+    Encoding,
+    Float32,
+    OtherT,
+    Result_co,
+    RowsT,
+    ScalarT,
+    Sparse,
+    Typed,
+    WrapperT,
+)
+
+class OneHot(Encoder[Result_co]):
+    @overload
+    def __init__(
+        self: OneHot[NDArray[np.float32]], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[Float32]
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: OneHot[NDArray[ScalarT]],
+        depth: Depth = None,
+        *,
+        axis: Axis = -1,
+        dtype: DTypeOf[ScalarT],
+        **options: Unpack[Typed],
+    ) -> None: ...
+    @overload
+    def __init__(self: OneHot[Array], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[Dense]) -> None: ...
+    @overload
+    def __init__(
+        self: OneHot[Literal["sparse"]],
+        depth: Depth = None,
+        *,
+        axis: Axis = -1,
+        sparse: Literal[True],
+        **options: Unpack[Sparse],
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: OneHot[object], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[Encoding]
+    ) -> None: ...
+    @overload
+    def decode(self, encoded: RowsT, *, missing: object = None) -> NDArray[Any]: ...
+    @overload
+    def decode(self, encoded: WrapperT, *, missing: object = None) -> WrapperT: ...
+    @overload
+    def decode(self, encoded: OtherT, *, missing: object = None) -> Any: ...
+    @property
+    def depth(self) -> int | None: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    def output_shape(self, shape: Iterable[SizeLike]) -> tuple[Size, ...]: ...
+    def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
