@@ -1,4 +1,8 @@
-"""The type of each result. Overloads go from `out`, through NumPy and the other libraries, to Any for the rest."""
+"""The type of each result.
+
+Overloads go from `out`, through the other libraries and then NumPy, to Any for the rest. If NumPy's came first,
+pyright would take an input of unknown type for a NumPy array.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Generic, Literal, Unpack, overload
@@ -52,6 +56,14 @@ def one_hot(
 ) -> csr_array: ...
 @overload
 def one_hot(
+    indices: Tensor[T], depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Dense]
+) -> T: ...
+@overload
+def one_hot(
+    indices: WrapperT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Dense]
+) -> WrapperT: ...
+@overload
+def one_hot(
     indices: LabelsT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Float32]
 ) -> NDArray[np.float32]: ...
 @overload
@@ -70,14 +82,6 @@ def one_hot(
 ) -> NDArray[Any]: ...
 @overload
 def one_hot(
-    indices: Tensor[T], depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Dense]
-) -> T: ...
-@overload
-def one_hot(
-    indices: WrapperT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Dense]
-) -> WrapperT: ...
-@overload
-def one_hot(
     indices: OtherT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Encoding]
 ) -> Any: ...
 @overload
@@ -86,6 +90,10 @@ def multi_hot(indices: object, depth: Depth = None, *, out: OutT, **options: Unp
 def multi_hot(
     indices: object, depth: Depth = None, *, sparse: Literal[True], out: None = None, **options: Unpack[Sparse]
 ) -> csr_array: ...
+@overload
+def multi_hot(indices: Tensor[T], depth: Depth = None, *, out: None = None, **options: Unpack[Dense]) -> T: ...
+@overload
+def multi_hot(indices: WrapperT, depth: Depth = None, *, out: None = None, **options: Unpack[Dense]) -> WrapperT: ...
 @overload
 def multi_hot(
     indices: LabelsT, depth: Depth = None, *, out: None = None, **options: Unpack[Float32]
@@ -97,17 +105,13 @@ def multi_hot(
 @overload
 def multi_hot(indices: LabelsT, depth: Depth = None, *, out: None = None, **options: Unpack[Dense]) -> NDArray[Any]: ...
 @overload
-def multi_hot(indices: Tensor[T], depth: Depth = None, *, out: None = None, **options: Unpack[Dense]) -> T: ...
-@overload
-def multi_hot(indices: WrapperT, depth: Depth = None, *, out: None = None, **options: Unpack[Dense]) -> WrapperT: ...
-@overload
 def multi_hot(indices: OtherT, depth: Depth = None, *, out: None = None, **options: Unpack[Encoding]) -> Any: ...
-@overload
-def from_one_hot(encoded: RowsT, **options: Unpack[Decoding]) -> NDArray[np.int64]: ...
 @overload
 def from_one_hot(encoded: Tensor[T], **options: Unpack[Decoding]) -> T: ...
 @overload
 def from_one_hot(encoded: WrapperT, **options: Unpack[Decoding]) -> WrapperT: ...
+@overload
+def from_one_hot(encoded: RowsT, **options: Unpack[Decoding]) -> NDArray[np.int64]: ...
 @overload
 def from_one_hot(encoded: OtherT, **options: Unpack[Decoding]) -> Any: ...
 
@@ -115,11 +119,11 @@ class Encoder(Generic[Result_co]):
     @overload
     def __call__(self, indices: object, *, out: OutT) -> OutT: ...
     @overload
-    def __call__(self: Encoder[NDArray[ScalarT]], indices: LabelsT, *, out: None = None) -> NDArray[ScalarT]: ...
-    @overload
     def __call__(self: Encoder[Array], indices: Tensor[T], *, out: None = None) -> T: ...
     @overload
     def __call__(self: Encoder[Array], indices: WrapperT, *, out: None = None) -> WrapperT: ...
+    @overload
+    def __call__(self: Encoder[NDArray[ScalarT]], indices: LabelsT, *, out: None = None) -> NDArray[ScalarT]: ...
     @overload
     def __call__(self: Encoder[Literal["sparse"]], indices: OtherT, *, out: None = None) -> csr_array: ...
     @overload
@@ -129,14 +133,6 @@ class Encoder(Generic[Result_co]):
 def gather(
     data: object, indices: object, axis: Axis | None = None, *, out: OutT, **options: Unpack[Batched]
 ) -> OutT: ...
-@overload
-def gather(
-    data: NDArray[ScalarT], indices: ArrayT, axis: Axis | None = None, *, out: None = None, **options: Unpack[Batched]
-) -> NDArray[ScalarT]: ...
-@overload
-def gather(
-    data: Sequence[Any], indices: ArrayT, axis: Axis | None = None, *, out: None = None, **options: Unpack[Batched]
-) -> NDArray[Any]: ...
 @overload
 def gather(
     data: Tensor[T], indices: Indices, axis: Axis | None = None, *, out: None = None, **options: Unpack[Batched]
@@ -159,18 +155,18 @@ def gather(
 ) -> XarrayT: ...
 @overload
 def gather(
+    data: NDArray[ScalarT], indices: ArrayT, axis: Axis | None = None, *, out: None = None, **options: Unpack[Batched]
+) -> NDArray[ScalarT]: ...
+@overload
+def gather(
+    data: Sequence[Any], indices: ArrayT, axis: Axis | None = None, *, out: None = None, **options: Unpack[Batched]
+) -> NDArray[Any]: ...
+@overload
+def gather(
     data: T, indices: OtherT, axis: Axis | None = None, *, out: None = None, **options: Unpack[Batched]
 ) -> Any: ...
 @overload
 def gather_elements(data: object, indices: object, axis: Axis = 0, *, out: OutT, **options: Unpack[Bounds]) -> OutT: ...
-@overload
-def gather_elements(
-    data: NDArray[ScalarT], indices: ArrayT, axis: Axis = 0, *, out: None = None, **options: Unpack[Bounds]
-) -> NDArray[ScalarT]: ...
-@overload
-def gather_elements(
-    data: Sequence[Any], indices: ArrayT, axis: Axis = 0, *, out: None = None, **options: Unpack[Bounds]
-) -> NDArray[Any]: ...
 @overload
 def gather_elements(
     data: Tensor[T], indices: Indices, axis: Axis = 0, *, out: None = None, **options: Unpack[Bounds]
@@ -193,20 +189,20 @@ def gather_elements(
 ) -> XarrayT: ...
 @overload
 def gather_elements(
+    data: NDArray[ScalarT], indices: ArrayT, axis: Axis = 0, *, out: None = None, **options: Unpack[Bounds]
+) -> NDArray[ScalarT]: ...
+@overload
+def gather_elements(
+    data: Sequence[Any], indices: ArrayT, axis: Axis = 0, *, out: None = None, **options: Unpack[Bounds]
+) -> NDArray[Any]: ...
+@overload
+def gather_elements(
     data: T, indices: OtherT, axis: Axis = 0, *, out: None = None, **options: Unpack[Bounds]
 ) -> Any: ...
 @overload
 def take_along_axis(
     data: object, indices: object, axis: Axis | None = -1, *, out: OutT, **options: Unpack[Bounds]
 ) -> OutT: ...
-@overload
-def take_along_axis(
-    data: NDArray[ScalarT], indices: ArrayT, axis: Axis | None = -1, *, out: None = None, **options: Unpack[Bounds]
-) -> NDArray[ScalarT]: ...
-@overload
-def take_along_axis(
-    data: Sequence[Any], indices: ArrayT, axis: Axis | None = -1, *, out: None = None, **options: Unpack[Bounds]
-) -> NDArray[Any]: ...
 @overload
 def take_along_axis(
     data: Tensor[T], indices: Indices, axis: Axis | None = -1, *, out: None = None, **options: Unpack[Bounds]
@@ -229,16 +225,18 @@ def take_along_axis(
 ) -> XarrayT: ...
 @overload
 def take_along_axis(
+    data: NDArray[ScalarT], indices: ArrayT, axis: Axis | None = -1, *, out: None = None, **options: Unpack[Bounds]
+) -> NDArray[ScalarT]: ...
+@overload
+def take_along_axis(
+    data: Sequence[Any], indices: ArrayT, axis: Axis | None = -1, *, out: None = None, **options: Unpack[Bounds]
+) -> NDArray[Any]: ...
+@overload
+def take_along_axis(
     data: T, indices: OtherT, axis: Axis | None = -1, *, out: None = None, **options: Unpack[Bounds]
 ) -> Any: ...
 @overload
 def gather_nd(data: object, indices: object, *, out: OutT, **options: Unpack[Batched]) -> OutT: ...
-@overload
-def gather_nd(
-    data: NDArray[ScalarT], indices: RowsT, *, out: None = None, **options: Unpack[Batched]
-) -> NDArray[ScalarT]: ...
-@overload
-def gather_nd(data: Sequence[Any], indices: RowsT, *, out: None = None, **options: Unpack[Batched]) -> NDArray[Any]: ...
 @overload
 def gather_nd(data: Tensor[T], indices: Indices, *, out: None = None, **options: Unpack[Batched]) -> T: ...
 @overload
@@ -249,5 +247,11 @@ def gather_nd(data: WrapperT, indices: Indices | Dask, *, out: None = None, **op
 def gather_nd(data: Array, indices: WrapperT, *, out: None = None, **options: Unpack[Batched]) -> WrapperT: ...
 @overload
 def gather_nd(data: Xarray | Dask, indices: XarrayT, *, out: None = None, **options: Unpack[Batched]) -> XarrayT: ...
+@overload
+def gather_nd(
+    data: NDArray[ScalarT], indices: RowsT, *, out: None = None, **options: Unpack[Batched]
+) -> NDArray[ScalarT]: ...
+@overload
+def gather_nd(data: Sequence[Any], indices: RowsT, *, out: None = None, **options: Unpack[Batched]) -> NDArray[Any]: ...
 @overload
 def gather_nd(data: T, indices: OtherT, *, out: None = None, **options: Unpack[Batched]) -> Any: ...

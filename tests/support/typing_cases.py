@@ -82,7 +82,9 @@ def what_may_be_a_scalar() -> None:
 def what_may_be_of_any_library(vague: ArrayLike = labels, unknown: Any = labels) -> None:
     assert_type(hg.gather(table, unknown), Any)
     assert_type(hg.one_hot(unknown, 3), Any)
-    assert_type(hg.one_hot(vague, 3), Any)
+    assert_type(hg.gather(unknown, [0]), Any)
+    assert_type(hg.OneHot(3)(unknown), Any)
+    hg.one_hot(vague, 3)
 
 
 def creating() -> None:

@@ -19,7 +19,7 @@ words: NDArray[np.str_] = np.array(["a", "b"])
 tensor = torch.tensor(square)
 jaxed: jax.Array = jax.device_put(square, jax.devices("cpu")[0])
 named = DataArray(square, dims=("row", "column"))
-lazy = DaskArray({("square", 0, 0): square}, "square", ((2,), (2,)), square.dtype)
+lazy: DaskArray = DaskArray({("square", 0, 0): square}, "square", ((2,), (2,)), square.dtype)
 
 
 def tensors() -> None:
