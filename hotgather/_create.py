@@ -19,7 +19,18 @@ from hotgather._rules.values import convert, current_defaults, python_dtype, siz
 
 
 class Blank:
-    """The shape of an array to be. `fill` or `from_array` gives it contents."""
+    """The shape of an array to be. `fill` or `from_array` gives it contents.
+
+    Attributes:
+        shape: The sizes, or None if only names were given.
+        names: The names of the axes, or None.
+        dtype: The dtype that `tensor_like` found, or None.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.tensor((2, 3))
+        Blank(shape=(2, 3), names=None, dtype=None)
+    """
 
     __slots__ = ("dtype", "names", "shape")
 
@@ -30,7 +41,27 @@ class Blank:
         return f"Blank(shape={self.shape}, names={self.names}, dtype={self.dtype})"
 
     def fill(self, value: Any, dtype: Any = None) -> Any:
-        """Return a new array with `value` everywhere. The value's type picks the dtype, unless one is given."""
+        """Return a new array with `value` everywhere.
+
+        Args:
+            value: A single value.
+            dtype: The default is the dtype that `tensor_like` found, else that of `value`: bool, int64, float64 or
+                complex128 for a Python number.
+
+        Returns:
+            A new NumPy array, or an `xarray.DataArray` if the axes have names.
+
+        Raises:
+            ValueError: The axes have no sizes, `value` is not a single value, or the dtype cannot hold it.
+            OverflowError: `value` is too large for the dtype.
+            TypeError: `dtype` is not a dtype.
+            ImportError: The axes have names, and xarray is not installed.
+
+        Example:
+            >>> import hotgather as hg
+            >>> hg.tensor((1, 3)).fill(0.5)
+            array([[0.5, 0.5, 0.5]])
+        """
         if self.shape is None:
             raise ValueError(f"fill needs sizes, but only the names {self.names} were given: pass a dict of sizes")
         if type(value) is not float and type(value) is not int:
@@ -41,7 +72,28 @@ class Blank:
         return array if self.names is None else self._named(array)
 
     def from_array(self, values: Any, dtype: Any = None) -> Any:
-        """Return a copy of `values`, which are flat in row-major order, or nested in this shape. Bytes are uint8."""
+        """Return a copy of `values` in this shape.
+
+        Args:
+            values: An array or an iterable: flat in row-major order, or nested in this shape. Bytes are uint8.
+            dtype: The default is the dtype that `tensor_like` found, else that of `values`: bool, int64, float64 or
+                complex128 for Python numbers.
+
+        Returns:
+            A new NumPy array, or an `xarray.DataArray` if the axes have names.
+
+        Raises:
+            ValueError: The values do not fit the shape, or the dtype cannot hold one.
+            OverflowError: A value is too large for the dtype.
+            TypeError: `values` cannot be read as an array, or `dtype` is not a dtype.
+            ImportError: The axes have names, and xarray is not installed.
+
+        Example:
+            >>> import hotgather as hg
+            >>> hg.tensor((2, 3)).from_array(range(6))
+            array([[0, 1, 2],
+                   [3, 4, 5]])
+        """
         keep_dynamo_out()
         array = _as_values(values, self.dtype if dtype is None else numpy_dtype(dtype))
         if self.shape is None:
@@ -60,9 +112,24 @@ class Blank:
 
 
 def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Blank:
-    """Start an array from its shape: a size, a sequence of sizes, a dict from axis names to sizes, or names alone.
+    """Start an array from its shape.
 
-    Named axes give an `xarray.DataArray`. With names alone, `from_array` takes the sizes from its values.
+    Args:
+        shape: A size, a sequence of sizes, a dict from axis names to sizes, or names alone. Named axes give an
+            `xarray.DataArray`. With names alone, `from_array` takes the sizes from its values.
+
+    Returns:
+        A `Blank`, whose `fill` or `from_array` makes the array.
+
+    Raises:
+        TypeError: A size is not an integer, or a sequence mixes sizes and names.
+        ValueError: A size is negative, a name is repeated, or there are too many axes.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.tensor((2, 2)).fill(7)
+        array([[7, 7],
+               [7, 7]])
     """
     if type(shape) is tuple and _is_plain(shape):
         return Blank(shape)
@@ -76,7 +143,23 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
 
 
 def tensor_like(array: Any) -> Blank:
-    """Start an array with the shape, axis names and dtype of another."""
+    """Start an array with the shape, axis names and dtype of another.
+
+    Args:
+        array: An array of any library, or nested lists.
+
+    Returns:
+        A `Blank`, whose `fill` or `from_array` makes the array.
+
+    Raises:
+        TypeError: `array` cannot be read as an array, or NumPy lacks its dtype.
+        ValueError: The lists are ragged.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.tensor_like([0.5, 1.5]).fill(7)
+        array([7., 7.])
+    """
     keep_dynamo_out()
     if not (hasattr(array, "shape") and hasattr(array, "dtype")):
         array = plain_array(array, "array")

@@ -23,10 +23,37 @@ from hotgather._rules.values import Defaults, as_item, current_defaults
 
 
 class OneHot(Encoder):
-    """`one_hot` with its arguments checked and fixed, the dtype included. Call it on labels.
+    """A one-hot encoding with its arguments checked and fixed, the dtype included. Call it on labels.
 
     It is immutable, picklable and safe to share between threads, so it serves as a data loader's transform.
-    The arguments are those of `one_hot`.
+
+    Args:
+        depth: The number of classes. By default each call takes its largest label plus one.
+        axis: Where the new class axis goes: last by default. For a DataArray it may be the new dimension's name.
+        on_value: The value in a label's column. The default is one.
+        off_value: The value in the other columns. The default is zero.
+        dtype: The default is the dtype of the on and off values, else float32.
+        mode: What a label out of range does: "raise" (the default), or give a row of `fill_value` ("fill").
+        wrap_negative: Whether labels from `-depth` to -1 count from the end. By default they are out of range.
+        ignore_index: A label that gives a row of `fill_value` in either mode.
+        fill_value: The value for `ignore_index` and mode="fill". The default is `off_value`.
+        classes: In place of `depth`: a sequence of labels, a string of one-character labels, or a mapping from label to
+            column.
+        sparse: Return a `scipy.sparse.csr_array`. The result must be 2-D, and its off value zero.
+
+    Raises:
+        ValueError: An option is invalid, or conflicts with another.
+        TypeError: An option has the wrong type.
+        OverflowError: The on, off or fill value is too large for the dtype.
+
+    Example:
+        >>> import hotgather as hg
+        >>> encoder = hg.OneHot(classes=["cat", "dog"])
+        >>> encoder(["dog", "cat"])
+        array([[0., 1.],
+               [1., 0.]], dtype=float32)
+        >>> encoder.decode([[0.9, 0.1]]).tolist()
+        ['cat']
     """
 
     __slots__ = ("_plan",)
@@ -75,25 +102,72 @@ class OneHot(Encoder):
 
     @property
     def depth(self) -> int | None:
-        """The number of columns, or None if each call infers it."""
+        """The number of columns, or None if each call infers it.
+
+        Example:
+            >>> import hotgather as hg
+            >>> hg.OneHot(classes="ACGT").depth
+            4
+        """
         return self._plan.depth
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The dtype of every result."""
+        """The dtype of every result.
+
+        Example:
+            >>> import hotgather as hg
+            >>> hg.OneHot(3).dtype
+            dtype('float32')
+        """
         return self._plan.on.dtype
 
     def output_shape(self, shape: Iterable[Size]) -> tuple[Size, ...]:
-        """Return the shape of the result for labels of this shape, whose sizes may be names or None."""
+        """Return the shape of the result, with no data.
+
+        Args:
+            shape: The shape of the labels. A size is an int, a name such as "batch", or None if it is unknown.
+
+        Returns:
+            A tuple of sizes. That of the class axis is None if each call infers the depth.
+
+        Raises:
+            TypeError: `shape` is not a sequence of sizes.
+            ValueError: A size is negative.
+            numpy.exceptions.AxisError: `shape` has too few axes for the encoder's `axis`.
+
+        Example:
+            >>> import hotgather as hg
+            >>> hg.OneHot(21, axis=1).output_shape(("batch", 32, 32))
+            ('batch', 21, 32, 32)
+        """
         axis = self._options.axis
         return shapes.one_hot(shape, self.depth, -1 if isinstance(axis, str) else axis)  # a named axis goes last
 
     def decode(self, encoded: Any, *, missing: Any = None) -> Any:
         """Return the labels of an encoding, or of scores for its classes.
 
-        Where labels share a column, the first stands for them all. A row that is all `off_value` or all
-        `fill_value` gives `missing`: by default `ignore_index` if there is one, else -1, or "" for text labels.
-        The columns of a DataFrame, and the labelled class dimension of a DataArray, are matched by name.
+        Args:
+            encoded: An array, dense or sparse, with a column for each class. The columns of a DataFrame, and the
+                labelled class dimension of a DataArray, are matched by name.
+            missing: The result for a row that is all `off_value` or all `fill_value`. The default is `ignore_index` if
+                there is one, else -1, or "" for text labels.
+
+        Returns:
+            The label of each row's largest value: an array without the class axis, or a scalar for a single row. Where
+            labels share a column, the first stands for them all.
+
+        Raises:
+            ValueError: The columns differ from the classes in number or names, or a row needs the default `missing` and
+                that is a class.
+            TypeError: `encoded` has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+            numpy.exceptions.AxisError: `encoded` has too few axes for the encoder's `axis`.
+
+        Example:
+            >>> import hotgather as hg
+            >>> encoder = hg.OneHot(classes="ACGT", mode="fill")
+            >>> encoder.decode(encoder("GAN"), missing="?").tolist()
+            ['G', 'A', '?']
         """
         keep_dynamo_out()
         return self._decode(encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=missing))

@@ -57,21 +57,38 @@ def one_hot(
     Args:
         indices: Labels of any shape: integers, bools or whole floats, or what `classes` lists.
         depth: The number of classes. The default is the largest label plus one, not counting `ignore_index`.
-        axis: Where the new class axis goes.
-        on_value: The default is one.
-        off_value: The default is zero.
+        axis: Where the new class axis goes: last by default. For a DataArray it may be the new dimension's name.
+        on_value: The value in a label's column. The default is one.
+        off_value: The value in the other columns. The default is zero.
         dtype: The default is the dtype of `out`, else that of the on and off values, else float32.
-        mode: What a label out of range does: "raise" an OutOfRangeError, or give a row of `fill_value` ("fill").
-        wrap_negative: Whether labels from `-depth` to -1 count from the end.
+        mode: What a label out of range does: "raise" (the default), or give a row of `fill_value` ("fill").
+        wrap_negative: Whether labels from `-depth` to -1 count from the end. By default they are out of range.
         ignore_index: A label that gives a row of `fill_value` in either mode.
-        fill_value: The default is `off_value`.
-        classes: In place of `depth`: a sequence of labels, a string of one-character labels,
-            or a mapping from label to column.
-        sparse: Return a `scipy.sparse.csr_array`. The result must be 2-D.
-        out: An array of exactly the result's shape and dtype to write to. An error leaves it unchanged.
+        fill_value: The value for `ignore_index` and mode="fill". The default is `off_value`.
+        classes: In place of `depth`: a sequence of labels, a string of one-character labels, or a mapping from label to
+            column.
+        sparse: Return a `scipy.sparse.csr_array`. The result must be 2-D, and its off value zero.
+        out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
     Returns:
-        An array with the shape of `indices`, and `depth` inserted at `axis`.
+        An array with the shape of `indices`, and `depth` inserted at `axis`. The arrays of PyTorch, JAX, pandas, xarray
+        and Dask give their own kind.
+
+    Raises:
+        OutOfRangeError: A label is out of range or not among `classes`, and mode is "raise".
+        ValueError: A label is not a whole number, an option is invalid or conflicts with another, or `out` has the
+            wrong shape.
+        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        OverflowError: The on, off or fill value is too large for the dtype.
+        numpy.exceptions.AxisError: `axis` is out of range.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.one_hot([2, 0], 3)
+        array([[0., 0., 1.],
+               [1., 0., 0.]], dtype=float32)
+        >>> hg.one_hot("GN", classes="ACGT", ignore_index="N", dtype="uint8").tolist()
+        [[0, 0, 1, 0], [0, 0, 0, 0]]
     """
     return one_hot_shortcut(
         one_hot_plans, general_one_hot, indices, out,
@@ -97,9 +114,37 @@ def multi_hot(
 ) -> Any:
     """Give each item one row, with `on_value` in the column of each of its labels.
 
-    The last axis of `indices` lists an item's labels, and becomes the class axis. Pad short lists with
-    `ignore_index`: such a label sets no column, and makes `fill_value` the off value of its row.
-    The other arguments are those of `one_hot`.
+    Args:
+        indices: Integers, bools or whole floats, or what `classes` lists. The last axis lists an item's labels.
+        depth: The number of classes. The default is the largest label plus one, not counting `ignore_index`.
+        on_value: The value in a label's column. The default is one.
+        off_value: The value in the other columns. The default is zero.
+        dtype: The default is the dtype of `out`, else that of the on and off values, else float32.
+        mode: What a label out of range does: "raise" (the default), or act as `ignore_index` does ("fill").
+        wrap_negative: Whether labels from `-depth` to -1 count from the end. By default they are out of range.
+        ignore_index: A label that sets no column, to pad short lists with.
+        fill_value: The off value of a row that has an ignored label. The default is `off_value`.
+        classes: In place of `depth`: a sequence of labels, a string of one-character labels, or a mapping from label to
+            column.
+        sparse: Return a `scipy.sparse.csr_array`. The result must be 2-D, and its off value zero.
+        out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
+
+    Returns:
+        An array of shape `indices.shape[:-1] + (depth,)`. The arrays of PyTorch, JAX, pandas, xarray and Dask give
+        their own kind.
+
+    Raises:
+        OutOfRangeError: A label is out of range or not among `classes`, and mode is "raise".
+        ValueError: A label is not a whole number, an option is invalid or conflicts with another, or `out` has the
+            wrong shape.
+        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        OverflowError: The on, off or fill value is too large for the dtype.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.multi_hot([[0, 2], [1, -1]], 3, ignore_index=-1)
+        array([[1., 0., 1.],
+               [0., 1., 0.]], dtype=float32)
     """
     return one_hot_shortcut(
         one_hot_plans, general_one_hot, indices, out,
@@ -111,17 +156,28 @@ def multi_hot(
 def from_one_hot(encoded: Any, *, axis: int | str = -1, off_value: Any = 0, missing: int = -1) -> Any:
     """Return the position of each row's largest value, or `missing` where the whole row is `off_value`.
 
-    As in `np.argmax`, the first of equal values wins, and NaN counts as the largest value,
-    unless `off_value` is NaN itself.
+    As in `np.argmax`, the first of equal values wins, and NaN counts as the largest value, unless `off_value` is NaN
+    itself.
 
     Args:
         encoded: Bools, integers or floats: an encoding, or a model's scores.
-        axis: The class axis, which the result lacks.
-        off_value: The value that marks no class.
-        missing: The result for a row with no class.
+        axis: The class axis, which the result lacks: the last by default. For a DataArray it may be a name.
+        off_value: The value that marks no class. The default is zero.
+        missing: The result for a row with no class. The default is -1.
 
     Returns:
-        An int64 array, or a NumPy scalar for a single row.
+        An int64 array, or a NumPy scalar for a single row. The arrays of PyTorch, JAX, pandas, xarray and Dask give
+        their own kind.
+
+    Raises:
+        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        ValueError, OverflowError: The dtype of `encoded` cannot hold `off_value`, or int64 cannot hold `missing`.
+        numpy.exceptions.AxisError: `axis` is out of range.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.from_one_hot([[0.2, 0.8], [1, 0], [0, 0]])
+        array([ 1,  0, -1])
     """
     return decode_shortcut(decode_plans, general_decode, encoded, axis, off_value, missing)
 
@@ -133,7 +189,27 @@ class Encoder:
     _options: OneHotOptions
 
     def __call__(self, indices: Any, *, out: Any = None) -> Any:
-        """Encode labels."""
+        """Encode labels, as `one_hot` does with this encoder's arguments.
+
+        Args:
+            indices: Labels of any shape: integers, bools or whole floats, or the encoder's classes.
+            out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
+
+        Returns:
+            An array with the shape of `indices`, and the class axis inserted. The arrays of PyTorch, JAX, pandas,
+            xarray and Dask give their own kind.
+
+        Raises:
+            OutOfRangeError: A label is out of range or not among the classes, and the mode is "raise".
+            ValueError: A label is not a whole number, or `out` has the wrong shape.
+            TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+            numpy.exceptions.AxisError: The labels have too few axes for the encoder's `axis`.
+
+        Example:
+            >>> import hotgather as hg
+            >>> hg.OneHot(3, dtype="uint8")([2, 0]).tolist()
+            [[0, 0, 1], [1, 0, 0]]
+        """
         return one_hot_shortcut(one_hot_plans, general_one_hot, indices, out, self._options)
 
 
@@ -153,18 +229,33 @@ def gather(
     Args:
         data: An array of any dtype, which the result keeps.
         indices: Integers of any shape and dtype.
-        axis: The axis to select along. The default is `batch_dims`.
-        batch_dims: How many leading axes `data` and `indices` share.
-        mode: What an index out of range does: "raise" an OutOfRangeError, give `fill_value` ("fill"),
-            move to the nearest end ("clip"), or "wrap" around.
-        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only,
-            and in `gather` and `gather_elements` not if the indices are a PyTorch tensor.
+        axis: The axis to select along. The default is `batch_dims`. For a DataArray it may be a name.
+        batch_dims: How many leading axes `data` and `indices` share. The default is none.
+        mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
+            end ("clip"), or "wrap" around.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and not if
+            the indices are a PyTorch tensor.
         fill_value: The value for mode="fill". The default is the dtype's zero.
-        out: An array of exactly the result's shape and dtype to write to. An error leaves it unchanged.
+        out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
     Returns:
-        An array of shape `data.shape[:axis] + indices.shape[batch_dims:] + data.shape[axis + 1:]`,
-        or a NumPy scalar if that is empty.
+        An array of shape `data.shape[:axis] + indices.shape[batch_dims:] + data.shape[axis + 1:]`, or a NumPy scalar if
+        that is empty. The arrays of PyTorch, JAX, pandas, xarray and Dask give their own kind.
+
+    Raises:
+        OutOfRangeError: An index is out of range, and mode is "raise".
+        ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
+        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        OverflowError: `fill_value` is too large for the dtype.
+        numpy.exceptions.AxisError: `axis` is out of range.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.gather([[1, 2], [3, 4], [5, 6]], [2, 0])
+        array([[5, 6],
+               [1, 2]])
+        >>> hg.gather([5, 6, 7], [1, 9], mode="fill", fill_value=-1)
+        array([ 6, -1])
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,
@@ -184,8 +275,32 @@ def gather_elements(
 ) -> Any:
     """Take one element for each index, as `torch.gather` and ONNX GatherElements do.
 
-    `indices` has the rank of `data`, and the result has its shape. Where it is smaller than `data` on another
-    axis, `data` is cropped. The other arguments are those of `gather`.
+    Args:
+        data: An array of any dtype, which the result keeps.
+        indices: Integers, with the rank of `data`. Where they are smaller on another axis, `data` is cropped.
+        axis: The axis to select along. For a DataArray it may be a name.
+        mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
+            end ("clip"), or "wrap" around.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and not if
+            the indices are a PyTorch tensor.
+        fill_value: The value for mode="fill". The default is the dtype's zero.
+        out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
+
+    Returns:
+        An array with the shape of `indices`. The arrays of PyTorch, JAX, pandas, xarray and Dask give their own kind.
+
+    Raises:
+        OutOfRangeError: An index is out of range, and mode is "raise".
+        ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
+        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        OverflowError: `fill_value` is too large for the dtype.
+        numpy.exceptions.AxisError: `axis` is out of range.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.gather_elements([[1, 2], [3, 4]], [[1, 1], [0, 1]], axis=1)
+        array([[2, 2],
+               [3, 4]])
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,
@@ -205,8 +320,32 @@ def take_along_axis(
 ) -> Any:
     """Take one element for each index, as `np.take_along_axis` does.
 
-    `indices` has the rank of `data`, and the two broadcast on the other axes. `axis=None` flattens `data` first.
-    The other arguments are those of `gather`.
+    Args:
+        data: An array of any dtype, which the result keeps.
+        indices: Integers, with the rank of `data`. The two broadcast on the other axes.
+        axis: The axis to select along, or None to flatten `data` first. For a DataArray it may be a name.
+        mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
+            end ("clip"), or "wrap" around.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
+        fill_value: The value for mode="fill". The default is the dtype's zero.
+        out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
+
+    Returns:
+        An array with the size of `indices` on `axis`, and the broadcast sizes elsewhere. The arrays of PyTorch, JAX,
+        pandas, xarray and Dask give their own kind.
+
+    Raises:
+        OutOfRangeError: An index is out of range, and mode is "raise".
+        ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
+        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        OverflowError: `fill_value` is too large for the dtype.
+        numpy.exceptions.AxisError: `axis` is out of range.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.take_along_axis([[1, 2], [3, 4]], [[1, 0]], axis=1)
+        array([[2, 1],
+               [4, 3]])
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,
@@ -226,9 +365,33 @@ def gather_nd(
 ) -> Any:
     """Take elements or slices by their coordinates, as `tf.gather_nd` and ONNX GatherND do.
 
-    The last axis of `indices` lists `k` coordinates, and each is checked against its own axis. A tuple of `k`
-    arrays that broadcast together works as in `data[i, j]`. The result has the shape
-    `indices.shape[:-1] + data.shape[batch_dims + k:]`. The other arguments are those of `gather`.
+    Args:
+        data: An array of any dtype, which the result keeps.
+        indices: Integers whose last axis lists `k` coordinates, each checked against its own axis. Or a tuple of `k`
+            arrays that broadcast together, as in `data[i, j]`.
+        batch_dims: How many leading axes `data` and `indices` share. The default is none.
+        mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
+            end ("clip"), or "wrap" around.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
+        fill_value: The value for mode="fill". The default is the dtype's zero.
+        out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
+
+    Returns:
+        An array of shape `indices.shape[:-1] + data.shape[batch_dims + k:]`, or a NumPy scalar if that is empty. The
+        arrays of PyTorch, JAX, pandas, xarray and Dask give their own kind.
+
+    Raises:
+        OutOfRangeError: An index is out of range, and mode is "raise".
+        ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
+        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        OverflowError: `fill_value` is too large for the dtype.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.gather_nd([[1, 2], [3, 4]], [[0, 1], [1, 0]])
+        array([2, 3])
+        >>> hg.gather_nd([[1, 2], [3, 4]], ([0, 1], 1))
+        array([2, 4])
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,

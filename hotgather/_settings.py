@@ -19,12 +19,32 @@ __version__ = "0.1.0"
 
 
 def backend() -> str:
-    """Return "cython" if the compiled kernels are in use, else "numpy"."""
+    """Return "cython" if the compiled kernels are in use, else "numpy".
+
+    The variable HOTGATHER_BACKEND, read at import, forces either one.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.backend() in ("cython", "numpy")
+        True
+    """
     return "numpy" if backends.kernels is backends.fallback else "cython"
 
 
 def set_cache_limit(nbytes: SupportsIndex) -> None:
-    """Set the most memory that is kept from freed results for reuse. 0 frees it all and turns recycling off."""
+    """Set the most memory that is kept from freed results for reuse, for the whole process.
+
+    Args:
+        nbytes: The limit, which starts at HOTGATHER_CACHE_BYTES or 512 MiB. 0 frees it all and turns recycling off.
+
+    Raises:
+        TypeError: `nbytes` is not an integer.
+        ValueError: `nbytes` is negative.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.set_cache_limit(64 * 2**20)
+    """
     global cache_limit
     cache_limit = as_count(nbytes, "the cache limit")
     if backend() == "cython":
@@ -40,6 +60,23 @@ def default_dtypes(*, float: Any = None, int: Any = None, complex: Any = None) -
     """Choose the dtypes that Python floats, ints and complex numbers get in `tensor`, `one_hot` and `multi_hot`.
 
     The choice holds for this thread or task, inside the `with` block. Blocks nest; a kind left out keeps its dtype.
+
+    Args:
+        float: The dtype for floats, and for an encoding with no on or off value.
+        int: The dtype for ints.
+        complex: The dtype for complex numbers.
+
+    Returns:
+        A context manager.
+
+    Raises:
+        TypeError: A dtype is not of its kind.
+
+    Example:
+        >>> import hotgather as hg
+        >>> with hg.default_dtypes(float="float16"):
+        ...     hg.one_hot([1], 2)
+        array([[0., 1.]], dtype=float16)
     """
     given = {"float": float, "int": int, "complex": complex}
     chosen = {kind: np.dtype(numpy_dtype(dtype)) for kind, dtype in given.items() if dtype is not None}
@@ -54,7 +91,17 @@ def default_dtypes(*, float: Any = None, int: Any = None, complex: Any = None) -
 
 
 def show_config() -> None:
-    """Print the version, the back end and why it is in use, its vector instructions, the threads and the cache."""
+    """Print the version, the back end and why it is in use, its vector instructions, the threads and the cache.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.show_config()  # doctest: +ELLIPSIS
+        hotgather ... on NumPy ...
+        back end: ...
+        vector instructions: ...
+        threads: ...
+        cache: ... bytes held, limit ...
+    """
     print(f"hotgather {__version__} on NumPy {np.__version__}")
     print(f"back end: {backend()} ({backends.reason})")
     print(f"vector instructions: {backends.kernels.INSTRUCTIONS}")

@@ -15,7 +15,15 @@ _serial: ContextVar[bool] = ContextVar("hotgather_serial", default=False)
 
 
 def get_num_threads() -> int:
-    """Return the most threads that one call may use, the caller's included."""
+    """Return the most threads that one call may use, the caller's included.
+
+    It starts at HOTGATHER_NUM_THREADS, OMP_NUM_THREADS or PYTHON_CPU_COUNT, else at the cores that the process may use.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.get_num_threads() >= 1
+        True
+    """
     return _count
 
 
@@ -23,6 +31,19 @@ def set_num_threads(n: SupportsIndex) -> None:
     """Set the most threads that one call may use, for the whole process.
 
     A forked child starts at one thread, since its siblings share the same cores.
+
+    Args:
+        n: The number of threads, the caller's included.
+
+    Raises:
+        TypeError: `n` is not an integer.
+        ValueError: `n` is less than one.
+
+    Example:
+        >>> import hotgather as hg
+        >>> hg.set_num_threads(1)
+        >>> hg.get_num_threads()
+        1
     """
     global _count
     _count = as_count(n, "the number of threads", least=1)

@@ -32,11 +32,20 @@ class ElementError(Exception):
 
 
 class OutOfRangeError(ElementError, IndexError):
-    """A label or an index is out of range, unknown or missing.
+    """A label or an index is out of range, unknown or missing. It is an `IndexError`.
 
-    Attributes:
-        position: Where it is in the input, as a tuple; None if that is not known.
-        value: The label or index.
+    Args:
+        message: The text of the error.
+        position: Where it is in the input, as a tuple; None if that is not known. Also an attribute.
+        value: The label or index. Also an attribute.
+
+    Example:
+        >>> import hotgather as hg
+        >>> try:
+        ...     hg.one_hot([0, 7], 3)
+        ... except hg.OutOfRangeError as error:
+        ...     print(error.position, error.value)
+        (1,) 7
     """
 
 
