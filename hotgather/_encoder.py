@@ -10,7 +10,7 @@ import numpy as np
 
 from hotgather import shapes
 from hotgather._adapters.names import column_order
-from hotgather._adapters.registry import adapter_for, plain_array, plain_options
+from hotgather._adapters.registry import adapter_for, plain_array, plain_options, plain_value, unwrap
 from hotgather._adapters.scipy import is_sparse, sparse_columns
 from hotgather._functions import Encoder, from_one_hot, gather, parsed
 from hotgather._rules.arrays import as_array, exact_array
@@ -170,7 +170,9 @@ class OneHot(Encoder):
             ['G', 'A', '?']
         """
         keep_dynamo_out()
-        return self._decode(encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=missing))
+        return self._decode(
+            encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=plain_value(missing, "missing"))
+        )
 
     def _decode(self, encoded: Any, out: None, options: DecodeOptions, order: list[int] | None = None) -> Any:
         """`order` gives the place of each of our columns, where their names put them in another order."""
@@ -179,6 +181,8 @@ class OneHot(Encoder):
             axis, names = adapter.class_axis(encoded, axis)
             order = order if names is None else column_order(names, classes)
             return adapter.serve(partial(self._decode, order=order), (encoded,), None, options._replace(axis=axis))
+        if isinstance(names := getattr(encoded, "column_names", getattr(encoded, "columns", None)), list):
+            order = column_order(names, classes)  # a table of Arrow or Polars
         if not is_sparse(encoded):
             encoded = encoded.toarray() if hasattr(encoded, "toarray") else plain_array(encoded, "encoded")
         number = as_axis(axis, encoded.ndim)
@@ -250,6 +254,7 @@ OneHot.__module__ = "hotgather"  # so that pickles name the public path
 
 def _snapshot(value: Any) -> Any:
     """A value that later writes by the caller cannot reach."""
+    value = unwrap(value, "a value")
     if hasattr(value, "__array__") and not isinstance(value, type) and (array := as_array(value, "a value")).ndim == 0:
         return array.copy() if array.dtype.kind in "SUV" or not array.dtype.isnative else array[()]
     return copy(value) if isinstance(value, np.ndarray) else value

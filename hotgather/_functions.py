@@ -7,7 +7,7 @@ This module is also compiled, as it is, because a Python call with this many key
 from typing import Any
 
 from hotgather._adapters.dispatch import general_decode, general_gather, general_one_hot
-from hotgather._adapters.registry import plain_value
+from hotgather._adapters.registry import plain_value, refuse_recorded_items
 from hotgather._operations import backends
 from hotgather._rules.labels.classes import Classes, known_classes, parse_classes
 from hotgather._rules.plans import OneHotOptions, decode_plans, gather_plans, one_hot_plans
@@ -33,6 +33,8 @@ bind_shortcuts()
 def parsed(classes: Any) -> Classes:
     if type(classes) is str:
         return backends.kernels.remembered(known_classes, (classes,))
+    if type(classes) is dict:
+        refuse_recorded_items([*classes.values()], "classes")
     return parse_classes(plain_value(classes, "classes"))
 
 

@@ -12,6 +12,7 @@ Example:
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
+from hotgather._adapters.registry import plain_value
 from hotgather._rules import layout
 from hotgather._rules.arguments import as_count
 from hotgather._rules.types import Size, SizeLike
@@ -169,7 +170,7 @@ def gather_nd(
 
 
 def _as_size(size: Any, name: str) -> Size:
-    return size if size is None or isinstance(size, str) else as_count(size, name)
+    return size if size is None or isinstance(size, str) else as_count(plain_value(size, name), name)
 
 
 def _as_shape(shape: Any, name: str) -> tuple[Size, ...]:

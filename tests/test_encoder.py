@@ -88,3 +88,13 @@ def test_decode():
 
 def test_repr():
     assert repr(hg.OneHot(3, axis=1)) == "OneHot(depth=3, axis=1, dtype=dtype('float32'))"
+
+
+def test_the_columns_of_an_arrow_table_are_matched_by_name():
+    table = pytest.importorskip("pyarrow").table({"cat": [1, 0], "dog": [0, 1]})
+    assert hg.OneHot(classes=["dog", "cat"]).decode(table).tolist() == ["cat", "dog"]
+
+
+def test_it_keeps_no_live_tensor():
+    with pytest.raises(TypeError):
+        hg.OneHot(3, ignore_index=pytest.importorskip("torch").tensor([1]))

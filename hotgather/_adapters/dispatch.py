@@ -1,7 +1,7 @@
 """The general path of every call that no shortcut takes: to the adapter of its arrays, or else to the operation.
 
-Each operation has two functions here. `general_*` is what its shortcut hands a call to. `run_*` starts a call afresh
-from the shortcut, so an adapter may hand on plain arrays, or those of another library.
+Each operation has two functions here. `general_*` is what its shortcut hands a call to. `again_*` starts a call
+afresh from the shortcut, so an adapter may hand on plain arrays, or those of another library.
 """
 
 from typing import Any
@@ -28,15 +28,15 @@ from hotgather._rules.plans import (
 _named = tuple.__new__  # `_make` takes twice as long
 
 
-def run_gather(data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+def again_gather(data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
     return backends.kernels.gather_shortcut(gather_plans, general_gather, data, indices, out, options)
 
 
-def run_one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
+def again_one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
     return backends.kernels.one_hot_shortcut(one_hot_plans, general_one_hot, indices, out, options)
 
 
-def run_decode(encoded: Any, out: None, options: DecodeOptions) -> Any:
+def again_decode(encoded: Any, out: None, options: DecodeOptions) -> Any:
     return backends.kernels.decode_shortcut(decode_plans, general_decode, encoded, options)
 
 
@@ -48,16 +48,16 @@ def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -
         # A flat DataFrame is a NumPy array, which would leave the kind of the result to the indices.
         if type(data) is np.ndarray and adapters[type(given)] and (adapter := find((given, indices, out))):
             refuse_recorded_items(indices, "indices")
-            return adapter.serve(run_gather, (data, indices), out, plain_options(options))
-    return _serve(run_gather, gather, (data, indices), out, options)
+            return adapter.serve(again_gather, (data, indices), out, plain_options(options))
+    return _serve(again_gather, gather, (data, indices), out, options)
 
 
 def general_one_hot(indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
-    return _serve(run_one_hot, one_hot, (indices,), out, _named(OneHotOptions, fields))
+    return _serve(again_one_hot, one_hot, (indices,), out, _named(OneHotOptions, fields))
 
 
 def general_decode(encoded: Any, fields: tuple[Any, ...]) -> Any:
-    return _serve(run_decode, decode, (encoded,), None, _named(DecodeOptions, fields))
+    return _serve(again_decode, decode, (encoded,), None, _named(DecodeOptions, fields))
 
 
 def _serve(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
