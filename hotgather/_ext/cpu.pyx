@@ -1,5 +1,6 @@
-"""Which builds of the kernels this CPU can run."""
+"""Which builds of the kernels this CPU can run, and how large its caches are."""
 
+from glob import glob
 from importlib.util import find_spec
 
 from hotgather._ext.intrinsics cimport hg_has_avx2
@@ -10,3 +11,17 @@ def levels():
     if hg_has_avx2() and find_spec("hotgather._ext.kernels_avx2"):
         return ["avx2", "baseline"]
     return ["baseline"]
+
+
+def cache_sizes(folder="/sys/devices/system/cpu/cpu0/cache"):
+    """The bytes of a core's second-level cache, and of its last. Where the system does not tell, usual ones."""
+    sizes = {}
+    for cache in glob(f"{folder}/index*"):
+        try:
+            with open(f"{cache}/level") as level, open(f"{cache}/size") as size:
+                sizes[int(level.read())] = int(size.read().strip().removesuffix("K")) * 1024
+        except (OSError, ValueError):
+            continue
+    second = min(sizes.get(2) or 2**19, 2**21)
+    # A server's cache is shared by dozens of cores, and a small board lists none past the second.
+    return second, min(max(sizes[max(sizes)], 8 * second), 2**26) if sizes else 2**25

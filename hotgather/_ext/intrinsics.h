@@ -129,6 +129,12 @@ static inline int64_t hg_nanoseconds(void) {
 #define hg_prefetch(p) ((void)(p))
 #endif
 
+#ifdef _MSC_VER
+#define hg_unlikely(condition) (condition)
+#else
+#define hg_unlikely(condition) __builtin_expect(condition, 0)
+#endif
+
 /* memcpy for a constant size. By itself gcc would move only 16 bytes at a time. */
 static CYTHON_INLINE void hg_copy(void *to, const void *from, size_t size) {
 #ifdef __AVX2__
@@ -201,6 +207,57 @@ static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const 
     }
 #else
     for (int i = 0; i < 32; i++) to[i] = table[from[i]];
+#endif
+}
+
+/* Whether the two functions below are quick. */
+#if defined(__AVX2__) || defined(HG_ARM)
+#define HG_SHUFFLES 1
+#else
+#define HG_SHUFFLES 0
+#endif
+
+/* to[i] = from[mask[i]] | from[16 + mask[16 + i]] for 16 bytes, where a mask of 0x80 gives zero. */
+static CYTHON_INLINE void hg_shuffle(char *to, const char *from, const uint8_t *mask) {
+#if defined(__AVX2__)
+    const __m256i halves =
+        _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)from), _mm256_loadu_si256((const __m256i *)mask));
+    _mm_storeu_si128((__m128i *)to, _mm_or_si128(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+#elif defined(HG_ARM)
+    const uint8x16_t low = vqtbl1q_u8(vld1q_u8((const uint8_t *)from), vld1q_u8(mask));
+    vst1q_u8((uint8_t *)to, vqtbx1q_u8(low, vld1q_u8((const uint8_t *)from + 16), vld1q_u8(mask + 16)));
+#else
+    char found[16];
+    for (int i = 0; i < 16; i++) found[i] = mask[i] < 16 ? from[mask[i]] : from[16 + mask[16 + i] % 16];
+    memcpy(to, found, 16);
+#endif
+}
+
+/* 32 rows of 2 or 4 bytes from a table of 16. Byte b of row r is planes[16 * b + r]. */
+static CYTHON_INLINE void hg_look_up_16(uint8_t *to, const uint8_t *from, const uint8_t *planes, int width) {
+#if defined(__AVX2__)
+    __m256i index = _mm256_loadu_si256((const __m256i *)from), byte[4], *rows = (__m256i *)to;
+    /* Unpacking stays within each half of a vector, so the indices are dealt out to the halves first. */
+    index = width == 2 ? _mm256_permute4x64_epi64(index, 0xD8)
+                       : _mm256_permutevar8x32_epi32(index, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+    for (int b = 0; b < 4; b++)
+        byte[b] = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)planes + b)), index);
+    const __m256i low[2] = {_mm256_unpacklo_epi8(byte[0], byte[1]), _mm256_unpackhi_epi8(byte[0], byte[1])};
+    const __m256i high[2] = {_mm256_unpacklo_epi8(byte[2], byte[3]), _mm256_unpackhi_epi8(byte[2], byte[3])};
+    for (int i = 0; i < 2; i++) {
+        _mm256_storeu_si256(rows++, width == 2 ? low[i] : _mm256_unpacklo_epi16(low[i], high[i]));
+        if (width == 4) _mm256_storeu_si256(rows++, _mm256_unpackhi_epi16(low[i], high[i]));
+    }
+#elif defined(HG_ARM)
+    for (int i = 0; i < 32; i += 16) {
+        uint8x16x4_t four;
+        for (int b = 0; b < 4; b++) four.val[b] = vqtbl1q_u8(vld1q_u8(planes + 16 * b), vld1q_u8(from + i));
+        const uint8x16x2_t two = {{four.val[0], four.val[1]}};
+        if (width == 2) vst2q_u8(to + 2 * i, two);
+        else vst4q_u8(to + 4 * i, four);
+    }
+#else
+    for (int i = 0; i < 32 * width; i++) to[i] = planes[16 * (i % width) + from[i / width] % 16];
 #endif
 }
 

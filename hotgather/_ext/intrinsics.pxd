@@ -16,11 +16,15 @@ cdef extern from "intrinsics.h" nogil:
     int64_t hg_nanoseconds()
 
     void hg_prefetch(const void* address)
+    bint hg_unlikely(bint condition)
     void hg_copy(void* to, const void* source, size_t size)
     void hg_stream_line(void* to, const void* source)
     void hg_stream_done()
     void hg_prepare_byte_table(uint8_t* table)
     void hg_look_up_32(uint8_t* to, const uint8_t* source, const uint8_t* table)
+    const bint HG_SHUFFLES
+    void hg_shuffle(char* to, const char* source, const uint8_t* mask)
+    void hg_look_up_16(uint8_t* to, const uint8_t* source, const uint8_t* planes, int width)
 
     void hg_advise_huge(void* start, size_t size)
     void hg_advise_idle(void* start, size_t size)

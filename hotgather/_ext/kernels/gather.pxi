@@ -90,6 +90,81 @@ cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noex
         job.data_lead = <Py_ssize_t>max(reach, job.data_per_tile, 4096)
 
 
+cdef bint start_shuffles(GatherJob* job, Scratch* scratch) noexcept:
+    """Whether the same picks are made from many rows, and shuffles would pay. If so, the walk is left over the rows."""
+    cdef Walk* walk = &job.walk
+    cdef Shuffles* plan = &job.shuffles
+    cdef bint several = indices_vary(walk, walk.ndim - 1)  # a single pick has no axis in the walk
+    cdef int axis, outer = walk.ndim - several
+    cdef Py_ssize_t picks = last_size(walk) if several else 1, stride = job.strides[0]
+    if not HG_SHUFFLES or outer == 0 or job.width >= SHUFFLED or (several and last_stride(walk, DATA)):
+        return False
+    for axis in range(outer):
+        if indices_vary(walk, axis):
+            return False
+    plan.rows, plan.pitch = (GROUP_BYTES - 1) // (picks * job.width) + 1, walk.operands[DATA].strides[outer - 1]
+    if not (
+        picks <= BYTE_TILE and picks * job.width <= STAGE and stride > 0 and plan.pitch > 0
+        and 1.0 * plan.rows * plan.pitch + 1.0 * job.indexers[0].size * stride < 2**31
+        and walk.shape[outer - 1] * picks * job.width >= GROUP_BYTES // 2
+        and walk.size // picks >= 4 * limits.table_uses * plan.rows
+    ):
+        return False
+    cdef Operand* given = &walk.operands[COORDINATES]
+    given.step, given.pattern = last_stride(walk, COORDINATES), NULL
+    cdef char* indices = load_tile(&job.indexers[0].format, given, given.start, picks, scratch)
+    if resolve(&job.indexers[0], indices, picks, scratch) != ALL_FOUND:
+        return False
+    if not plan_shuffles(plan, view(scratch.positions, picks), stride, job.width, scratch):
+        return False
+    walk.ndim = outer
+    return True
+
+
+cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
+    """Whether tiles are tried in one pass. That does not pay where they share indices, or must prefetch their rows."""
+    cdef Walk* walk = &job.walk
+    cdef Points* points = &job.points
+    cdef const Format* format
+    cdef const Operand* given
+    cdef int number
+    job.pick_end, points.count = 0, 0
+    if job.one_index or (walk.tiles > 1 and not indices_vary(walk, walk.ndim - 1)):
+        return False
+    if job.count == 1:
+        if job.collect == COLLECT and is_one_move(job.width) and is_dense(&walk.operands[RESULT], job.width):
+            note(GATHER_ONE_PASS)
+            job.pick_end = plain_end(&job.indexers[0])
+        return job.pick_end != 0
+    points.width, points.step = job.indexers[0].format.width, walk.operands[COORDINATES].step
+    if job.count > 3 or points.width < 4 or walk.operands[DATA].pattern != NULL:
+        return False
+    for number in range(job.count):
+        format, given = &job.indexers[number].format, &walk.operands[COORDINATES + number]
+        if format.width != points.width or format.swapped or not format.aligned or not is_dense(given, points.step):
+            return False
+        points.ends[number], points.strides[number] = plain_end(&job.indexers[number]), job.strides[number]
+    note(GATHER_POINTS)
+    points.count = job.count
+    return True
+
+
+cdef void plan_padding(GatherJob* job, char* data_end) noexcept:
+    """A padded move reads past its row, so only tiles that stay clear of the end of contiguous data make them."""
+    cdef const Operand* data = &job.walk.operands[DATA]
+    cdef Py_ssize_t last = job.walk.tile_size - 1, padded = padded_width(job.width)
+    cdef int number
+    job.last_padded = NULL
+    if data_end == NULL or not job.width < padded <= 32 or not is_dense(&job.walk.operands[RESULT], job.width):
+        return
+    cdef Py_ssize_t span = padded + (data.pattern[last] if data.pattern != NULL else last * data.step)
+    for number in range(job.count):
+        span += (job.indexers[number].size - 1) * job.strides[number]
+    if span <= distance(data.start, data_end):
+        note(GATHER_PADDED)
+        job.last_padded = data_end - span
+
+
 cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_bytes, Scratch* scratch) except -1:
     """Pick the strategy and run it.
 
@@ -98,6 +173,7 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     cdef Walk* walk = &job.walk
     cdef int number
     cdef Py_ssize_t size = job.indexers[0].size
+    cdef char* data_end = walk.operands[DATA].start + <Py_ssize_t>data_bytes if data_bytes else NULL
     cdef double reach = 0, nbytes = <double>walk.size * job.width
     for number in range(job.count):
         reach += <double>llabs(job.strides[number]) * job.indexers[number].size
@@ -105,13 +181,20 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     cdef double work = 2 * nbytes + (0 if traversal == GATHER_ROW_PIECES else ROW_WORK * walk.size * job.count)
     job.stream = contiguous and pays_to_stream(nbytes + (nbytes if data_moves(walk) else min(nbytes, reach)), zeroed)
 
+    cdef Py_ssize_t rows
+    if contiguous and traversal == GATHER_ROWS and job.count == 1 and start_shuffles(job, scratch):
+        note(GATHER_SHUFFLES)
+        rows = max(limits.block // (job.shuffles.rows * job.shuffles.row_bytes), 1) * job.shuffles.rows
+        cut_tiles(walk, rows, 0, scratch)
+        return pool.run(shuffle_tiles, job, walk.tiles, 2 * nbytes + min(data_bytes, 8 * nbytes), scratch)
+
     cdef bint one_table = contiguous and traversal == GATHER_ROWS and job.count == 1 and not data_moves(walk)
     if one_table and start_table(&job.table, size, job.width, walk.size, scratch):
         note(GATHER_TABLE)
         fill_table(job, size)
         tabulate_bytes(&job.indexers[0], job.byte_table, walk.size, scratch)
-        cut_tiles(walk, table_tile(&job.indexers[0], &job.table), LONG_RUN, scratch)
-        return pool.run(look_up_tiles, job, walk.tiles, work, scratch)
+        cut_tiles(walk, table_tile(&job.table), LONG_RUN, scratch)
+        return pool.run(look_up_tiles, job, walk.tiles, nbytes + PICK_WORK * walk.size, scratch)
 
     note(traversal)
     cut_tiles(walk, tile_limit(job, traversal), 0 if traversal == GATHER_ROW_PIECES else LONG_RUN, scratch)
@@ -132,13 +215,16 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
         elif not indices_vary(walk, walk.ndim - 1):
             reach = 0  # most tiles find their lines in the cache
     plan_prefetching(job, reach, data_bytes)
+    if plan_one_pass(job, traversal):
+        work -= (ROW_WORK - PICK_WORK) * walk.size * job.count
+    plan_padding(job, data_end)
     if job.collect == COLLECT_FAR and not job.one_index:
         note(GATHER_PREFETCHED)
         work += MISS_WORK * walk.size
     return pool.run(gather_tiles, job, walk.tiles, work, scratch)
 
 
-cdef void fill_table(GatherJob* job, Py_ssize_t size) noexcept nogil:
+cdef void fill_table(GatherJob* job, Py_ssize_t size) noexcept:
     cdef Table* table = &job.table
     cdef Run rows = Run(table.rows, size, table.padded, table.width, NULL)
     move_evenly(COLLECT, rows, job.walk.operands[DATA].start, job.strides[0])
@@ -164,10 +250,10 @@ cdef bint gather_small(
         outer *= data.shape[axis]
     for axis in range(along + 1, data.ndim):
         width *= data.shape[axis]
-    if not (0 < count <= TILE and 0 < outer * count * width <= limits.small):
+    if not (0 < count <= TILE and 0 < outer * count * max(width, 32) <= limits.small and width):
         return False
     set_indexer(&indexer, &spec.rule, indices, size)
-    if resolve_loaded(&indexer, indices.data, count, scratch) != ALL_FOUND:
+    if resolve(&indexer, indices.data, count, scratch) != ALL_FOUND:
         return False
     note(GATHER_SMALL)
     # Loop over the shorter side and move along the longer, in bands that stay in the cache.

@@ -56,6 +56,10 @@ cdef struct GatherJob:
     bint feeds  # whether to prefetch the indices and data of later tiles
     double data_per_tile  # if not 0, the tiles pick densely from the data, which they go through at this rate
     Py_ssize_t data_lead
+    uint64_t pick_end  # if not 0, a tile is first tried in one pass, on indices below this
+    Points points  # the same for several coordinates, if their `count` is not 0
+    const char* last_padded  # if not NULL, tiles that start up to here may read and write rows with their padding
+    Shuffles shuffles
     Table table
     uint8_t byte_table[256]
     Walk walk
@@ -69,11 +73,12 @@ cdef Outcome find_rows(GatherJob* job, const Tile* tile, Py_ssize_t count, Scrat
     """Put a tile's rows into `scratch.positions` or, if they go by offsets or some are missing, `scratch.offsets`."""
     cdef Outcome outcome, worst = ALL_FOUND
     cdef int number
+    cdef char** starts = <char**>tile.starts + COORDINATES
+    if job.points.count and locate_points(scratch.offsets, &job.points, starts, job.walk.operands[DATA].step, count):
+        return ALL_FOUND
     for number in range(job.count):
-        outcome = resolve(
-            &job.indexers[number], &job.walk.operands[COORDINATES + number], tile.starts[COORDINATES + number], count,
-            scratch,
-        )
+        indices = load_indices(&job.indexers[number], &job.walk, tile, COORDINATES + number, count, scratch)
+        outcome = resolve(&job.indexers[number], indices, count, scratch)
         if outcome == SOME_BAD or not (job.by_offsets or outcome == SOME_MISSING):
             return outcome
         if number == 0:
@@ -100,50 +105,96 @@ cdef inline bint same_indices(const GatherJob* job, const Tile* tile, char** res
 
 
 cdef inline void aim_feeds(
-    const GatherJob* job, Feed* feeds, Py_ssize_t number, Py_ssize_t count, char* next_indices, char* indices
+    const GatherJob* job, Feed* feeds, Py_ssize_t number, const Tile* tile, const Tile* later
 ) noexcept nogil:
     cdef Py_ssize_t step = job.walk.operands[COORDINATES].step
-    feeds[0] = Feed(next_indices, GROUP * step if next_indices != indices and 0 < step <= LINE else 0)
+    cdef bint moves = later.starts[COORDINATES] != tile.starts[COORDINATES] and 0 < step <= LINE
+    feeds[0] = Feed(later.starts[COORDINATES], GROUP * step if moves else 0)
     feeds[1] = Feed(
         shifted(job.walk.operands[DATA].start, <Py_ssize_t>(number * job.data_per_tile) + job.data_lead),
-        <Py_ssize_t>job.data_per_tile // max(count // GROUP, 1),
+        <Py_ssize_t>job.data_per_tile // max(tile.size // GROUP, 1),
+    )
+
+
+cdef inline bint pick_tile(const GatherJob* job, const Tile* tile, Feed* feeds, Scratch* scratch) noexcept nogil:
+    cdef const Operand* data = &job.walk.operands[DATA]
+    return pick(
+        Run(tile.starts[RESULT], tile.size, job.width, job.width, feeds),
+        Source(tile.starts[DATA], job.strides[0], data.step, data.pattern, job.width),
+        load_indices(&job.indexers[0], &job.walk, tile, COORDINATES, tile.size, scratch),
+        job.indexers[0].format.width,
+        job.pick_end,
     )
 
 
 cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
     cdef GatherJob* job = <GatherJob*>context
-    cdef Tile tile
+    cdef Tile tile, later
     cdef Outcome outcome = ALL_FOUND
     cdef char* resolved[MAX_AXES]
     cdef Feed both_feeds[2]
     cdef Feed* feeds = &both_feeds[0] if job.feeds else NULL
     cdef Py_ssize_t number, count, resolved_count = 0
-    cdef char* to
-    cdef char* source
     memset(resolved, 0, job.count * sizeof(char*))
     seek(&job.walk, &tile, first)
+    if feeds != NULL:
+        seek(&job.walk, &later, first)
     for number in range(first, last):
-        count = 1 if job.one_index else tile.size
-        if not same_indices(job, &tile, resolved) or count > resolved_count:
-            outcome, resolved_count = find_rows(job, &tile, count, scratch), count
-            if outcome == SOME_BAD:
-                break
-        to, source, count = tile.starts[RESULT], tile.starts[DATA], tile.size
-        advance(&job.walk, &tile)
         if feeds != NULL:
-            aim_feeds(job, feeds, number, count, tile.starts[COORDINATES], resolved[0])
-        if job.one_index:
-            source = shifted(source, scratch.offsets[0]) if outcome == ALL_FOUND else NULL
-            copy_slice(job, to, source, count, scratch)
-        elif outcome == SOME_MISSING:
-            redirect(scratch.patched, scratch.offsets, scratch.spare, NO_OFFSET, distance(source, job.fill_row), count)
-            copy_rows(job, to, source, scratch.patched, 1, count, feeds, scratch)
-        elif job.by_offsets:
-            copy_rows(job, to, source, scratch.offsets, 1, count, feeds, scratch)
-        else:
-            copy_rows(job, to, source, scratch.positions, job.strides[0], count, feeds, scratch)
+            advance(&job.walk, &later)
+            aim_feeds(job, feeds, number, &tile, &later)
+        if not (job.pick_end and pick_tile(job, &tile, feeds, scratch)):
+            count = 1 if job.one_index else tile.size
+            if not same_indices(job, &tile, resolved) or count > resolved_count:
+                outcome, resolved_count = find_rows(job, &tile, count, scratch), count
+                if outcome == SOME_BAD:
+                    break
+            copy_tile(job, tile.starts[RESULT], tile.starts[DATA], tile.size, outcome, feeds, scratch)
+        advance(&job.walk, &tile)
     hg_stream_done()
     return outcome != SOME_BAD
+
+
+cdef inline void copy_tile(
+    const GatherJob* job, char* to, char* source, Py_ssize_t count, Outcome outcome, Feed* feeds, Scratch* scratch
+) noexcept nogil:
+    """Write a tile whose rows `find_rows` has found."""
+    if job.one_index:
+        copy_slice(job, to, shifted(source, scratch.offsets[0]) if outcome == ALL_FOUND else NULL, count, scratch)
+    elif outcome == SOME_MISSING:
+        redirect(scratch.patched, scratch.offsets, scratch.spare, NO_OFFSET, distance(source, job.fill_row), count)
+        copy_rows(job, job.collect, to, source, scratch.patched, 1, count, feeds, scratch)
+    elif job.last_padded != NULL and source <= job.last_padded:
+        copy_padded(job, to, source, count, feeds, scratch)
+    elif job.by_offsets:
+        copy_rows(job, job.collect, to, source, scratch.offsets, 1, count, feeds, scratch)
+    elif job.collect == COLLECT_FAR and job.width <= LINE:
+        copy_from_afar(job, to, source, view(scratch.positions, count), feeds, scratch)
+    else:
+        copy_rows(job, job.collect, to, source, scratch.positions, job.strides[0], count, feeds, scratch)
+
+
+cdef void copy_padded(
+    const GatherJob* job, char* to, const char* source, Py_ssize_t count, Feed* feeds, Scratch* scratch
+) noexcept nogil:
+    """One move for each row, where its own width would take two. The next row overwrites the excess."""
+    cdef const int64_t* positions = scratch.offsets if job.by_offsets else scratch.positions
+    cdef int64_t scale = 1 if job.by_offsets else job.strides[0]
+    move_rows(job.collect, Run(to, count - 1, job.width, padded_width(job.width), feeds), source, positions, scale)
+    memcpy(to + (count - 1) * job.width, shifted(source, positions[count - 1] * scale), job.width)
+
+
+cdef void copy_from_afar(
+    const GatherJob* job, char* to, const char* source, const int64_t[::1] positions, Feed* feeds, Scratch* scratch
+) noexcept nogil:
+    """Prefetching each row only slows down indices that go through the data in order."""
+    cdef bint dense = job.strides[0] == job.width and is_dense(&job.walk.operands[RESULT], job.width)
+    if dense and mostly_within(positions, GROUP, GROUP):
+        copy_stretches(to, source, positions, job.width)
+        return
+    cdef bint in_order = mostly_within(positions, 0, GROUP * LINE // 2 // llabs(job.strides[0]))
+    cdef Direction collect = COLLECT if in_order else COLLECT_FAR
+    copy_rows(job, collect, to, source, &positions[0], job.strides[0], positions.shape[0], feeds, scratch)
 
 
 cdef void copy_slice(
@@ -157,15 +208,15 @@ cdef void copy_slice(
         else:
             copy_run(to, source, count * job.width, job.stream, NULL)
     elif source == NULL:
-        copy_rows(job, to, job.fill_row, RAMP, 0, count, NULL, scratch)
+        copy_rows(job, job.collect, to, job.fill_row, RAMP, 0, count, NULL, scratch)
     elif data.pattern != NULL:
-        copy_rows(job, to, source, data.pattern, 1, count, NULL, scratch)
+        copy_rows(job, job.collect, to, source, data.pattern, 1, count, NULL, scratch)
     else:
-        copy_rows(job, to, source, RAMP, data.step, count, NULL, scratch)
+        copy_rows(job, job.collect, to, source, RAMP, data.step, count, NULL, scratch)
 
 
 cdef void copy_rows(
-    const GatherJob* job, char* to, const char* source, const int64_t* positions, int64_t scale,
+    const GatherJob* job, Direction collect, char* to, const char* source, const int64_t* positions, int64_t scale,
     Py_ssize_t count, Feed* feeds, Scratch* scratch,
 ) noexcept nogil:
     cdef const Operand* result = &job.walk.operands[RESULT]
@@ -174,10 +225,10 @@ cdef void copy_rows(
         copy_long_rows(job, to, source, view(<int64_t*>positions, count), scale)
     elif result.pattern != NULL:
         staged = Run(scratch.stage, count, job.width, job.width, feeds)
-        move_rows(job.collect, staged, source, positions, scale)
+        move_rows(collect, staged, source, positions, scale)
         move_tile(SPREAD, staged, result, to)
     else:
-        move_rows(job.collect, Run(to, count, result.step, job.width, feeds), source, positions, scale)
+        move_rows(collect, Run(to, count, result.step, job.width, feeds), source, positions, scale)
 
 
 cdef void copy_long_rows(
@@ -206,3 +257,17 @@ cdef bint look_up_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratc
     return copy_from_table(
         &job.walk, COORDINATES, &job.indexers[0], &job.table, job.stream, first, last, scratch
     )
+
+
+cdef bint shuffle_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
+    """The task for a gather that has shuffles. Its walk is over the rows."""
+    cdef GatherJob* job = <GatherJob*>context
+    cdef Sink sink = new_sink(job.stream, scratch)
+    cdef Tile tile
+    seek(&job.walk, &tile, first)
+    for _ in range(last - first):
+        shuffle_rows(&job.shuffles, open_piece(&sink, tile.starts[RESULT]), tile.starts[DATA], tile.size)
+        close_piece(&sink, tile.size * job.shuffles.row_bytes)
+        advance(&job.walk, &tile)
+    finish(&sink)
+    return True

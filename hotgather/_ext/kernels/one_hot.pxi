@@ -23,17 +23,16 @@ cdef int run_one_hot(OneHotJob* job, OneHotSpec spec, cnp.ndarray result, bint z
     job.stream = contiguous and pays_to_stream(nbytes, zeroed)
 
     cdef bint in_rows = contiguous and not spec.multi and inner == 1
-    job.interleaves = in_rows and job.on.width == 1 and job.depth in (2, 4) and not job.writes_fill
-    if not job.interleaves and in_rows and start_table(&job.table, job.depth, row, walk.size, scratch):
+    if in_rows and start_table(&job.table, job.depth, row, walk.size, scratch):
         note(ENCODE_TABLE)
         fill_identity(job)
-        cut_tiles(walk, table_tile(&job.indexer, &job.table), LONG_RUN, scratch)
+        cut_tiles(walk, table_tile(&job.table), LONG_RUN, scratch)
         reuse_lines(walk, LABELS)
         return pool.run(table_tiles, job, walk.tiles, work, scratch)
-    if job.interleaves or (not spec.multi and pays_to_compare(job, result)):
-        note(ENCODE_INTERLEAVED if job.interleaves else ENCODE_PLANES)
+    if not spec.multi and pays_to_compare(job, result):
+        note(ENCODE_PLANES)
         limit = max(min(limits.block // job.on.width, BYTE_TILE), 1)
-        cut_tiles(walk, limit, LONG_RUN if job.interleaves else 0, scratch)
+        cut_tiles(walk, limit, 0, scratch)
         reuse_lines(walk, LABELS)
         return pool.run(compare_tiles, job, walk.tiles, work, scratch)
 
@@ -112,7 +111,7 @@ cdef bint one_hot_small(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result,
     if not (0 < count <= TILE and 0 < count * depth * width <= limits.small):
         return False
     set_indexer(&indexer, &spec.rule, labels, depth)
-    cdef Outcome outcome = resolve_loaded(&indexer, labels.data, count, scratch)
+    cdef Outcome outcome = resolve(&indexer, labels.data, count, scratch)
     if outcome == SOME_BAD or (outcome == SOME_MISSING and spec.has_own_fill):
         return False
     note(ENCODE_SMALL)

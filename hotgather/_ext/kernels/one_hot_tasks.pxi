@@ -35,7 +35,6 @@ cdef struct OneHotJob:
     Py_ssize_t class_stride
     Py_ssize_t labels_per_row
     bint stream
-    bint interleaves  # `compare_tiles` writes rows, not planes
     # What `scatter_tiles` writes
     bint writes_off
     bint writes_fill
@@ -53,7 +52,7 @@ cdef bint table_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch*
     return copy_from_table(&job.walk, LABELS, &job.indexer, &job.table, job.stream, first, last, scratch)
 
 
-cdef void fill_identity(OneHotJob* job) noexcept nogil:
+cdef void fill_identity(OneHotJob* job) noexcept:
     cdef Table* table = &job.table
     cdef Py_ssize_t column
     for column in range(job.depth):
@@ -67,27 +66,6 @@ cdef inline lane_t lane_of(const Item* item, lane_t* _kind) noexcept nogil:
     cdef lane_t bits = 0
     memcpy(&bits, item.bytes, sizeof(lane_t))
     return bits
-
-
-cdef inline void interleave_as(
-    const OneHotJob* job, lane_t* to, uint8_t* labels, Py_ssize_t count, uint8_t depth
-) noexcept nogil:
-    cdef lane_t[::1] rows = view(to, count * depth)
-    cdef const uint8_t[::1] columns = view(labels, count)
-    cdef lane_t on = lane_of(job.on, to), off = lane_of(job.off, to)
-    cdef Py_ssize_t j
-    cdef uint8_t column
-    for j in range(count):
-        for column in range(depth):
-            rows[j * depth + column] = on if columns[j] == column else off
-
-
-cdef void interleave(const OneHotJob* job, char* to, uint8_t* labels, Py_ssize_t count) noexcept nogil:
-    """Rows of two or four bytes, such as DNA's. Given the depth as a constant, the compiler makes them in vectors."""
-    if job.depth == 2:
-        interleave_as(job, <int8_t*>to, labels, count, 2)
-    else:
-        interleave_as(job, <int8_t*>to, labels, count, 4)
 
 
 cdef void compare_as(
@@ -118,15 +96,14 @@ cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratc
     cdef char* to
     seek(&job.walk, &tile, first)
     for _ in range(last - first):
-        outcome = resolve_bytes(&job.indexer, &job.walk.operands[LABELS], tile.starts[LABELS], tile.size, scratch)
+        given = load_indices(&job.indexer, &job.walk, &tile, LABELS, tile.size, scratch)
+        outcome = resolve_bytes(&job.indexer, given, tile.size, scratch)
         if outcome == SOME_BAD:
             break
         any_filled = job.writes_fill and outcome == SOME_MISSING
-        for column in range(1 if job.interleaves else job.depth):
+        for column in range(job.depth):
             to = open_piece(&sink, tile.starts[RESULT] + column * job.class_stride)
-            if job.interleaves:
-                interleave(job, to, labels, tile.size)
-            elif width == 1:
+            if width == 1:
                 compare_as(job, <int8_t*>to, labels, tile.size, column, any_filled)
             elif width == 2:
                 compare_as(job, <int16_t*>to, labels, tile.size, column, any_filled)
@@ -134,7 +111,7 @@ cdef bint compare_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratc
                 compare_as(job, <int32_t*>to, labels, tile.size, column, any_filled)
             else:
                 compare_as(job, <int64_t*>to, labels, tile.size, column, any_filled)
-            close_piece(&sink, tile.size * (job.depth if job.interleaves else width))
+            close_piece(&sink, tile.size * width)
         advance(&job.walk, &tile)
     finish(&sink)
     return outcome != SOME_BAD
@@ -150,7 +127,8 @@ cdef bint scatter_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratc
     cdef char* to
     seek(&job.walk, &tile, first)
     for _ in range(last - first):
-        outcome = resolve(&job.indexer, &job.walk.operands[LABELS], tile.starts[LABELS], tile.size, scratch)
+        given = load_indices(&job.indexer, &job.walk, &tile, LABELS, tile.size, scratch)
+        outcome = resolve(&job.indexer, given, tile.size, scratch)
         if outcome == SOME_BAD:
             break
         to = open_piece(&sink, tile.starts[RESULT])

@@ -209,9 +209,14 @@ cdef Outcome apply_rule(const Indexer* indexer, int64_t* start, Py_ssize_t count
     return SOME_BAD if signs < 0 else SOME_MISSING if missing else ALL_FOUND
 
 
-cdef Outcome resolve_loaded(
-    const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch
+cdef inline char* load_indices(
+    const Indexer* indexer, const Walk* walk, const Tile* tile, int number, Py_ssize_t count, Scratch* scratch
 ) noexcept nogil:
+    return load_tile(&indexer.format, &walk.operands[number], tile.starts[number], count, scratch)
+
+
+cdef Outcome resolve(const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch) noexcept nogil:
+    """Put the positions of loaded indices into `scratch.positions`."""
     if not copy_indices(indexer, indices, scratch.positions, count):
         return SOME_BAD
     if all_below(view(scratch.positions, count), indexer.plain):
@@ -219,18 +224,8 @@ cdef Outcome resolve_loaded(
     return apply_rule(indexer, scratch.positions, count)
 
 
-cdef Outcome resolve(
-    const Indexer* indexer, const Operand* operand, char* start, Py_ssize_t count, Scratch* scratch
-) noexcept nogil:
-    """Put a tile's positions into `scratch.positions`."""
-    return resolve_loaded(indexer, load_tile(&indexer.format, operand, start, count, scratch), count, scratch)
-
-
-cdef Outcome resolve_bytes(
-    const Indexer* indexer, const Operand* operand, char* start, Py_ssize_t count, Scratch* scratch
-) noexcept nogil:
-    """Put a tile's positions into `scratch.byte_positions`, for an axis where `fits_a_byte`."""
-    cdef char* indices = load_tile(&indexer.format, operand, start, count, scratch)
+cdef Outcome resolve_bytes(const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch) noexcept nogil:
+    """Put them into `scratch.byte_positions`, for an axis where `fits_a_byte`."""
     cdef uint8_t* positions = scratch.byte_positions
     cdef uint8_t largest
     cdef Outcome outcome
@@ -241,7 +236,7 @@ cdef Outcome resolve_bytes(
         look_up_bytes(positions, <uint8_t*>indices, count, indexer.byte_table)
         largest = largest_byte(view(positions, count))
         return ALL_FOUND if largest < indexer.size else SOME_MISSING if largest == indexer.size else SOME_BAD
-    outcome = resolve_loaded(indexer, indices, count, scratch)
+    outcome = resolve(indexer, indices, count, scratch)
     copy_as(scratch.positions, positions, count, indexer)
     return outcome
 
@@ -262,7 +257,7 @@ cdef void tabulate_bytes(Indexer* indexer, uint8_t* table, Py_ssize_t uses, Scra
     if indexer.format.width == 1 and indexer.size < BAD_BYTE and uses >= limits.table_uses * 256:
         for value in range(256):
             table[value] = value
-        resolve_loaded(indexer, <char*>table, 256, scratch)
+        resolve(indexer, <char*>table, 256, scratch)
         for value in range(256):
             table[value] = <uint8_t>scratch.positions[value]
         hg_prepare_byte_table(table)
@@ -319,10 +314,11 @@ cdef bint check_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch*
     cdef Outcome outcome
     seek(walk, &tile, first)
     for _ in range(last - first):
+        indices = load_indices(indexer, walk, &tile, 0, tile.size, scratch)
         if indexer.format.width == 1 and fits_a_byte(indexer):
-            outcome = resolve_bytes(indexer, &walk.operands[0], tile.starts[0], tile.size, scratch)
+            outcome = resolve_bytes(indexer, indices, tile.size, scratch)
         else:
-            outcome = resolve(indexer, &walk.operands[0], tile.starts[0], tile.size, scratch)
+            outcome = resolve(indexer, indices, tile.size, scratch)
         if outcome == SOME_BAD:
             return False
         advance(walk, &tile)

@@ -142,6 +142,36 @@ cdef inline void move_tile(Direction direction, Run run, const Operand* operand,
         move_rows(direction, run, start, RAMP, operand.step)
 
 
+cdef inline bint mostly_within(const int64_t[::1] positions, int64_t low, int64_t high) noexcept nogil:
+    """Whether, in a few samples, the position a group later is ahead by this much."""
+    cdef Py_ssize_t sample, at, hits = 0
+    for sample in range(8 if positions.shape[0] >= 8 * GROUP else 0):
+        at = (positions.shape[0] - GROUP - 1) * sample // 7
+        hits += low <= positions[at + GROUP] - positions[at] <= high
+    return hits >= 5
+
+
+cdef void copy_stretches(char* to, const char* start, const int64_t[::1] positions, Py_ssize_t width) noexcept nogil:
+    """Copy dense rows, with each stretch of consecutive positions as one."""
+    cdef Py_ssize_t j, end, first = 0, count = positions.shape[0], each_line = max(LINE // width, 1)
+    cdef int64_t gaps, lead
+    for j in range(count // each_line):
+        hg_prefetch(start + positions[j * each_line] * width)
+    while first < count:
+        end, lead = first + 1, positions[first] - first
+        while end + GROUP <= count:
+            gaps = 0
+            for j in range(GROUP):
+                gaps |= positions[end + j] - RAMP[end + j] - lead
+            if gaps:
+                break
+            end += GROUP
+        while end < count and positions[end] - end == lead:
+            end += 1
+        memcpy(to + first * width, start + positions[first] * width, (end - first) * width)
+        first = end
+
+
 cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, const uint8_t* table) noexcept nogil:
     cdef Py_ssize_t group, whole = count - count % 32
     cdef uint8_t rest[32]

@@ -12,7 +12,8 @@ cdef struct Table:
     char* rows  # NULL if there is no table
     Py_ssize_t width
     Py_ssize_t padded
-    uint8_t bytes[256]  # for rows of one byte: the form that vector look-ups read
+    Py_ssize_t vector_rows  # how many of the first rows vector look-ups can read
+    uint8_t bytes[256]  # those rows, in the form that they read
 
 
 cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:
@@ -36,78 +37,100 @@ cdef inline bint start_table(
     return table.rows != NULL
 
 
-cdef inline void finish_table(Table* table, Py_ssize_t count) noexcept nogil:
+cdef void finish_table(Table* table, Py_ssize_t count) noexcept:
+    cdef Py_ssize_t row, byte
+    table.vector_rows = 0
+    memset(table.bytes, 0, 256)
     if table.width == 1:
-        memset(table.bytes, 0, 256)
-        memcpy(table.bytes, table.rows, min(count, 256))
+        table.vector_rows = min(count, 256)
+        memcpy(table.bytes, table.rows, table.vector_rows)
         hg_prepare_byte_table(table.bytes)
+    elif HG_SHUFFLES and table.width in (2, 4) and count <= 17:
+        note(VECTOR_TABLE)
+        table.vector_rows = min(count, 16)
+        for row in range(table.vector_rows):
+            for byte in range(table.width):
+                table.bytes[16 * byte + row] = table.rows[row * table.width + byte]
 
 
-cdef void look_up_as(char* to, Py_ssize_t width, const chunk_t* table, position_t* at, Py_ssize_t count) noexcept nogil:
-    cdef Rows rows = view_rows(to, count, width, width)
-    cdef const position_t[::1] positions = view(at, count)
-    cdef Py_ssize_t j, done = 0
+cdef inline bint pick_rows(
+    char* to, const Table* table, char* indices, int index_width, uint64_t end, Py_ssize_t count
+) noexcept nogil:
+    """Write contiguous rows, if all the indices are below `end`. Each row's padding is overwritten by the next."""
+    cdef Source source = Source(table.rows, table.padded, 0, NULL, table.padded)
+    cdef Py_ssize_t most = count - (table.width < table.padded)
+    cdef char last[TABLE_ROW]
+    if not pick(Run(to, most, table.width, table.padded, NULL), source, indices, index_width, end):
+        return False
+    if most < count:
+        indices += most * index_width
+        if not pick(Run(&last[0], 1, table.padded, table.padded, NULL), source, indices, index_width, end):
+            return False
+        memcpy(to + most * table.width, last, table.width)
+    return True
+
+
+cdef void look_up_rows(char* to, const Table* table, uint8_t* start, Py_ssize_t count, bint in_vectors) noexcept nogil:
+    """The same for one-byte positions. `in_vectors` says that all are below `table.vector_rows`."""
+    cdef const uint8_t[::1] positions = view(start, count)
+    cdef const uint32_t* colours = <uint32_t*>table.rows
+    cdef uint8_t planes[64]
+    cdef Py_ssize_t done = 0, width = table.width
     cdef uint64_t pair
-    if chunk_t is uint32_t:
-        # Stores are the limit for rows of three bytes, such as colours, so make one for every two rows.
-        while width == 3 and LITTLE_ENDIAN and done + 2 < count:
-            pair = table[positions[done]] | <uint64_t>table[positions[done + 1]] << 24
-            memcpy(&rows[done, 0], &pair, 8)
-            done += 2
-    # Each row's padding lands on the next row, which then overwrites it.
-    for j in range(done, count - 1):
-        hg_copy(&rows[j, 0], &table[positions[j]], sizeof(chunk_t))
-    memcpy(&rows[count - 1, 0], &table[positions[count - 1]], width)
-
-
-cdef void look_up_rows(char* to, const Table* table, position_t* positions, Py_ssize_t count) noexcept nogil:
-    """Write contiguous rows from a table."""
-    if table.padded == 1:
-        if position_t is uint8_t:
-            look_up_bytes(<uint8_t*>to, positions, count, table.bytes)
-        else:
-            look_up_as(to, 1, <uint8_t*>table.rows, positions, count)
-    elif table.padded == 2:
-        look_up_as(to, table.width, <uint16_t*>table.rows, positions, count)
-    elif table.padded == 4:
-        look_up_as(to, table.width, <uint32_t*>table.rows, positions, count)
-    elif table.padded == 8:
-        look_up_as(to, table.width, <uint64_t*>table.rows, positions, count)
-    elif table.padded == 16:
-        look_up_as(to, table.width, <Bytes16*>table.rows, positions, count)
-    elif table.padded == 32:
-        look_up_as(to, table.width, <Bytes32*>table.rows, positions, count)
-    else:
-        look_up_as(to, table.width, <Bytes64*>table.rows, positions, count)
+    if width == 1:
+        look_up_bytes(<uint8_t*>to, start, count, table.bytes)
+        return
+    if in_vectors:
+        memcpy(planes, table.bytes, 64)  # where no store can reach them, they stay in registers
+        while width == 2 and done + 32 <= count:
+            hg_look_up_16(<uint8_t*>to + 2 * done, start + done, planes, 2)
+            done += 32
+        while width == 4 and done + 32 <= count:
+            hg_look_up_16(<uint8_t*>to + 4 * done, start + done, planes, 4)
+            done += 32
+    # Stores are the limit for rows of three bytes, so make one for every two rows.
+    while width == 3 and LITTLE_ENDIAN and done + 2 < count:
+        pair = colours[positions[done]] | <uint64_t>colours[positions[done + 1]] << 24
+        memcpy(to + 3 * done, &pair, 8)
+        done += 2
+    pick_rows(to + done * width, table, <char*>start + done, 1, 256, count - done)
 
 
 cdef inline bint reads_bytes(const Indexer* indexer, const Table* table) noexcept nogil:
     """Narrowing wide indices to bytes pays only where that allows vector look-ups."""
-    return fits_a_byte(indexer) and (indexer.format.width <= 2 or table.width == 1)
+    return fits_a_byte(indexer) and (indexer.format.width == 1 or table.vector_rows)
+
+
+cdef inline bint look_up_tile(
+    char* to, const Table* table, const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch
+) noexcept nogil:
+    cdef Outcome outcome = ALL_FOUND
+    if all_bytes_are_positions(indexer):
+        look_up_rows(to, table, <uint8_t*>indices, count, False)
+    elif reads_bytes(indexer, table):
+        outcome = resolve_bytes(indexer, indices, count, scratch)
+        if outcome != SOME_BAD:
+            look_up_rows(to, table, scratch.byte_positions, count, indexer.size + outcome <= table.vector_rows)
+    elif not pick_rows(to, table, indices, indexer.format.width, plain_end(indexer), count):
+        outcome = resolve(indexer, indices, count, scratch)
+        if outcome != SOME_BAD:
+            pick_rows(to, table, <char*>scratch.positions, 8, indexer.size + 1, count)
+    return outcome != SOME_BAD
 
 
 cdef bint copy_from_table(
-    const Walk* walk, int indices, const Indexer* indexer, const Table* table, bint stream, Py_ssize_t first,
+    const Walk* walk, int number, const Indexer* indexer, const Table* table, bint stream, Py_ssize_t first,
     Py_ssize_t last, Scratch* scratch,
 ) noexcept nogil:
-    """Write a contiguous result from a table whose last row is for missing indices."""
+    """Write a contiguous result from a table whose last row is for missing indices. Those are operand `number`."""
     cdef Sink sink = new_sink(stream, scratch)
     cdef Tile tile
     cdef bint good = True
-    cdef char* bytes_in
+    cdef char* indices
     seek(walk, &tile, first)
     for _ in range(last - first):
-        if all_bytes_are_positions(indexer):
-            bytes_in = load_tile(&indexer.format, &walk.operands[indices], tile.starts[indices], tile.size, scratch)
-            look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, <uint8_t*>bytes_in, tile.size)
-        elif reads_bytes(indexer, table):
-            good = resolve_bytes(indexer, &walk.operands[indices], tile.starts[indices], tile.size, scratch) != SOME_BAD
-            if good:
-                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, scratch.byte_positions, tile.size)
-        else:
-            good = resolve(indexer, &walk.operands[indices], tile.starts[indices], tile.size, scratch) != SOME_BAD
-            if good:
-                look_up_rows(open_piece(&sink, tile.starts[RESULT]), table, scratch.positions, tile.size)
+        indices = load_indices(indexer, walk, &tile, number, tile.size, scratch)
+        good = look_up_tile(open_piece(&sink, tile.starts[RESULT]), table, indexer, indices, tile.size, scratch)
         if not good:
             break
         close_piece(&sink, tile.size * table.width)
@@ -116,5 +139,5 @@ cdef bint copy_from_table(
     return good
 
 
-cdef inline Py_ssize_t table_tile(const Indexer* indexer, const Table* table) noexcept nogil:
-    return max(min(limits.block // table.width, BYTE_TILE if reads_bytes(indexer, table) else TILE), 1)
+cdef inline Py_ssize_t table_tile(const Table* table) noexcept nogil:
+    return max(min(limits.block // table.width, BYTE_TILE), 1)

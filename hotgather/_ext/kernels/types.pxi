@@ -19,12 +19,16 @@ from libc.string cimport memcmp, memcpy, memmove, memset
 from hotgather._ext cimport memory, pool
 from hotgather._ext.intrinsics cimport (
     HG_INSTRUCTIONS,
+    HG_SHUFFLES,
     hg_copy,
+    hg_look_up_16,
     hg_look_up_32,
     hg_prefetch,
     hg_prepare_byte_table,
+    hg_shuffle,
     hg_stream_done,
     hg_stream_line,
+    hg_unlikely,
 )
 from hotgather._ext.scratch cimport (
     BYTE_TILE,
@@ -41,12 +45,15 @@ from hotgather._ext.scratch cimport (
     return_scratch,
 )
 
+from hotgather._ext.cpu import cache_sizes
+
 cnp.import_array()
 
 INSTRUCTIONS = HG_INSTRUCTIONS.decode()
 
-# The pool counts work in bytes written to the cache. These are the costs of one index, and of one cache miss.
-cdef double ROW_WORK = 24, MISS_WORK = 128
+# The pool counts work in bytes written to the cache. These are the costs of one index, in several passes or in one, and
+# of one cache miss.
+cdef double ROW_WORK = 24, PICK_WORK = 12, MISS_WORK = 128
 
 ctypedef fused number_t:
     int8_t
@@ -103,7 +110,8 @@ cdef struct Limits:
     Py_ssize_t block  # the bytes of result in one tile
     Py_ssize_t table_uses  # how often a look-up table's rows must be used to pay for building it
 
-cdef Limits limits = Limits(cache=40 * 2**20, near=2 * 2**20, small=64 * 2**10, block=16 * 2**10, table_uses=4)
+own_cache, last_cache = cache_sizes()
+cdef Limits limits = Limits(cache=last_cache, near=4 * own_cache, small=64 * 2**10, block=16 * 2**10, table_uses=4)
 
 
 def set_limits(**changes):
@@ -118,16 +126,20 @@ cpdef enum Route:
     # The ways that a call can take.
     SHORTCUT
     STREAMED
+    VECTOR_TABLE
     GATHER_SMALL
+    GATHER_SHUFFLES
     GATHER_TABLE
     GATHER_ROWS
     GATHER_ROW_PIECES
     GATHER_COLUMN_STRIPS
     GATHER_ACROSS_ROWS
+    GATHER_ONE_PASS
+    GATHER_POINTS
+    GATHER_PADDED
     GATHER_PREFETCHED
     ENCODE_SMALL
     ENCODE_TABLE
-    ENCODE_INTERLEAVED
     ENCODE_PLANES
     ENCODE_BLOCKS
     ENCODE_SCATTERED

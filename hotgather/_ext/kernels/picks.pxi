@@ -1,0 +1,153 @@
+# One pass over a tile of plain indices: read each once, check it in its register, and use it.
+#
+# That is as safe against a racing writer as a checked copy. It knows no rule: at the first index that is not its own
+# position it gives up, and the tile is done again by way of `resolve`.
+
+ctypedef fused index_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+cdef struct Source:
+    # Row j lies at `start + index * scale`, plus `pattern[j]`, or else `j * step`.
+    const char* start
+    int64_t scale
+    int64_t step
+    const int64_t* pattern
+    Py_ssize_t width  # of a move: a power of two, up to LINE
+
+cdef enum Form:
+    # What the compiler may take for granted.
+    DENSE_UNCHECKED, DENSE, STEPPED, PATTERNED
+
+
+cdef inline bint is_one_move(Py_ssize_t width) noexcept nogil:
+    return width <= LINE and width & (width - 1) == 0
+
+
+cdef inline uint64_t plain_end(const Indexer* indexer) noexcept nogil:
+    """Indices whose bits are below this, as unsigned, are their own positions."""
+    if indexer.format.kind == c"i" and indexer.format.width < 8:
+        return min(indexer.plain, <int64_t>1 << (8 * indexer.format.width - 1))
+    return 0 if indexer.format.kind == c"f" else indexer.plain
+
+
+cdef inline bint pick_one(
+    Form form, Rows rows, Py_ssize_t j, Source source, const index_t* indices, uint64_t end, chunk_t* _kind
+) noexcept nogil:
+    cdef uint64_t index = (<volatile index_t*>indices)[j]
+    if form != DENSE_UNCHECKED and hg_unlikely(index >= end):
+        return False
+    cdef int64_t offset = index * (sizeof(chunk_t) if form <= DENSE else <uint64_t>source.scale)
+    if form > DENSE:
+        offset += source.pattern[j] if form == PATTERNED else j * source.step
+    hg_copy(&rows[j, 0], shifted(source.start, offset), sizeof(chunk_t))
+    return True
+
+
+cdef inline bint pick_all(
+    Form form, Rows rows, Source source, const index_t* indices, uint64_t end, Feed* feeds, chunk_t* kind
+) noexcept nogil:
+    cdef Feed first = feeds[0] if feeds != NULL else Feed(NULL, 0)
+    cdef Feed second = feeds[1] if feeds != NULL else Feed(NULL, 0)
+    cdef Py_ssize_t j, done = 0
+    while done + GROUP <= rows.shape[0]:
+        if feeds != NULL:
+            fetch(&first)
+            fetch(&second)
+        for j in range(GROUP):
+            if not pick_one(form, rows, done + j, source, indices, end, kind):
+                return False
+        done += GROUP
+    while done < rows.shape[0] and pick_one(form, rows, done, source, indices, end, kind):
+        done += 1
+    return done == rows.shape[0]
+
+
+cdef bint pick_as(const Run* run, const Source* given, index_t* indices, uint64_t end, chunk_t* kind) noexcept nogil:
+    cdef Source source = given[0]
+    cdef Rows rows = view_rows(run.start, run.count, sizeof(chunk_t), sizeof(chunk_t))
+    if chunk_t is AnyBytes:
+        return False
+    elif run.step != sizeof(chunk_t):
+        if sizeof(chunk_t) > 2 and source.scale == sizeof(chunk_t) and source.pattern == NULL and source.step == 0:
+            rows = view_rows(run.start, run.count, run.step, sizeof(chunk_t))
+            return pick_all(DENSE, rows, source, indices, end, NULL, kind)
+        return False
+    elif source.pattern != NULL:
+        return sizeof(chunk_t) <= 16 and pick_all(PATTERNED, rows, source, indices, end, run.feeds, kind)
+    elif source.step or source.scale != sizeof(chunk_t):
+        return sizeof(chunk_t) <= 16 and pick_all(STEPPED, rows, source, indices, end, run.feeds, kind)
+    elif sizeof(index_t) <= 2 and end > <index_t>-1:
+        return pick_all(DENSE_UNCHECKED, rows, source, indices, end, NULL, kind)
+    else:
+        return pick_all(DENSE, rows, source, indices, end, run.feeds, kind)
+
+
+cdef inline bint pick_by(const Run* run, const Source* source, index_t* indices, uint64_t end) noexcept nogil:
+    if source.width == 1:
+        return pick_as(run, source, indices, end, <uint8_t*>NULL)
+    if source.width == 2:
+        return pick_as(run, source, indices, end, <uint16_t*>NULL)
+    if source.width == 4:
+        return pick_as(run, source, indices, end, <uint32_t*>NULL)
+    if source.width == 8:
+        return pick_as(run, source, indices, end, <uint64_t*>NULL)
+    if source.width == 16:
+        return pick_as(run, source, indices, end, <Bytes16*>NULL)
+    if source.width == 32:
+        return pick_as(run, source, indices, end, <Bytes32*>NULL)
+    return pick_as(run, source, indices, end, <Bytes64*>NULL)
+
+
+cdef bint pick(Run run, Source source, char* indices, int index_width, uint64_t end) noexcept nogil:
+    """Fill a run from contiguous, native indices below `end`. False leaves it to be written again."""
+    if index_width == 8:
+        return pick_by(&run, &source, <uint64_t*>indices, end)
+    if index_width == 4:
+        return pick_by(&run, &source, <uint32_t*>indices, end)
+    if index_width == 2:
+        return pick_by(&run, &source, <uint16_t*>indices, end)
+    return pick_by(&run, &source, <uint8_t*>indices, end)
+
+
+cdef struct Points:
+    # Two or three coordinates of one native type, each `step` bytes from the next point's.
+    int count
+    int width
+    Py_ssize_t step
+    uint64_t ends[3]
+    int64_t strides[3]
+
+
+cdef inline bint locate_as(
+    int64_t[::1] offsets, Points points, int coordinates, char** given, int64_t data_step, index_t* _kind
+) noexcept nogil:
+    cdef char* starts[3]
+    cdef Py_ssize_t j
+    cdef int number
+    cdef uint64_t index, offset
+    memcpy(starts, given, coordinates * sizeof(char*))
+    for j in range(offsets.shape[0]):
+        offset = j * data_step
+        for number in range(coordinates):
+            index = (<volatile index_t*>(starts[number] + j * points.step))[0]
+            if hg_unlikely(index >= points.ends[number]):
+                return False
+            offset += index * points.strides[number]
+        offsets[j] = offset
+    return True
+
+
+cdef bint locate_points(
+    int64_t* to, const Points* points, char** starts, int64_t data_step, Py_ssize_t count
+) noexcept nogil:
+    """Where each of a tile's points lies in the data, if all their coordinates are plain."""
+    if points.width == 8 and points.count == 2:
+        return locate_as(view(to, count), points[0], 2, starts, data_step, <uint64_t*>NULL)
+    if points.width == 8:
+        return locate_as(view(to, count), points[0], 3, starts, data_step, <uint64_t*>NULL)
+    if points.count == 2:
+        return locate_as(view(to, count), points[0], 2, starts, data_step, <uint32_t*>NULL)
+    return locate_as(view(to, count), points[0], 3, starts, data_step, <uint32_t*>NULL)
