@@ -7,6 +7,7 @@ import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -30,6 +31,7 @@ settings.load_profile("seeded")
 
 # A missing extension fails the suite, unless the fallback alone was asked for.
 LEVELS = [] if os.environ.get("HOTGATHER_BACKEND") == "numpy" else import_module("hotgather._ext.cpu").levels()
+SHORTCUTS = {"gather_shortcut": 3, "one_hot_shortcut": 2, "decode_shortcut": 1}  # with the number of their arrays
 
 
 def pytest_sessionstart():
@@ -37,14 +39,20 @@ def pytest_sessionstart():
         pytest.exit(f"{', '.join(stale)} would hide changes to the source: delete it and install again", returncode=1)
 
 
+def _no_shortcut(arrays, plans, general, *arguments):
+    options = arguments[arrays:]
+    return general(*arguments[:arrays], options[0] if len(options) == 1 else options)
+
+
 def _use(name, monkeypatch):
     level = LEVELS[0] if name == "bare" else name
     kernels = backends.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{level}")
     with monkeypatch.context() as patch, ExitStack() as undo:
         patch.setattr(backends, "kernels", kernels)
+        for shortcut, arrays in SHORTCUTS.items() if name == "bare" else ():
+            patch.setattr(kernels, shortcut, partial(_no_shortcut, arrays))
         if name == "bare":
-            for shortcut in ("gather_shortcut", "one_hot_shortcut", "decode_shortcut", "remembered"):
-                patch.setattr(kernels, shortcut, getattr(backends.fallback, shortcut))
+            patch.setattr(kernels, "remembered", backends.fallback.remembered)
             undo.callback(kernels.set_limits, **kernels.set_limits(small=0))
             undo.callback(hg.set_num_threads, hg.get_num_threads())
             hg.set_num_threads(1)

@@ -1,6 +1,5 @@
 """The back end in plain NumPy. It works in chunks, so it makes no temporary as large as its inputs."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from hotgather._fallback.decode import decode
 from hotgather._fallback.gather import gather
 from hotgather._fallback.items import raw
 from hotgather._fallback.one_hot import one_hot
+from hotgather._fallback.shortcuts import decode_shortcut, gather_shortcut, one_hot_shortcut
 from hotgather._rules.memo import Memo, Result
 from hotgather._rules.plans import FillPlan, Plan
 from hotgather._rules.types import Array, Shape
@@ -44,15 +44,3 @@ def full(shape: Shape, plan: FillPlan) -> Array:
 
 def remembered(memo: Memo[Result], arguments: tuple[Any, ...]) -> Result:
     return memo(*arguments)
-
-
-def gather_shortcut(plans: Any, general: Callable[..., Any], data: Any, indices: Any, out: Any, *options: Any) -> Any:
-    return general(data, indices, out, options[0] if len(options) == 1 else options)
-
-
-def decode_shortcut(plans: Any, general: Callable[..., Any], encoded: Any, *options: Any) -> Any:
-    return general(encoded, options[0] if len(options) == 1 else options)
-
-
-def one_hot_shortcut(plans: Any, general: Callable[..., Any], indices: Any, out: Any, *options: Any) -> Any:
-    return general(indices, out, options[0] if len(options) == 1 else options)

@@ -66,11 +66,17 @@ def _byte_chunks(labels: Array, depth: int, rule: Rule) -> Iterator[tuple[Box, A
         yield box, columns, FOUND if largest < depth else MISSING if largest == depth else BAD
 
 
+def identity_rows(depth: int, on: Array, off: Array, fill: Array) -> Array:
+    """The row of each class as bare bits, and then that of a missing label."""
+    table = np.full((depth + 1, depth), raw(off))
+    table[np.arange(depth), np.arange(depth)] = raw(on)
+    table[depth] = raw(fill)
+    return table
+
+
 def _copy_rows(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
     depth = rows.shape[-1]
-    table = np.full((depth + 1, depth), raw(plan.off))
-    table[np.arange(depth), np.arange(depth)] = raw(plan.on)
-    table[depth] = raw(plan.fill)
+    table = identity_rows(depth, plan.on, plan.off, plan.fill)
     for box, columns, worst in _byte_chunks(labels, depth, plan.rule):
         if worst == BAD:
             return False

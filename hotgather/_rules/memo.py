@@ -52,19 +52,14 @@ class Memo(Generic[Result]):
         self._by_ids: dict[Hashable, tuple[Result, tuple[Any, ...]]] = {}
 
     def __call__(self, *arguments: Any) -> Result:
-        if recent := self._by_ids.get(ids := tuple(map(id, arguments))):
-            return recent[0]
         result = self.lasting(*arguments)
-        if result is None:
-            return self._make(*arguments)
-        if len(self._by_ids) >= _RECENT:
-            self._by_ids.clear()
-        self._by_ids[ids] = result, arguments
-        return result
+        return self._make(*arguments) if result is None else result
 
     def lasting(self, *arguments: Any) -> Result | None:
         """The result, or None if the same objects could give another result later."""
         keep_dynamo_out()  # the shortcuts come here first
+        if recent := self._by_ids.get(ids := tuple(map(id, arguments))):
+            return recent[0]
         try:
             key = _key(arguments)
         except _MutableError:
@@ -77,4 +72,7 @@ class Memo(Generic[Result]):
             if len(self._results) >= _CAPACITY:
                 self._results.clear()
             self._results[key] = result
+        if len(self._by_ids) >= _RECENT:
+            self._by_ids.clear()
+        self._by_ids[ids] = result, arguments
         return result

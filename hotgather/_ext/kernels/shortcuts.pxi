@@ -132,25 +132,45 @@ cdef inline cnp.ndarray plain_indices(value):
 
 
 cdef cnp.ndarray array_of_ints(value):
-    """An array for an integer or a flat list of ints; else None."""
-    cdef cnp.npy_intp at, size = len(<list>value) if type(value) is list else 1
-    cdef int overflow = 0
+    """An array for an integer, or for lists of ints up to three deep; else None."""
+    cdef cnp.npy_intp shape[3]
+    cdef int ndim = 0
+    cdef double size = 1
     cdef bint zeroed
     if is_integer_scalar(value):
         return cnp.PyArray_FROM_O(value)
-    if type(value) is not int and type(value) is not list:
+    first = value
+    while type(first) is list and len(<list>first) and ndim < 3:
+        shape[ndim], first = len(<list>first), (<list>first)[0]
+        size, ndim = size * shape[ndim], ndim + 1
+    # The first row of ragged lists may promise any size.
+    if type(first) is not int or (ndim > 1 and size > 2**20):
         return None
-    cdef cnp.ndarray indices = memory.new_array(type(value) is list, &size, INT64, &zeroed)
-    if type(value) is list and len(<list>value) != size:
-        return None
-    for at in range(size):
-        number = (<list>value)[at] if type(value) is list else value
-        if type(number) is not int:
-            return None
-        (<int64_t*>indices.data)[at] = PyLong_AsLongLongAndOverflow(number, &overflow)
-        if overflow:
-            return None
-    return indices
+    cdef cnp.ndarray indices = memory.new_array(ndim, shape, INT64, &zeroed)
+    return indices if read_ints(value, indices.data, ndim, shape, indices.strides) else None
+
+
+cdef bint read_ints(value, char* to, int ndim, const cnp.npy_intp* shape, const cnp.npy_intp* strides) except -1:
+    cdef Py_ssize_t at
+    if ndim == 0:
+        return read_int(value, to)
+    if type(value) is not list or len(<list>value) != shape[0]:
+        return False
+    for at in range(shape[0]):
+        if not (
+            read_int((<list>value)[at], to + 8 * at) if ndim == 1
+            else read_ints((<list>value)[at], to + at * strides[0], ndim - 1, shape + 1, strides + 1)
+        ):
+            return False
+    return True
+
+
+cdef inline bint read_int(value, char* to) except -1:
+    cdef int overflow = 0
+    if type(value) is not int:
+        return False
+    (<int64_t*>to)[0] = PyLong_AsLongLongAndOverflow(value, &overflow)
+    return not overflow
 
 
 cdef cnp.dtype UINT8 = cnp.PyArray_DescrFromType(cnp.NPY_UINT8)
