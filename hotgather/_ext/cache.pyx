@@ -31,6 +31,7 @@ from hotgather._ext.sleepers cimport Sleeper
 
 cdef enum:
     MAX_BLOCKS = 64
+    LOOP = 8  # allocations, after which a block that none has taken no longer counts as part of a loop
     SMALL_PEAK = 8 * 1024 * 1024  # may be held twice, since a loop of small blocks and then a large one needs both
     GAP = 64  # between a block's header and its data, where AddressSanitizer catches an underrun
 
@@ -39,13 +40,14 @@ cdef struct Block:
     size_t capacity
     size_t touched  # the most bytes that a result has used
     size_t used  # by its result, or 0
+    size_t since  # the count of allocations when it became spare
     bint zeroed
     bint stale  # it has been spare since this period began
 
 cdef PyThread_type_lock lock = PyThread_allocate_lock()  # guards all that follows
 cdef Block* blocks[MAX_BLOCKS]  # those with spare bytes, oldest first
 cdef int count = 0
-cdef size_t live = 0, spare = 0, limit = 0, peak = 0, last_peak = 0
+cdef size_t live = 0, spare = 0, limit = 0, peak = 0, last_peak = 0, allocations = 0
 cdef int64_t period = 4_000_000_000  # nanoseconds
 cdef Sleeper janitor
 janitor.live = tidy_up
@@ -126,7 +128,7 @@ cdef void put_in(Block* block) noexcept nogil:
     global count, spare
     if count == MAX_BLOCKS:
         evict(0)
-    block.stale = False
+    block.since, block.stale = allocations, False
     blocks[count] = block
     spare += spare_in(count)
     count += 1
@@ -146,11 +148,11 @@ cdef void evict(int slot) noexcept nogil:
 
 
 cdef void shrink_to(size_t nbytes) noexcept nogil:
-    """Evict as little as will do. By age, a loop over a few too many blocks would lose each before its turn."""
+    """Evict old blocks, and then as little as will do: by age, a loop would lose each block just before its turn."""
     cdef int slot, best
     while spare > nbytes:
         best = 0
-        for slot in range(1, count):
+        for slot in range(1, count if allocations - blocks[0].since <= LOOP else 0):
             if spare_in(best) < spare - nbytes or spare - nbytes <= spare_in(slot) < spare_in(best):
                 best = slot
         evict(best)
@@ -177,7 +179,7 @@ cdef Block* new_block(size_t size, bint huge_pages) noexcept:
     cdef Block* block = block_of(<void*>((<uintptr_t>allocation + padded - capacity) & ~(alignment - 1)))
     hg_poison(allocation, padded)
     hg_unpoison(block, sizeof(Block))
-    block[0] = Block(allocation, capacity, 0, 0, size >= MAPPED_FROM, False)
+    block[0] = Block(allocation, capacity, 0, 0, 0, size >= MAPPED_FROM, False)
     if huge_pages:
         hg_advise_huge(data_of(block), size)
     return block
@@ -185,9 +187,10 @@ cdef Block* new_block(size_t size, bint huge_pages) noexcept:
 
 cdef void* allocate(size_t size, bint huge_pages) noexcept:
     """At least one byte, or NULL."""
-    global live, peak
+    global allocations, live, peak
     PyThread_acquire_lock(lock, WAIT_LOCK)
     cdef size_t peak_before = peak
+    allocations += 1
     live += size
     peak = max(peak, live)
     cdef Block* block = reuse(size)

@@ -217,12 +217,16 @@ static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const 
 #define HG_SHUFFLES 0
 #endif
 
-/* to[i] = from[mask[i]] | from[16 + mask[16 + i]] for 16 bytes, where a mask of 0x80 gives zero. */
-static CYTHON_INLINE void hg_shuffle(char *to, const char *from, const uint8_t *mask) {
+/* to[i] = from[mask[i]] | from[16 + mask[16 + i]] for 16 bytes, where a mask of 0x80 gives zero.
+   To stream them, `to` must be aligned. */
+static CYTHON_INLINE void hg_shuffle(char *to, const char *from, const uint8_t *mask, int stream) {
+    (void)stream;
 #if defined(__AVX2__)
     const __m256i halves =
         _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)from), _mm256_loadu_si256((const __m256i *)mask));
-    _mm_storeu_si128((__m128i *)to, _mm_or_si128(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+    const __m128i found = _mm_or_si128(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+    if (stream) _mm_stream_si128((__m128i *)to, found);
+    else _mm_storeu_si128((__m128i *)to, found);
 #elif defined(HG_ARM)
     const uint8x16_t low = vqtbl1q_u8(vld1q_u8((const uint8_t *)from), vld1q_u8(mask));
     vst1q_u8((uint8_t *)to, vqtbx1q_u8(low, vld1q_u8((const uint8_t *)from + 16), vld1q_u8(mask + 16)));

@@ -23,7 +23,7 @@ cdef extern from "intrinsics.h" nogil:
     void hg_prepare_byte_table(uint8_t* table)
     void hg_look_up_32(uint8_t* to, const uint8_t* source, const uint8_t* table)
     const bint HG_SHUFFLES
-    void hg_shuffle(char* to, const char* source, const uint8_t* mask)
+    void hg_shuffle(char* to, const char* source, const uint8_t* mask, bint stream)
     void hg_look_up_16(uint8_t* to, const uint8_t* source, const uint8_t* planes, int width)
 
     void hg_advise_huge(void* start, size_t size)

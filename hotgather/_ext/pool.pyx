@@ -23,6 +23,7 @@ cdef enum:
     WAKE_SHARES = 16  # a lone call with fewer shares of work is over before a sleeping worker is up
     SPIN_NANOSECONDS = 100_000  # how long a worker stays up for the next call of a loop
     IDLE_NANOSECONDS = 2_000_000_000  # how long it then sleeps before it ends
+    CLAIMS = 32  # the most pieces in which a thread takes its part, since a task starts each afresh
     OPEN = 1 << 30  # in `attendance`, above the count of workers inside
 
 cdef struct Seat:
@@ -79,9 +80,10 @@ cdef int run(Task task, void* context, Py_ssize_t units, double work, Scratch* s
     cdef int threads = 1
     if work >= 2 * share and units > 1:
         threads = <int>min(<double>available(), work / share, units, MAX_THREADS)
-    if threads > 1 and not busy and (work >= WAKE_SHARES * share or in_a_loop()) and can_wait():
+    if threads > 1 and not busy and (work >= WAKE_SHARES * share or in_a_tight_loop(work)) and can_wait():
         busy = True
-        open_job(Job(task, context, max(<Py_ssize_t>(units * share / work / 2), 1), threads, 0), units)
+        claim = max(<Py_ssize_t>(units * share / work / 2), units // (CLAIMS * threads), 1)
+        open_job(Job(task, context, claim, threads, 0), units)
         with nogil:
             lead(scratch)
         busy = False
@@ -96,8 +98,13 @@ cdef int run(Task task, void* context, Py_ssize_t units, double work, Scratch* s
     return done
 
 
-cdef inline bint in_a_loop() noexcept:
-    return hg_nanoseconds() - last_finish < SPIN_NANOSECONDS
+cdef inline bint in_a_tight_loop(double work) noexcept:
+    """Whether the last call ended less than half this job's time ago.
+
+    A caller that takes longer is using its results. To fetch a small one from another core's cache costs it more than
+    that core would save.
+    """
+    return hg_nanoseconds() - last_finish < work / 100
 
 
 cdef inline bint can_wait() noexcept:

@@ -113,6 +113,21 @@ def test_a_steady_loop_needs_no_new_pages(in_new_process, sizes, monkeypatch):
     assert in_new_process(faults_in_a_steady_loop, sizes) < 100
 
 
+def faults_after_a_change_of_size():
+    hg.set_num_threads(1)
+    hg.set_cache_limit(64 * MB)
+    [ones(32 * MB) for _ in range(2)]
+    for _ in range(20):
+        before = page_faults()
+        ones(MB)
+    return page_faults() - before
+
+
+@with_the_cache
+def test_the_blocks_of_an_earlier_loop_make_way(in_new_process):
+    assert in_new_process(faults_after_a_change_of_size) < 100
+
+
 def after_the_last_call():
     hg.set_num_threads(3)
     threads, resident = thread_count(), status_bytes("VmRSS")

@@ -72,19 +72,26 @@ cdef Py_ssize_t tile_limit(const GatherJob* job, Route traversal) noexcept nogil
         return max(2 * limits.block // job.width, 1)
     cdef Py_ssize_t nbytes = limits.block * (1 if job.width <= LONG_ROW else 8)
     cdef Py_ssize_t limit = TILE if TILE * job.width <= nbytes else max(nbytes // job.width, 1)
+    cdef Py_ssize_t columns
     if traversal == GATHER_COLUMN_STRIPS:
-        return min(limit, max(SLAB // job.width // max(job.indexers[0].size, 1), 128))
+        columns = (SLAB // max(job.indexers[0].size, 1) - LINE) // job.width
+        columns -= columns % GROUP
+        return min(limit, columns if columns * job.width >= 2 * LINE else 128)
     return min(limit, 2 * BAND) if traversal == GATHER_ACROSS_ROWS else limit
 
 
 cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noexcept nogil:
     """`reach` is the memory that a tile picks from. `data_bytes` is 0 unless the tiles go through the data in order."""
     cdef const Operand* data = &job.walk.operands[DATA]
-    cdef bint in_order = job.one_index and data.pattern == NULL and llabs(data.step) < LINE
+    # The CPU follows a few streams by itself.
+    cdef bint streams = job.one_index or (job.count == 1 and data.step and job.indexers[0].size <= 16)
+    cdef bint in_order = streams and data.pattern == NULL and llabs(data.step) < LINE
     # `memcpy` is the best copy of a long row that any level of the cache holds.
     cdef Py_ssize_t near = limits.near if job.width <= LONG_ROW else limits.cache // 4
     job.collect = COLLECT_FAR if reach > near and not in_order else COLLECT
     job.data_per_tile, job.data_lead = 0, 0
+    if job.collect == COLLECT and not job.packed_pitch:  # the last cache is quick enough unaided
+        job.feeds &= data_bytes + job.walk.size * (job.width + 8.0 * job.count) > limits.cache // 4
     if job.feeds and reach <= SLAB and reach < data_bytes <= 1.0 * LINE * job.walk.size:
         job.data_per_tile = data_bytes / job.walk.tiles
         job.data_lead = <Py_ssize_t>max(reach, job.data_per_tile, 4096)
@@ -103,8 +110,10 @@ cdef bint start_shuffles(GatherJob* job, Scratch* scratch) noexcept:
         if indices_vary(walk, axis):
             return False
     plan.rows, plan.pitch = (GROUP_BYTES - 1) // (picks * job.width) + 1, walk.operands[DATA].strides[outer - 1]
+    while plan.rows * picks * job.width % SHUFFLED and plan.rows * picks * job.width < 2 * GROUP_BYTES:
+        plan.rows += 1  # so that the last shuffle is full too
     if not (
-        picks <= BYTE_TILE and picks * job.width <= STAGE and stride > 0 and plan.pitch > 0
+        picks <= BYTE_TILE and stride > 0 and plan.pitch > 0
         and 1.0 * plan.rows * plan.pitch + 1.0 * job.indexers[0].size * stride < 2**31
         and walk.shape[outer - 1] * picks * job.width >= GROUP_BYTES // 2
         and walk.size // picks >= 4 * limits.table_uses * plan.rows
@@ -119,6 +128,16 @@ cdef bint start_shuffles(GatherJob* job, Scratch* scratch) noexcept:
         return False
     walk.ndim = outer
     return True
+
+
+cdef void plan_packing(GatherJob* job) noexcept:
+    """The rows of a strip are often a power of two apart, where caches hold few of them. A copy has no such gaps."""
+    cdef Walk* walk = &job.walk
+    cdef Py_ssize_t size = job.indexers[0].size, pitch = walk.tile_size * job.width | LINE
+    cdef bint shared = last_stride(walk, DATA) == 0 and 2 * last_size(walk) >= size > 16
+    if shared and job.count == 1 and is_dense(&walk.operands[DATA], job.width) and size <= SLAB // pitch:
+        note(GATHER_PACKED_STRIPS)
+        job.packed_pitch = pitch
 
 
 cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
@@ -202,7 +221,7 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     for number in range(COORDINATES, walk.count):
         job.one_index &= is_dense(&walk.operands[number], 0)
     job.by_offsets = job.count > 1 or job.one_index or not is_dense(&walk.operands[DATA], 0)
-    job.feeds = work > limits.near
+    job.feeds, job.packed_pitch = work > limits.near, 0
     if traversal == GATHER_ACROSS_ROWS:
         data_bytes = 0
         if walk.ndim > 1:  # finish these rows before the next ones
@@ -212,9 +231,11 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
         data_bytes = 0
         if traversal == GATHER_COLUMN_STRIPS:
             reach = <double>size * walk.tile_size * job.width
+            plan_packing(job)
         elif not indices_vary(walk, walk.ndim - 1):
             reach = 0  # most tiles find their lines in the cache
     plan_prefetching(job, reach, data_bytes)
+    work += min(data_bytes, 1.0 * LINE * walk.size) if data_moves(walk) else 0
     if plan_one_pass(job, traversal):
         work -= (ROW_WORK - PICK_WORK) * walk.size * job.count
     plan_padding(job, data_end)

@@ -116,6 +116,9 @@ cdef bint one_hot_small(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result,
         return False
     note(ENCODE_SMALL)
     fill_run(result.data, count * depth * width, &spec.off, False)
+    cdef Source rows = Source(result.data, width, depth * width, NULL, width)
+    if outcome == ALL_FOUND and mark_by(&rows, <uint64_t*>scratch.positions, depth, count, spec.on.bytes):
+        return True
     add_offsets(scratch.offsets, scratch.positions, width, RAMP, depth * width, count)
     set_on_values(&spec.on, depth, result.data, count, outcome == SOME_MISSING, scratch)
     return True

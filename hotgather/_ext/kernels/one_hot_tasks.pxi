@@ -124,22 +124,25 @@ cdef bint scatter_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratc
     cdef Sink sink = new_sink(stages and job.walk.tile_size // job.labels_per_row * row <= STAGE, scratch)
     cdef Tile tile
     cdef Outcome outcome = ALL_FOUND
+    cdef const Operand* result = &job.walk.operands[RESULT]
     cdef char* to
     seek(&job.walk, &tile, first)
     for _ in range(last - first):
         given = load_indices(&job.indexer, &job.walk, &tile, LABELS, tile.size, scratch)
-        outcome = resolve(&job.indexer, given, tile.size, scratch)
-        if outcome == SOME_BAD:
-            break
         to = open_piece(&sink, tile.starts[RESULT])
         if job.writes_off:
             nbytes = tile.size // job.labels_per_row * row
             fill_run(to, nbytes, job.off, job.stream and not stages)
-        locate(scratch, job.class_stride, &job.walk.operands[RESULT], tile.size)
-        if outcome == SOME_MISSING and job.writes_fill:
-            fill_missing_rows(job, to, tile.size, scratch)
-        if job.writes_on:
-            set_on_values(job.on, job.depth, to, tile.size, outcome == SOME_MISSING, scratch)
+        rows = Source(to, job.class_stride, result.step, result.pattern, job.on.width)
+        if not (job.writes_on and mark(rows, &job.indexer, given, tile.size, job.on.bytes)):
+            outcome = resolve(&job.indexer, given, tile.size, scratch)
+            if outcome == SOME_BAD:
+                break
+            locate(scratch, job.class_stride, result, tile.size)
+            if outcome == SOME_MISSING and job.writes_fill:
+                fill_missing_rows(job, to, tile.size, scratch)
+            if job.writes_on:
+                set_on_values(job.on, job.depth, to, tile.size, outcome == SOME_MISSING, scratch)
         close_piece(&sink, nbytes)
         advance(&job.walk, &tile)
     finish(&sink)

@@ -19,7 +19,7 @@ cdef struct Source:
 
 cdef enum Form:
     # What the compiler may take for granted.
-    DENSE_UNCHECKED, DENSE, STEPPED, PATTERNED
+    DENSE, STEPPED, PATTERNED
 
 
 cdef inline bint is_one_move(Py_ssize_t width) noexcept nogil:
@@ -37,10 +37,10 @@ cdef inline bint pick_one(
     Form form, Rows rows, Py_ssize_t j, Source source, const index_t* indices, uint64_t end, chunk_t* _kind
 ) noexcept nogil:
     cdef uint64_t index = (<volatile index_t*>indices)[j]
-    if form != DENSE_UNCHECKED and hg_unlikely(index >= end):
+    if hg_unlikely(index >= end):
         return False
-    cdef int64_t offset = index * (sizeof(chunk_t) if form <= DENSE else <uint64_t>source.scale)
-    if form > DENSE:
+    cdef int64_t offset = index * (sizeof(chunk_t) if form == DENSE else <uint64_t>source.scale)
+    if form != DENSE:
         offset += source.pattern[j] if form == PATTERNED else j * source.step
     hg_copy(&rows[j, 0], shifted(source.start, offset), sizeof(chunk_t))
     return True
@@ -65,6 +65,19 @@ cdef inline bint pick_all(
     return done == rows.shape[0]
 
 
+cdef inline void pick_unchecked(char* to, const chunk_t* table, const index_t* indices, Py_ssize_t count) noexcept nogil:
+    """For a table that covers the index type. Loads are the limit, so one load brings several indices."""
+    cdef Rows rows = view_rows(to, count, sizeof(chunk_t), sizeof(chunk_t))
+    cdef Py_ssize_t j, word, each = 8 // sizeof(index_t), words = count // each if LITTLE_ENDIAN else 0
+    cdef uint64_t several
+    for word in range(words):
+        memcpy(&several, indices + word * each, 8)
+        for j in range(each):
+            hg_copy(&rows[word * each + j, 0], &table[<index_t>(several >> (8 * sizeof(index_t) * j))], sizeof(chunk_t))
+    for j in range(words * each, count):
+        hg_copy(&rows[j, 0], &table[indices[j]], sizeof(chunk_t))
+
+
 cdef bint pick_as(const Run* run, const Source* given, index_t* indices, uint64_t end, chunk_t* kind) noexcept nogil:
     cdef Source source = given[0]
     cdef Rows rows = view_rows(run.start, run.count, sizeof(chunk_t), sizeof(chunk_t))
@@ -80,7 +93,8 @@ cdef bint pick_as(const Run* run, const Source* given, index_t* indices, uint64_
     elif source.step or source.scale != sizeof(chunk_t):
         return sizeof(chunk_t) <= 16 and pick_all(STEPPED, rows, source, indices, end, run.feeds, kind)
     elif sizeof(index_t) <= 2 and end > <index_t>-1:
-        return pick_all(DENSE_UNCHECKED, rows, source, indices, end, NULL, kind)
+        pick_unchecked(run.start, <chunk_t*>source.start, indices, run.count)
+        return True
     else:
         return pick_all(DENSE, rows, source, indices, end, run.feeds, kind)
 
@@ -110,6 +124,48 @@ cdef bint pick(Run run, Source source, char* indices, int index_width, uint64_t 
     if index_width == 2:
         return pick_by(&run, &source, <uint16_t*>indices, end)
     return pick_by(&run, &source, <uint8_t*>indices, end)
+
+
+cdef inline bint mark_as(
+    Source rows, const index_t* indices, uint64_t end, Py_ssize_t count, const char* item, lane_t* _kind
+) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef uint64_t index
+    cdef lane_t bits
+    memcpy(&bits, item, sizeof(lane_t))
+    for j in range(count if rows.pattern != NULL else 0):
+        index = (<volatile index_t*>indices)[j]
+        if hg_unlikely(index >= end):
+            return False
+        memcpy(shifted(rows.start, index * rows.scale + rows.pattern[j]), &bits, sizeof(lane_t))
+    for j in range(count if rows.pattern == NULL else 0):
+        index = (<volatile index_t*>indices)[j]
+        if hg_unlikely(index >= end):
+            return False
+        memcpy(shifted(rows.start, index * rows.scale + j * rows.step), &bits, sizeof(lane_t))
+    return True
+
+
+cdef bint mark_by(const Source* rows, index_t* indices, uint64_t end, Py_ssize_t count, const char* item) noexcept nogil:
+    if rows.width == 1:
+        return mark_as(rows[0], indices, end, count, item, <int8_t*>NULL)
+    if rows.width == 2:
+        return mark_as(rows[0], indices, end, count, item, <int16_t*>NULL)
+    if rows.width == 4:
+        return mark_as(rows[0], indices, end, count, item, <int32_t*>NULL)
+    return rows.width == 8 and mark_as(rows[0], indices, end, count, item, <int64_t*>NULL)
+
+
+cdef inline bint mark(Source rows, const Indexer* indexer, char* labels, Py_ssize_t count, const char* item) noexcept nogil:
+    """The reverse of `pick`: write an item where each label points. False leaves some of them unwritten."""
+    cdef uint64_t end = plain_end(indexer)
+    if indexer.format.width == 8:
+        return mark_by(&rows, <uint64_t*>labels, end, count, item)
+    if indexer.format.width == 4:
+        return mark_by(&rows, <uint32_t*>labels, end, count, item)
+    if indexer.format.width == 2:
+        return mark_by(&rows, <uint16_t*>labels, end, count, item)
+    return mark_by(&rows, <uint8_t*>labels, end, count, item)
 
 
 cdef struct Points:

@@ -151,25 +151,29 @@ cdef inline bint mostly_within(const int64_t[::1] positions, int64_t low, int64_
     return hits >= 5
 
 
-cdef void copy_stretches(char* to, const char* start, const int64_t[::1] positions, Py_ssize_t width) noexcept nogil:
-    """Copy dense rows, with each stretch of consecutive positions as one."""
-    cdef Py_ssize_t j, end, first = 0, count = positions.shape[0], each_line = max(LINE // width, 1)
+cdef void copy_stretches(Run run, const char* start, const int64_t[::1] positions, int64_t* ends) noexcept nogil:
+    """Copy dense rows, with each stretch of consecutive positions as one. `ends` has room for a number for each row."""
+    cdef Py_ssize_t j, end, first = 0, stretches = 0, count = positions.shape[0], width = run.width
     cdef int64_t gaps, lead
-    for j in range(count // each_line):
-        hg_prefetch(start + positions[j * each_line] * width)
     while first < count:
         end, lead = first + 1, positions[first] - first
-        while end + GROUP <= count:
+        while end + 8 <= count:
             gaps = 0
-            for j in range(GROUP):
+            for j in range(8):
                 gaps |= positions[end + j] - RAMP[end + j] - lead
             if gaps:
                 break
-            end += GROUP
+            end += 8
         while end < count and positions[end] - end == lead:
             end += 1
-        memcpy(to + first * width, start + positions[first] * width, (end - first) * width)
-        first = end
+        prefetch_run(start + positions[first] * width, min((end - first) * width, 8 * LINE))
+        ends[stretches], stretches, first = end, stretches + 1, end
+    for _ in range(count // GROUP if run.feeds != NULL else 0):
+        fetch(&run.feeds[0])
+    first = 0
+    for j in range(stretches):
+        memcpy(run.start + first * width, start + positions[first] * width, (ends[j] - first) * width)
+        first = ends[j]
 
 
 cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, const uint8_t* table) noexcept nogil:

@@ -60,25 +60,28 @@ cdef void add_shuffle(Shuffles* plan, const int64_t* offsets, Py_ssize_t count, 
     plan.count += 1
 
 
-cdef void shuffle_rows(const Shuffles* given, char* to, const char* source, Py_ssize_t rows) noexcept nogil:
+cdef void shuffle_rows(const Shuffles* given, char* to, const char* source, Py_ssize_t rows, bint stream) noexcept nogil:
     """It touches nothing past the end of these rows, which may be the array's or another thread's."""
     cdef Shuffles plan = given[0]
     cdef Py_ssize_t j, readable = (rows - 1) * plan.pitch + plan.extent, writable = rows * plan.row_bytes
     cdef Py_ssize_t group_in = plan.rows * plan.pitch, group_out = plan.rows * plan.row_bytes
     cdef Place place
     cdef char window[WINDOW]
+    stream &= plan.count * SHUFFLED == group_out and <uintptr_t>to % SHUFFLED == 0
     while writable > 0:
-        if writable >= group_out + SHUFFLED and readable >= group_in - plan.pitch + plan.extent + WINDOW:
-            for j in range(plan.count):
-                hg_shuffle(to + plan.places[j].to, source + plan.places[j].source, plan.masks + WINDOW * j)
+        if writable >= group_out + SHUFFLED * (not stream) and readable >= group_in - plan.pitch + plan.extent + WINDOW:
+            for j in range(plan.count if stream else 0):
+                hg_shuffle(to + SHUFFLED * j, source + plan.places[j].source, plan.masks + WINDOW * j, True)
+            for j in range(0 if stream else plan.count):
+                hg_shuffle(to + plan.places[j].to, source + plan.places[j].source, plan.masks + WINDOW * j, False)
         else:
             for j in range(plan.count):
                 place = plan.places[j]
                 if place.to + SHUFFLED <= writable and place.source + WINDOW <= readable:
-                    hg_shuffle(to + place.to, source + place.source, plan.masks + WINDOW * j)
+                    hg_shuffle(to + place.to, source + place.source, plan.masks + WINDOW * j, stream)
                 elif place.to < writable:
                     memcpy(window, source + place.source, min(readable - place.source, WINDOW))
-                    hg_shuffle(window, window, plan.masks + WINDOW * j)
+                    hg_shuffle(window, window, plan.masks + WINDOW * j, False)
                     memcpy(to + place.to, window, min(writable - place.to, SHUFFLED))
         to, source = shifted(to, group_out), shifted(source, group_in)
         writable, readable = writable - group_out, readable - group_in

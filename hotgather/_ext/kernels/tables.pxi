@@ -2,9 +2,6 @@
 #
 # A table is a private copy of a few short rows, each padded to a power of two so that it is one move.
 
-cdef extern from *:
-    const bint LITTLE_ENDIAN "PY_LITTLE_ENDIAN"
-
 cdef enum:
     TABLE_ROW = 64  # the widest row
 

@@ -37,6 +37,7 @@ from hotgather._ext.scratch cimport (
     MAX_AXES,
     MAX_OPERANDS,
     PATTERN,
+    SLAB,
     STAGE,
     TABLE,
     TILE,
@@ -46,6 +47,9 @@ from hotgather._ext.scratch cimport (
 )
 
 from hotgather._ext.cpu import cache_sizes
+
+cdef extern from *:
+    const bint LITTLE_ENDIAN "PY_LITTLE_ENDIAN"
 
 cnp.import_array()
 
@@ -133,6 +137,7 @@ cpdef enum Route:
     GATHER_ROWS
     GATHER_ROW_PIECES
     GATHER_COLUMN_STRIPS
+    GATHER_PACKED_STRIPS
     GATHER_ACROSS_ROWS
     GATHER_ONE_PASS
     GATHER_POINTS
