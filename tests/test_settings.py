@@ -6,6 +6,7 @@ import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -52,6 +53,7 @@ def test_the_first_bad_index_is_named_on_any_thread_count(backend, threads):
 @pytest.mark.parametrize(("dtype", "wild"), [("i8", -(2**40)), ("i4", 2**30), ("u1", 250)])
 def test_indices_that_change_during_a_call(backend, dtype, wild):
     indices, table, done = np.zeros(200_000, dtype), np.full((7, 3), 5), threading.Event()
+    wide = np.full((len(indices), 3), 5)
 
     def meddle():
         while not done.is_set():
@@ -66,6 +68,8 @@ def test_indices_that_change_during_a_call(backend, dtype, wild):
             for _ in range(10):
                 assert np.isin(hg.gather(table, indices, mode="fill"), [0, 5]).all()
                 assert not hg.one_hot(indices, 20, mode="fill")[:, 1:].any()
+                assert np.isin(hg.take_along_axis(wide, indices[:, None], 1, mode="fill"), [0, 5]).all()
+                assert np.isin(hg.gather_nd(table, (indices, indices), mode="fill"), [0, 5]).all()
                 with suppress(IndexError):
                     assert (hg.gather(table, indices) == 5).all()
         finally:
@@ -160,3 +164,13 @@ def test_cgroup_quotas(tmp_path, membership, quotas):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert sorted(_cgroup_quotas(str(tmp_path), str(tmp_path / "membership"))) == quotas
+
+
+def test_cache_sizes(compiled, tmp_path):
+    cache_sizes = import_module("hotgather._ext.cpu").cache_sizes
+    assert cache_sizes(tmp_path) == (2**19, 2**25)
+    for number, (level, size) in enumerate([(1, "48K"), (2, "1280K"), (3, "12288K"), (4, "unknown")]):
+        (tmp_path / f"index{number}").mkdir()
+        (tmp_path / f"index{number}" / "level").write_text(f"{level}\n")
+        (tmp_path / f"index{number}" / "size").write_text(f"{size}\n")
+    assert cache_sizes(tmp_path) == (1280 * 1024, 12 * 2**20)

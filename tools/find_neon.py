@@ -10,6 +10,7 @@ HOT_LOOPS = {
     "checking indices": ("resolve", r"(umax|cmhi|cmgt|orr)\s+v\d"),
     "comparing labels": ("compare", r"cmeq\s+v\d"),
     "looking up bytes": ("look_up", r"tbx\s+v\d"),
+    "shuffling": ("shuffle", r"tbl\s+v\d"),
     "decoding": ("decode", r"(smax|cmgt)\s+v\d"),
 }
 

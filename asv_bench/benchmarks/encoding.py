@@ -31,6 +31,6 @@ class Sparse(series.Costs):
 
     operation = "Encode into a sparse matrix"
     workloads = (
-        encode("sparse-tiny", (32,), 10, sparse=True, rivals=("sklearn",)),
-        encode("sparse", (1_000_000,), 1000, sparse=True, rivals=("sklearn",)),
+        encode("sparse-tiny", (32,), 10, sparse=True, rivals=("scipy", "sklearn")),
+        encode("sparse", (1_000_000,), 1000, sparse=True, rivals=("scipy", "sklearn")),
     )

@@ -7,31 +7,37 @@ with `cache.pyx` (results). `threads.py` holds the thread count, which the fallb
 Which strategy runs when
 ------------------------
 
-A call comes in through `shortcuts.pxi` if its arrays are plain and its plan is remembered. Else it comes from
-`_operations`, through the `def` at the end of its file. The first line that fits wins. The names are those of `Route`
-in `types.pxi`, and the sizes that decide are `Limits` there.
+A call on plain arrays comes in through `shortcuts.pxi`. Any other comes from `_operations`, through the `def` at the end
+of its file. The first line that fits wins. The names are those of `Route` in `types.pxi`, and the sizes that decide are
+`Limits` there.
 
-    gather.pxi: gather_into -> gather_any -> run_gather                 gather_tasks.pxi
-    |- a few indices, small contiguous arrays    GATHER_SMALL           gather_small, with no walk
-    |- one small table, used many times          GATHER_TABLE           look_up_tiles
-    `- else a tile is...                                                gather_tiles
-       |- a strip of columns, each with its index  GATHER_COLUMN_STRIPS
-       |- a piece of one very long row             GATHER_ROW_PIECES
-       |- one element of many strided rows         GATHER_ACROSS_ROWS
-       `- a run of rows                            GATHER_ROWS          (GATHER_PREFETCHED if the data is far)
+    gather.pxi: gather_into -> gather_any -> run_gather                       gather_tasks.pxi
+    |- a few indices, small contiguous arrays          GATHER_SMALL           gather_small, with no walk
+    |- the same near picks from many rows (channels)   GATHER_SHUFFLES        shuffle_tiles -> shuffle_rows
+    |- one small table, used many times (palettes)     GATHER_TABLE           look_up_tiles -> look_up_tile
+    `- else a tile is...                                                      gather_tiles
+       |- a strip of columns, each with its own index  GATHER_COLUMN_STRIPS
+       |- a piece of one very long row                 GATHER_ROW_PIECES
+       |- one element of many strided rows             GATHER_ACROSS_ROWS
+       `- a run of rows                                GATHER_ROWS
+       and it is written...
+       |- in one pass, if the data is near             GATHER_ONE_PASS        pick, while the indices are plain
+       `- else by find_rows, and then copy_tile        GATHER_POINTS, GATHER_PADDED, GATHER_PREFETCHED
 
-    one_hot.pxi: one_hot_into -> one_hot_any -> run_one_hot             one_hot_tasks.pxi
-    |- a few contiguous rows                     ENCODE_SMALL           one_hot_small, with no walk
-    |- rows of two or four bytes                 ENCODE_INTERLEAVED     compare_tiles
-    |- other short rows                          ENCODE_TABLE           table_tiles
-    |- long planes                               ENCODE_PLANES          compare_tiles
-    |- slabs that fit the cache                  ENCODE_BLOCKS          scatter_tiles fills, then sets the on values
-    `- else                                      ENCODE_SCATTERED       the whole result is filled first
+    one_hot.pxi: one_hot_into -> one_hot_any -> run_one_hot                   one_hot_tasks.pxi
+    |- a few contiguous rows                           ENCODE_SMALL           one_hot_small, with no walk
+    |- short rows (DNA)                                ENCODE_TABLE           table_tiles -> look_up_tile
+    |- long planes (masks with axis=1)                 ENCODE_PLANES          compare_tiles -> compare_as
+    |- slabs that fit the cache                        ENCODE_BLOCKS          scatter_tiles fills, then marks
+    `- else                                            ENCODE_SCATTERED       the whole result is filled first
 
-    decode.pxi: run_decode -> decode_into -> decode_tiles
-    |- long rows, or few                         DECODE_ROWS            decode_row searches each by itself
-    `- else                                      DECODE_PLANES          decode_planes keeps a lane for each row
+    decode.pxi: run_decode -> decode_into -> choose_decoding                  decode_tiles
+    |- planes, or many short rows                      DECODE_PLANES          decode_planes keeps a lane for each row
+    |- contiguous signed numbers of 4 or 8 bytes       DECODE_NATIVE          decode_native
+    |- other short rows                                DECODE_SHORT_ROWS      decode_short_row
+    `- else                                            DECODE_ROWS            decode_row
 
+Wherever an index is not plain, `resolve` or `resolve_bytes` in `positions.pxi` applies the mode and `ignore_index`.
 Each `*_tiles` function is a task: the pool calls it with a range of tiles, on as many threads as the work pays for.
 
 Glossary
@@ -41,6 +47,7 @@ item       One element, as bare bits. Kernels know its width, never its dtype.
 row        The bytes that one index selects, or the classes of one label.
 plane      One class of many labels, where the class axis is not the last.
 position   An index once the rule is applied: in range, or the axis's size for "missing".
+plain      An index that is its own position.
 spec, job  A plan in C; and one call's sizes and pointers, which all its threads read.
 walk       The axes of a call, merged where they can be, with each array's strides. An array in it is an operand.
 tile       The piece of a walk that a thread does at once. Its positions fit the first-level cache.

@@ -265,6 +265,49 @@ static CYTHON_INLINE void hg_look_up_16(uint8_t *to, const uint8_t *from, const 
 #endif
 }
 
+#if defined(__AVX2__) && !defined(_MSC_VER)
+#define HG_ARGMAX 1
+#define HG_AT(row, at) _mm256_loadu_si256((const __m256i *)((row) + (at)))
+#define HG_FLOATS(operation, a, b, ...)                                                  \
+    (width == 4 ? (__m256i)_mm256_##operation##_ps((__m256)(a), (__m256)(b), ##__VA_ARGS__) \
+                : (__m256i)_mm256_##operation##_pd((__m256d)(a), (__m256d)(b), ##__VA_ARGS__))
+
+static CYTHON_INLINE __m256i hg_larger(__m256i a, __m256i b, int width, int floats) {
+    if (floats) return HG_FLOATS(max, a, b);
+    return width == 4 ? _mm256_max_epi32(a, b) : _mm256_blendv_epi8(a, b, _mm256_cmpgt_epi64(b, a));
+}
+
+static CYTHON_INLINE __m256i hg_equal(__m256i a, __m256i b, int width, int floats) {
+    if (floats) return HG_FLOATS(cmp, a, b, _CMP_EQ_OQ);
+    return width == 4 ? _mm256_cmpeq_epi32(a, b) : _mm256_cmpeq_epi64(a, b);
+}
+
+/* The first largest of signed numbers of 4 or 8 bytes, which fill at least 32; or -1 if one is NaN. */
+static CYTHON_INLINE ptrdiff_t hg_argmax(const char *row, ptrdiff_t count, int width, int floats) {
+    const ptrdiff_t last = count * width - 32; /* The last vector overlaps the one before it. */
+    __m256i top = HG_AT(row, 0), other = HG_AT(row, last), nan = HG_FLOATS(cmp, top, other, _CMP_UNORD_Q);
+    for (ptrdiff_t at = 32; at < last; at += 64) {
+        const __m256i a = HG_AT(row, at), b = HG_AT(row, at + 32 < last ? at + 32 : last);
+        top = hg_larger(top, a, width, floats), other = hg_larger(other, b, width, floats);
+        nan |= HG_FLOATS(cmp, a, b, _CMP_UNORD_Q);
+    }
+    if (floats && _mm256_movemask_epi8(nan)) return -1;
+    top = hg_larger(top, other, width, floats);
+    top = hg_larger(top, _mm256_permute2x128_si256(top, top, 1), width, floats);
+    top = hg_larger(top, _mm256_shuffle_epi32(top, 0x4E), width, floats);
+    if (width == 4) top = hg_larger(top, _mm256_shuffle_epi32(top, 0xB1), width, floats);
+    for (ptrdiff_t at = 0;; at += 32) {
+        if (at > last) at = last;
+        const unsigned hits = _mm256_movemask_epi8(hg_equal(top, HG_AT(row, at), width, floats));
+        if (hits) return (size_t)(at + __builtin_ctz(hits)) / width;
+        if (at == last) return -1; /* Another thread has changed the row. */
+    }
+}
+#else
+#define HG_ARGMAX 0
+#define hg_argmax(row, count, width, floats) (-1)
+#endif
+
 /* Hints about whole pages: back them with huge pages; take them back if memory runs short; take them back now. */
 #ifdef MADV_HUGEPAGE
 #define hg_advise_huge(p, size) ((void)madvise((p), (size), MADV_HUGEPAGE))

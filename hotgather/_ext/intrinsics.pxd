@@ -25,6 +25,8 @@ cdef extern from "intrinsics.h" nogil:
     const bint HG_SHUFFLES
     void hg_shuffle(char* to, const char* source, const uint8_t* mask, bint stream)
     void hg_look_up_16(uint8_t* to, const uint8_t* source, const uint8_t* planes, int width)
+    const bint HG_ARGMAX
+    Py_ssize_t hg_argmax(const char* row, Py_ssize_t count, int width, bint floats)
 
     void hg_advise_huge(void* start, size_t size)
     void hg_advise_idle(void* start, size_t size)

@@ -10,7 +10,6 @@ cdef enum:
     PATTERN = 512  # the most elements in a tile that spans several axes
     STAGE = 32 * 1024  # the most bytes that are put together in the cache before they are streamed out
     TABLE = 64 * 1024
-    SLAB = 256 * 1024  # the most data that is fetched whole before it is picked from
     JOB = 48 * 1024
 
 # Each part starts on a cache line.
@@ -22,7 +21,6 @@ cdef struct Scratch:
     int64_t* patched  # TILE
     int64_t* spare  # TILE
     uint8_t* byte_positions  # BYTE_TILE
-    char* slab  # SLAB bytes
     # The caller prepares the rest, and all threads read it.
     char* table  # TABLE bytes
     int64_t* patterns  # PATTERN for each operand

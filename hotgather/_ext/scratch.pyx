@@ -7,7 +7,7 @@ from hotgather._ext.intrinsics cimport hg_poison, hg_unpoison
 
 
 cdef enum:
-    SCRATCH_BYTES = 832 * 1024
+    SCRATCH_BYTES = 576 * 1024
 
 cdef Scratch* spare = NULL
 
@@ -33,7 +33,6 @@ cdef Scratch* new_scratch() noexcept:
     scratch.patched = <int64_t*>carve(&free_space, 8 * TILE)
     scratch.spare = <int64_t*>carve(&free_space, 8 * TILE)
     scratch.byte_positions = <uint8_t*>carve(&free_space, BYTE_TILE)
-    scratch.slab = <char*>carve(&free_space, SLAB)
     scratch.table = <char*>carve(&free_space, TABLE)
     scratch.patterns = <int64_t*>carve(&free_space, 8 * PATTERN * MAX_OPERANDS)
     scratch.job = carve(&free_space, JOB)

@@ -38,7 +38,10 @@ def full(shape: Shape, plan: FillPlan) -> Array:
     if not item.dtype.hasobject and not any(item.tobytes()):
         return np.zeros(shape, item.dtype)  # whose pages need not exist
     result = np.empty(shape, item.dtype)
-    raw(result)[...] = raw(item)
+    if item.dtype.isbuiltin == 1:
+        result[...] = item
+    else:
+        raw(result)[...] = raw(item)
     return result
 
 

@@ -6,6 +6,7 @@ As in the compiled back end, a shortcut raises no error of its own, and hands an
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ import numpy as np
 from hotgather._fallback.one_hot import identity_rows
 from hotgather._rules import chunks
 from hotgather._rules import layout as layouts
+from hotgather._rules.bounds import BAD, resolve
 from hotgather._rules.layout import ABSENT, Layout
-from hotgather._rules.memo import Memo, Result
+from hotgather._rules.memo import Memo
 from hotgather._rules.plans import DecodePlan, GatherPlan, OneHotPlan
 from hotgather._rules.types import Array, Shape
 
@@ -23,15 +25,18 @@ _TABLE_BYTES = 2**15
 _UNSIGNED = {np.dtype(code): np.dtype(code.upper()) for code in "bhilqBHILQ"}
 _ndarray = np.ndarray
 
+# A loop passes the very same objects again. Equal ones will not do: 0 equals -0.0, and 1 equals True.
+_last: dict[Memo[Any], tuple[tuple[Any, ...], Any]] = {}
+_tables: dict[int, tuple[Array, OneHotPlan]] = {}  # holding a plan keeps its id valid
+
 
 def gather_shortcut(
     plans: Memo[GatherPlan], general: Callable[..., Any], data: Any, indices: Any, out: Any, *options: Any
 ) -> Any:
     fields = options[0] if len(options) == 1 else options
-    if out is None and type(data) is _ndarray and (picks := _integers(indices)) is not None:
-        plan = _plan(
-            plans, data.dtype, data.ndim, picks.ndim, picks.shape[-1] if fields[0] == "gather_nd" else 0, *fields
-        )
+    if out is None and type(data) is _ndarray and (picks := _integers(indices, fields[0] == "gather_nd")) is not None:
+        count = picks.shape[-1] if fields[0] == "gather_nd" else 0
+        plan = _plan(plans, (data.dtype, data.ndim, picks.ndim, count, *fields))
         if plan is not None and (result := _gather(data, picks, plan)) is not None:
             return result
     return general(data, indices, out, fields)
@@ -42,12 +47,9 @@ def one_hot_shortcut(
 ) -> Any:
     fields = options[0] if len(options) == 1 else options
     is_text = type(indices) is str and indices.isascii()
-    if (
-        out is None
-        and (labels := _integers(np.frombuffer(indices.encode(), np.uint8) if is_text else indices)) is not None
-    ):
-        plan = _plan(plans, None, labels.ndim, *fields)
-        fits = plan is not None and (not is_text or (plan.classes is not None and plan.classes.is_alphabet))
+    labels = _integers(np.frombuffer(indices.encode(), np.uint8) if is_text else indices, False)
+    if out is None and labels is not None and (plan := _plan(plans, (None, labels.ndim, *fields))) is not None:
+        fits = not is_text or (plan.classes is not None and plan.classes.is_alphabet)
         if fits and (result := _one_hot(labels, plan)) is not None:
             return result
     return general(indices, out, fields)
@@ -56,32 +58,41 @@ def one_hot_shortcut(
 def decode_shortcut(plans: Memo[DecodePlan], general: Callable[..., Any], encoded: Any, *options: Any) -> Any:
     fields = options[0] if len(options) == 1 else options
     if type(encoded) is _ndarray and encoded.ndim > 1 and 0 < encoded.size <= chunks.CHUNK:
-        plan = _plan(plans, encoded.dtype, encoded.ndim, *fields)
+        plan = _plan(plans, (encoded.dtype, encoded.ndim, *fields))
         if plan is not None and encoded.dtype.isbuiltin == 1 and (off := plan.off.item()) == off:
             found = encoded.argmax(plan.axis)
             # Only a row that starts with the off value, and has none larger, can be all off.
             firsts = encoded[(slice(None),) * plan.axis + (0,)]
-            if np.count_nonzero(np.logical_or(found, firsts != plan.off)) == found.size:
+            if np.count_nonzero(np.logical_or(found, firsts != plan.off if off else firsts)) == found.size:
                 return found.astype(np.int64, "C", copy=False)
     return general(encoded, fields)
 
 
-def _plan(plans: Memo[Result], *arguments: Any) -> Any:
+def _plan(plans: Memo[Any], arguments: tuple[Any, ...]) -> Any:
+    last = _last.get(plans)
+    if last is not None and all(map(is_, last[0], arguments)):
+        return last[1]
     try:
-        return plans.lasting(*arguments)
+        plan = plans.lasting(*arguments)
     except Exception:
         return None  # the general path raises it, in its proper order
+    if plan is not None:
+        _last[plans] = arguments, plan
+    return plan
 
 
-def _integers(value: Any) -> Array | None:
+def _integers(value: Any, in_parts: bool) -> Array | None:
     """A chunk at most of native integers, with an axis and an element."""
-    if type(value) is list and 0 < len(value) <= _FEW and set(map(type, value)) == {int}:
-        value = np.array(value)
-    return (
-        value
-        if type(value) is _ndarray and value.dtype in _UNSIGNED and value.ndim and 0 < value.size <= chunks.CHUNK
-        else None
-    )
+    if type(value) is not _ndarray:
+        if type(value) is list and 0 < len(value) <= _FEW and set(map(type, value)) == {int}:
+            value = np.array(value)
+        elif type(value) is tuple and in_parts and set(map(type, value)) == {_ndarray} and value[0].size <= _FEW:
+            if len({(part.shape, part.dtype) for part in value}) > 1 or value[0].ndim != 1:
+                return None
+            value = np.array(value).T
+        else:
+            return None
+    return value if value.dtype in _UNSIGNED and value.ndim and 0 < value.size <= chunks.CHUNK else None
 
 
 def _all_below(indices: Array, end: int) -> bool:
@@ -142,31 +153,37 @@ def _ramps(layout: Layout, data_shape: Shape, index_shape: Shape) -> tuple[list[
 
 
 def _one_hot(labels: Array, plan: OneHotPlan) -> Array | None:
-    depth, rule = plan.depth, plan.rule
-    if not depth or plan.sparse or plan.on.dtype.isbuiltin != 1:
+    multi, depth, axis, rule, classes, sparse, on, off, _ = plan
+    if not depth or sparse or on.dtype.isbuiltin != 1:
         return None
-    if plan.classes is not None:
+    if classes is not None:
         if rule.table is None or rule.low or rule.ignore is not None or labels.dtype.char not in "BH":
             return None
         labels = rule.table.take(labels, mode="clip")
+    in_table = axis == labels.ndim and depth * depth * on.itemsize <= _TABLE_BYTES
     if not _all_below(labels, depth if rule.ignore is None or rule.ignore < 0 else min(depth, rule.ignore)):
-        return None
-    on, off = plan.on, plan.off
-    if plan.axis == labels.ndim and depth * depth * on.itemsize <= _TABLE_BYTES and labels.dtype.char not in "LQ":
-        return _rows(depth, on.dtype, on.tobytes(), off.tobytes()).take(labels, 0)
+        if not in_table:
+            return None
+        labels, worst = resolve(labels, depth, rule._replace(table=None) if classes else rule)
+        if worst == BAD:
+            return None
+    if in_table and labels.dtype.char not in "LQ":
+        return _rows(plan, depth).take(labels, 0)
     if labels.size > _FEW:
         return None
-    shape, starts, inner = _starts(labels.shape, depth, plan.axis, plan.multi)
+    shape, starts, inner = _starts(labels.shape, depth, axis, multi)
     result = np.full(shape, off) if any(off.tobytes()) else np.zeros(shape, off.dtype)
     columns = labels.astype(np.intp, copy=False)
     result.put(starts + (columns if inner == 1 else columns * inner), on)
     return result
 
 
-@lru_cache(64)
-def _rows(depth: int, dtype: Any, on: bytes, off: bytes) -> Array:
-    on_item, off_item = np.frombuffer(on + off, dtype)[:, np.newaxis]
-    return identity_rows(depth, on_item, off_item, off_item).view(dtype)
+def _rows(plan: OneHotPlan, depth: int) -> Array:
+    if (known := _tables.get(id(plan))) is None:
+        if len(_tables) >= 64:
+            _tables.clear()
+        known = _tables[id(plan)] = identity_rows(depth, plan.on, plan.off, plan.fill).view(plan.on.dtype), plan
+    return known[0]
 
 
 @lru_cache(64)

@@ -1,12 +1,28 @@
-"""Each strategy at the shipped thresholds, with sizes on both sides of them and ragged tails."""
+"""Each strategy, with sizes on both sides of its thresholds, and ragged tails."""
 
 import numpy as np
 import pytest
 from awkward import laid_out, random_array, same_bits
 
 import hotgather as hg
+from hotgather._operations import backends
 
-pytestmark = pytest.mark.usefixtures("backend", "poisoned_cache")
+pytestmark = pytest.mark.usefixtures("backend", "poisoned_cache", "usual_caches")
+
+
+@pytest.fixture
+def usual_caches(backend):
+    """The thresholds of one machine, so that each test reaches its strategy on any."""
+    if backend == "numpy":
+        yield
+        return
+    shipped = backends.kernels.set_limits(cache=2**23, near=2**21)
+    yield
+    backends.kernels.set_limits(**shipped)
+
+
+def has_shuffles():
+    return backends.kernels.INSTRUCTIONS in ("AVX2", "NEON")
 
 
 @pytest.fixture
@@ -51,7 +67,7 @@ def test_every_table_size(rng, reaches, size):
 @pytest.mark.parametrize("layout", ["c", "fortran", "sliced"])
 @pytest.mark.parametrize("shape", [(300, 47, 49), (3, 700, 513), (1025, 2, 300), (90_000, 3, 2)])
 def test_each_axis_of_large_arrays(rng, reaches, shape, layout):
-    reaches("GATHER_COLUMN_STRIPS" if layout == "c" and shape[0] > 3 else "GATHER_ROWS")
+    reaches("GATHER_COLUMN_STRIPS" if layout == "c" else "GATHER_ROWS")
     data = laid_out(random_array(rng, shape, "i4"), layout)
     for axis, size in enumerate(shape):
         indices, picks = rng.integers(-size, size, shape), rng.integers(0, size, size // 2 + 1)
@@ -71,12 +87,95 @@ def test_strided_rows(rng, reaches, width, layout):
         same_bits(hg.gather(data[1], indices, mode="fill", out=laid_out(expected[0], "sliced")), expected[1])
 
 
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 6, 8, 12])
+@pytest.mark.parametrize("size", [2, 3, 4, 7, 33])
+def test_the_same_picks_from_many_rows(rng, reaches, size, width):
+    if has_shuffles() and size * width <= 32:
+        reaches("GATHER_SHUFFLES")
+    whole = random_array(rng, (3, 2113, size + 1, width), "u1")
+    for data in (whole[:, :, :size].copy(), whole[:, 5:, :size], whole[::-1, ::2, 1:]):
+        for picks in ([size - 1], [0, 0], range(size)[::-1], rng.integers(-size, size, 5), np.arange(40) * size // 40):
+            same_bits(hg.gather(data, list(picks), 2), data.take(picks, 2))
+        assert not hg.gather(data, [0, size], 2, mode="fill")[:, :, 1].any()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+def test_shuffles_that_are_streamed(rng, reaches, dtype):
+    reaches("STREAMED", "GATHER_SHUFFLES" if has_shuffles() else "GATHER_ROWS")
+    data = random_array(rng, (1_500_001, 4), dtype)
+    for skew in (0, 1):
+        out = np.ones(len(data) * 3 + skew, dtype)[skew:].reshape(-1, 3)
+        same_bits(hg.gather(data, [2, 1, 0], 1, out=out), data[:, 2::-1])
+
+
+@pytest.mark.parametrize("index_dtype", ["u1", "i1", "i2", "u2", "i4", "u8"])
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
+def test_one_pass_gives_way_to_the_rule(rng, reaches, dtype, index_dtype):
+    """A narrow negative index looks like a position in a long axis."""
+    reaches("GATHER_ONE_PASS", "GATHER_POINTS")
+    for shape, axis in [((70_000,), 0), ((700, 5), 1), ((5, 700), 0), ((300, 300), 1)]:
+        data = random_array(rng, shape, dtype)
+        indices = rng.integers(0, min(shape[axis], 100), (3001,) if len(shape) == 1 else shape).astype(index_dtype)
+        for _ in range(2):
+            same_bits(hg.take_along_axis(data, indices, axis), np.take_along_axis(data, indices.astype(int), axis))
+            indices.flat[-20] = -1 if indices.dtype.kind == "i" else 0
+    for count in (2, 3, 4):
+        data, points = (
+            random_array(rng, (300, 3, 4, 2)[:count], dtype),
+            rng.integers(0, 2, (3001, count)).astype(index_dtype),
+        )
+        points[-20, 0] = -1 if points.dtype.kind == "i" else 0
+        same_bits(hg.gather_nd(data, points), data[tuple(points.astype(int).T)])
+
+
+@pytest.mark.parametrize("size", [1, 15, 16, 17])
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+def test_tables_that_fit_a_vector(rng, reaches, dtype, size):
+    reaches("VECTOR_TABLE" if has_shuffles() and size <= 16 else "GATHER_TABLE")
+    data = random_array(rng, (size,), dtype)
+    for index_dtype, end in [("u1", size), ("u1", size + 1), ("i8", size), ("i8", size + 1)]:
+        indices = rng.integers(0, end, 9001).astype(index_dtype)
+        same_bits(hg.gather(data, indices, mode="fill"), np.append(data, np.zeros(1, dtype))[indices])
+
+
+@pytest.mark.parametrize("width", [3, 5, 12, 31])
+def test_rows_that_move_with_their_padding(rng, reaches, width):
+    reaches("GATHER_PADDED")
+    data, picks = random_array(rng, (70, 300, width), "u1"), np.append(rng.integers(0, 300, 99), 299)
+    same_bits(hg.gather(data, picks, 1), data[:, picks])
+
+
+@pytest.mark.parametrize("stretch", [1, 7, 64, 1000])
+def test_far_indices_in_order(rng, reaches, stretch):
+    reaches("GATHER_PREFETCHED")
+    for width in (1, 3, 16):
+        data = random_array(rng, (2**20 // width + 1000, width), "i4")
+        indices = (rng.integers(0, len(data) - stretch + 1, (9001 // stretch, 1)) + np.arange(stretch)).ravel()
+        for picks in (indices, np.sort(indices % 30_000)):
+            same_bits(hg.gather(data, picks), data[picks])
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i4", "i8", "u4", "i2"])
+def test_decoding_finds_the_first_largest_anywhere_in_a_row(reaches, dtype):
+    reaches("DECODE_SHORT_ROWS")
+    if backends.kernels.INSTRUCTIONS == "AVX2" and dtype not in ("u4", "i2"):
+        reaches("DECODE_NATIVE")
+    for depth in range(2, 70):
+        scores = np.triu(np.full((depth, depth), 7, dtype))
+        assert hg.from_one_hot(scores).tolist() == list(range(depth))
+        if scores.dtype.kind != "u":
+            assert hg.from_one_hot(scores - 7).tolist() == [-1, *range(1, depth)]
+        if scores.dtype.kind == "f":
+            np.fill_diagonal(scores[::-1], np.nan)
+            assert hg.from_one_hot(scores).tolist() == list(range(depth))[::-1]
+
+
 @pytest.mark.parametrize("dtype", ["u1", "f4", "S3"])
 @pytest.mark.parametrize("inner", [1, 2, 31, 32, 513, 1025, 4097])
 def test_every_depth(rng, reaches, inner, dtype):
     reaches("ENCODE_TABLE" if inner == 1 else "ENCODE_BLOCKS" if inner <= 32 else "ENCODE_SCATTERED")
-    if inner == 1 and dtype == "u1":
-        reaches("ENCODE_INTERLEAVED")
+    if inner == 1 and dtype == "u1" and has_shuffles():
+        reaches("VECTOR_TABLE")
     if inner >= 32 and dtype != "S3":
         reaches("ENCODE_PLANES")
     on, off, fill = np.array([7, 0, 3]).astype(dtype)
@@ -105,7 +204,7 @@ def test_items_of_every_length(rng, reaches, per_item, depth):
 @pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
 @pytest.mark.parametrize("depth", [2, *around(48, 2048), 5000])
 def test_decoding_at_every_depth(rng, reaches, depth, dtype):
-    reaches("DECODE_PLANES", *["DECODE_ROWS"] * (depth > 2))
+    reaches("DECODE_PLANES", "DECODE_ROWS" if depth > 2 else "DECODE_PLANES")
     for outer, inner in [(200_000 // depth, 1), (3, 2), (2, 23), (2, 25), (1, 1025)]:
         scores = rng.integers(1, 250, (outer, depth, inner)).astype(dtype)
         scores[0, :, 0] = 0

@@ -2,6 +2,7 @@
 
 import sys
 from collections import namedtuple
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -15,11 +16,12 @@ TABLE, LABELS = np.arange(12.0).reshape(4, 3), np.array([2, 0, 1, 1])
 PLAIN_CALLS = {
     "one_hot": (lambda: hg.one_hot(LABELS, 3), "ENCODE_SMALL"),
     "one_hot of a list": (lambda: hg.one_hot([2, 0], 3, on_value=0.9, dtype="f2"), "ENCODE_SMALL"),
+    "one_hot of lists": (lambda: hg.one_hot([[[2], [0]], [[1], [1]]], 3), "ENCODE_SMALL"),
     "one_hot of text": (lambda: hg.one_hot("GA", classes="ACGT"), "ENCODE_SMALL"),
     "one_hot to out": (lambda: hg.one_hot(LABELS, 3, out=np.empty((4, 6))[:, ::2]), "ENCODE_SCATTERED"),
     "OneHot": (lambda: hg.OneHot(3)(LABELS), "ENCODE_SMALL"),
     "multi_hot": (lambda: hg.multi_hot(LABELS, 3), "ENCODE_BLOCKS"),
-    "from_one_hot": (lambda: hg.from_one_hot(TABLE), "DECODE_PLANES"),
+    "from_one_hot": (lambda: hg.from_one_hot(TABLE), "DECODE_SHORT_ROWS"),
     "gather": (lambda: hg.gather(TABLE, LABELS), "GATHER_SMALL"),
     "gather_elements": (lambda: hg.gather_elements(TABLE, LABELS[:, None], 1), "GATHER_ROWS"),
     "take_along_axis": (lambda: hg.take_along_axis(TABLE, LABELS[None], 1), "GATHER_ROWS"),
@@ -29,13 +31,17 @@ PLAIN_CALLS = {
 
 @pytest.mark.parametrize("name", PLAIN_CALLS)
 def test_a_plain_call_takes_the_shortcut(backend, name):
-    if backend == "numpy":
-        pytest.skip("the fallback has no routes")
     call, strategy = PLAIN_CALLS[name]
+    if backend == "numpy":
+        expected = call()
+        with patch.object(backends.fallback, "is_usable_for", wraps=backends.fallback.is_usable_for) as general:
+            assert np.array_equal(call(), expected)
+        assert general.called == (name in ("one_hot of lists", "one_hot to out"))
+        return
     backends.kernels.routes_taken()
     call()
     taken = backends.kernels.routes_taken()
-    assert taken == {"SHORTCUT", strategy} if backend != "bare" else taken and not taken & {"SHORTCUT", "GATHER_SMALL"}
+    assert taken >= {"SHORTCUT", strategy} if backend != "bare" else taken and not taken & {"SHORTCUT", "GATHER_SMALL"}
 
 
 @pytest.mark.parametrize("dtype", [object, [("item", object)], np.dtypes.StringDType()], ids=str)
@@ -52,6 +58,12 @@ def test_c_touches_no_references_even_if_their_plan_is_remembered(compiled, monk
         assert hg.tensor(4).fill(data[0], data.dtype).tolist() == data.tolist()
     assert backends.kernels.routes_taken() == set()
     assert sys.getrefcount(item) >= references
+
+
+@pytest.mark.parametrize("ragged", [[[0, 1], [0]], [[0], [0, 1]], [[0], 1], [0, [1]], [[[0]], [0]]], ids=str)
+def test_ragged_lists_are_refused(backend, ragged):
+    with pytest.raises(ValueError, match="ragged"):
+        hg.gather(TABLE, ragged)
 
 
 Pair = namedtuple("Pair", "left right")

@@ -2,7 +2,8 @@
 
 cdef enum:
     ENCODED = 1
-    LONG_DEPTH = 48  # from here on, a contiguous row is searched by itself
+    LONG_DEPTH = 32  # from here on, vectors pay in the search of a row
+    FEW_ROWS = 24  # too few for a lane each
     SEARCH_BLOCK = 2048
 
 cdef struct Ranking:
@@ -18,7 +19,7 @@ cdef struct DecodeJob:
     int64_t missing
     Py_ssize_t depth
     Operand classes  # the step along the class axis
-    bint by_rows
+    Route route
     Walk walk
 
 assert sizeof(DecodeJob) <= JOB
@@ -90,7 +91,7 @@ cdef bint is_all_off(const DecodeJob* job, char* row, Scratch* scratch, lane_t* 
     return not differences
 
 
-cdef inline int64_t decode_row(const DecodeJob* job, char* row, Scratch* scratch, lane_t* kind) noexcept nogil:
+cdef int64_t decode_row(const DecodeJob* job, char* row, Scratch* scratch, lane_t* kind) noexcept nogil:
     """Find the largest key block by block, and then search only the first block that has it."""
     cdef const lane_t[::1] block
     cdef Ranking ranking = job.ranking
@@ -122,17 +123,45 @@ cdef inline int64_t decode_row(const DecodeJob* job, char* row, Scratch* scratch
     return best + at
 
 
+cdef inline int64_t decode_short_row(const DecodeJob* job, const lane_t[::1] row) noexcept nogil:
+    cdef Ranking ranking = job.ranking
+    cdef lane_t key, largest = key_of(row[0], ranking), least = largest
+    cdef Py_ssize_t j, best = 0
+    for j in range(1, row.shape[0]):
+        key = key_of(row[j], ranking)
+        best = j if key > largest else best
+        largest, least = max(largest, key), min(least, key)
+    return job.missing if (largest == <lane_t>ranking.off) & (least == largest) else best
+
+
+cdef inline int64_t decode_native(const DecodeJob* job, char* row, Scratch* scratch, lane_t* kind) noexcept nogil:
+    """Compare the numbers as they are. Keys are left for rows that have a NaN, or may be all off."""
+    cdef Py_ssize_t best
+    if job.ranking.floats:
+        best = hg_argmax(row, job.depth, sizeof(lane_t), True)
+    else:
+        best = hg_argmax(row, job.depth, sizeof(lane_t), False)
+    if best < 0 or (best == 0 and key_of((<lane_t*>row)[0], job.ranking) == <lane_t>job.ranking.off):
+        return decode_row(job, row, scratch, kind)
+    return best
+
+
 cdef void decode_as(const DecodeJob* job, const Tile* tile, Scratch* scratch, lane_t* kind) noexcept nogil:
     cdef int64_t[::1] result = view(<int64_t*>tile.starts[RESULT], tile.size)
     cdef const Operand* encoded = &job.walk.operands[ENCODED]
     cdef Py_ssize_t j
     cdef char* row
-    if not job.by_rows:
+    if job.route == DECODE_PLANES:
         decode_planes(job, tile.starts[ENCODED], result, scratch, kind)
         return
     for j in range(tile.size):
         row = tile.starts[ENCODED] + (encoded.pattern[j] if encoded.pattern else j * encoded.step)
-        result[j] = decode_row(job, row, scratch, kind)
+        if sizeof(lane_t) >= 4 and job.route == DECODE_NATIVE:
+            result[j] = decode_native(job, row, scratch, kind)
+        elif job.route == DECODE_SHORT_ROWS:
+            result[j] = decode_short_row(job, view(<lane_t*>row, job.depth))
+        else:
+            result[j] = decode_row(job, row, scratch, kind)
 
 
 cdef bint decode_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
@@ -218,6 +247,22 @@ cdef cnp.ndarray run_decode(DecodeSpec spec, cnp.ndarray encoded):
     return result
 
 
+cdef inline Route choose_decoding(const DecodeJob* job, bint long_planes) noexcept:
+    cdef Py_ssize_t width = job.format.width, row = job.depth * width, rows = job.walk.size
+    if job.classes.step != width:
+        return DECODE_ROWS if job.depth >= 2**31 or (not long_planes and job.depth > rows) else DECODE_PLANES
+    # Planes of rows must be transposed first, which pays only for many that are short.
+    if rows >= FEW_ROWS and job.depth < LONG_DEPTH and row < LINE:
+        return DECODE_PLANES
+    if job.format.swapped or not job.format.aligned:
+        return DECODE_ROWS if job.depth >= LONG_DEPTH or job.depth > rows else DECODE_PLANES
+    if HG_ARGMAX and not job.ranking.flip and width >= 4 and 32 <= row <= STAGE:
+        return DECODE_NATIVE
+    if job.depth < LONG_DEPTH:
+        return DECODE_SHORT_ROWS if rows < FEW_ROWS or width == 8 else DECODE_PLANES
+    return DECODE_ROWS
+
+
 cdef int decode_into(DecodeSpec spec, cnp.ndarray encoded, cnp.ndarray result, Scratch* scratch) except -1:
     cdef DecodeJob* job = <DecodeJob*>scratch.job
     cdef Walk* walk = &job.walk
@@ -229,15 +274,13 @@ cdef int decode_into(DecodeSpec spec, cnp.ndarray encoded, cnp.ndarray result, S
     follow(walk, ENCODED, encoded, spec.axis)
     merge_axes(walk)
     cdef bint long_planes = last_stride(walk, ENCODED) == job.format.width and last_size(walk) >= LONG_RUN // 2
-    if job.classes.step == job.format.width:
-        job.by_rows = job.depth >= LONG_DEPTH or job.depth > walk.size
-    else:
-        job.by_rows = job.depth >= 2**31 or (not long_planes and job.depth > walk.size)
-    note(DECODE_ROWS if job.by_rows else DECODE_PLANES)
+    job.route = choose_decoding(job, long_planes)
+    note(job.route)
+    cdef bint by_rows = job.route != DECODE_PLANES
     # Where a tile's planes share cache lines, the whole tile must stay in the cache.
     cdef Py_ssize_t limit = TILE, row = job.depth * job.format.width
-    if (job.by_rows or not long_planes) and walk.size * row > limits.block:
-        limit = min(max(limits.block // row, 1 if job.by_rows else 64), TILE)
+    if (by_rows or not long_planes) and walk.size * row > limits.block:
+        limit = min(max(limits.block // row, 1 if by_rows else 64), TILE)
     cut_tiles(walk, limit, 0 if long_planes else LONG_RUN, scratch)
     reuse_lines(walk, ENCODED)
     return pool.run(decode_tiles, job, walk.tiles, walk.size * (4.0 * row + ROW_WORK), scratch)

@@ -50,7 +50,7 @@ cdef Route choose_traversal(GatherJob* job, double reach) noexcept nogil:
     """Decide what a tile runs along, and arrange the walk so that this is its last axis."""
     cdef Walk* walk = &job.walk
     if indices_vary(walk, walk.ndim - 1):
-        return GATHER_COLUMN_STRIPS if last_stride(walk, DATA) == job.width and reach > SLAB else GATHER_ROWS
+        return GATHER_COLUMN_STRIPS if last_stride(walk, DATA) == job.width and reach > limits.cache // 4 else GATHER_ROWS
     if last_stride(walk, DATA) == job.width == last_stride(walk, RESULT):
         if last_size(walk) * job.width > limits.block:
             return GATHER_ROW_PIECES
@@ -72,11 +72,8 @@ cdef Py_ssize_t tile_limit(const GatherJob* job, Route traversal) noexcept nogil
         return max(2 * limits.block // job.width, 1)
     cdef Py_ssize_t nbytes = limits.block * (1 if job.width <= LONG_ROW else 8)
     cdef Py_ssize_t limit = TILE if TILE * job.width <= nbytes else max(nbytes // job.width, 1)
-    cdef Py_ssize_t columns
     if traversal == GATHER_COLUMN_STRIPS:
-        columns = (SLAB // max(job.indexers[0].size, 1) - LINE) // job.width
-        columns -= columns % GROUP
-        return min(limit, columns if columns * job.width >= 2 * LINE else 128)
+        return min(limit, max(SLAB // job.width // max(job.indexers[0].size, 1), 128))
     return min(limit, 2 * BAND) if traversal == GATHER_ACROSS_ROWS else limit
 
 
@@ -86,11 +83,12 @@ cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noex
     # The CPU follows a few streams by itself.
     cdef bint streams = job.one_index or (job.count == 1 and data.step and job.indexers[0].size <= 16)
     cdef bint in_order = streams and data.pattern == NULL and llabs(data.step) < LINE
-    # `memcpy` is the best copy of a long row that any level of the cache holds.
-    cdef Py_ssize_t near = limits.near if job.width <= LONG_ROW else limits.cache // 4
+    # While the last cache holds the data, single moves overlap by themselves, and `memcpy` is best for a long row.
+    cdef bint unaided = job.width > LONG_ROW or (job.width <= 16 and is_one_move(job.width))
+    cdef Py_ssize_t near = limits.cache // 4 if unaided else limits.near
     job.collect = COLLECT_FAR if reach > near and not in_order else COLLECT
     job.data_per_tile, job.data_lead = 0, 0
-    if job.collect == COLLECT and not job.packed_pitch:  # the last cache is quick enough unaided
+    if job.collect == COLLECT:  # the last cache is quick enough unaided
         job.feeds &= data_bytes + job.walk.size * (job.width + 8.0 * job.count) > limits.cache // 4
     if job.feeds and reach <= SLAB and reach < data_bytes <= 1.0 * LINE * job.walk.size:
         job.data_per_tile = data_bytes / job.walk.tiles
@@ -130,16 +128,6 @@ cdef bint start_shuffles(GatherJob* job, Scratch* scratch) noexcept:
     return True
 
 
-cdef void plan_packing(GatherJob* job) noexcept:
-    """The rows of a strip are often a power of two apart, where caches hold few of them. A copy has no such gaps."""
-    cdef Walk* walk = &job.walk
-    cdef Py_ssize_t size = job.indexers[0].size, pitch = walk.tile_size * job.width | LINE
-    cdef bint shared = last_stride(walk, DATA) == 0 and 2 * last_size(walk) >= size > 16
-    if shared and job.count == 1 and is_dense(&walk.operands[DATA], job.width) and size <= SLAB // pitch:
-        note(GATHER_PACKED_STRIPS)
-        job.packed_pitch = pitch
-
-
 cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
     """Whether tiles are tried in one pass. That does not pay where they share indices, or must prefetch their rows."""
     cdef Walk* walk = &job.walk
@@ -156,7 +144,7 @@ cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
             job.pick_end = plain_end(&job.indexers[0])
         return job.pick_end != 0
     points.width, points.step = job.indexers[0].format.width, walk.operands[COORDINATES].step
-    if job.count > 3 or points.width < 4 or walk.operands[DATA].pattern != NULL:
+    if job.count > MAX_POINT or walk.operands[DATA].pattern != NULL:
         return False
     for number in range(job.count):
         format, given = &job.indexers[number].format, &walk.operands[COORDINATES + number]
@@ -221,7 +209,7 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     for number in range(COORDINATES, walk.count):
         job.one_index &= is_dense(&walk.operands[number], 0)
     job.by_offsets = job.count > 1 or job.one_index or not is_dense(&walk.operands[DATA], 0)
-    job.feeds, job.packed_pitch = work > limits.near, 0
+    job.feeds = work > limits.near
     if traversal == GATHER_ACROSS_ROWS:
         data_bytes = 0
         if walk.ndim > 1:  # finish these rows before the next ones
@@ -231,7 +219,6 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
         data_bytes = 0
         if traversal == GATHER_COLUMN_STRIPS:
             reach = <double>size * walk.tile_size * job.width
-            plan_packing(job)
         elif not indices_vary(walk, walk.ndim - 1):
             reach = 0  # most tiles find their lines in the cache
     plan_prefetching(job, reach, data_bytes)
@@ -239,8 +226,9 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     if plan_one_pass(job, traversal):
         work -= (ROW_WORK - PICK_WORK) * walk.size * job.count
     plan_padding(job, data_end)
-    if job.collect == COLLECT_FAR and not job.one_index:
+    if job.collect == COLLECT_FAR:
         note(GATHER_PREFETCHED)
+    if reach > limits.near and not job.one_index:
         work += MISS_WORK * walk.size
     return pool.run(gather_tiles, job, walk.tiles, work, scratch)
 

@@ -8,6 +8,7 @@ cdef enum:
     COORDINATES = 2  # the first of them
     LONG_ROW = 256  # longer rows are plain copies
     BAND = 128  # rows whose cache lines stay in the first-level cache, while we go across them
+    SLAB = 256 * 1024  # the most data that can be prefetched whole before it is picked from
     PACKED_DATA = 512 * 1024  # the most strided data that is worth a contiguous copy
 
 cdef int64_t NO_OFFSET = -INT64_MAX
@@ -58,7 +59,6 @@ cdef struct GatherJob:
     uint64_t pick_end  # if not 0, a tile is first tried in one pass, on indices below this
     Points points  # the same for several coordinates, if their `count` is not 0
     const char* last_padded  # if not NULL, tiles that start up to here may read and write rows with their padding
-    Py_ssize_t packed_pitch  # if not 0, one pass picks from a copy of the tile's strip, whose rows are this far apart
     Shuffles shuffles
     Table table
     uint8_t byte_table[256]
@@ -110,27 +110,15 @@ cdef inline void aim_feeds(
     cdef Py_ssize_t step = job.walk.operands[COORDINATES].step
     cdef bint moves = later.starts[COORDINATES] != tile.starts[COORDINATES] and 0 < step <= LINE
     feeds[0] = Feed(later.starts[COORDINATES], GROUP * step if moves else 0)
-    if job.packed_pitch:  # the next tile's results lie too far away for the CPU to see them coming
-        feeds[1] = Feed(later.starts[RESULT], GROUP * job.width)
-        return
     feeds[1] = Feed(
         shifted(job.walk.operands[DATA].start, <Py_ssize_t>(number * job.data_per_tile) + job.data_lead),
         <Py_ssize_t>job.data_per_tile // max(tile.size // GROUP, 1),
     )
 
 
-cdef inline bint pick_tile(
-    const GatherJob* job, const Tile* tile, Feed* feeds, const char** packed, Scratch* scratch
-) noexcept nogil:
-    """`packed` is the strip that the slab holds."""
+cdef inline bint pick_tile(const GatherJob* job, const Tile* tile, Feed* feeds, Scratch* scratch) noexcept nogil:
     cdef const Operand* data = &job.walk.operands[DATA]
     cdef Source source = Source(tile.starts[DATA], job.strides[0], data.step, data.pattern, job.width)
-    if job.packed_pitch:
-        if packed[0] != source.start:
-            packed[0] = source.start
-            strip = Run(scratch.slab, job.indexers[0].size, job.packed_pitch, tile.size * job.width, NULL)
-            move_evenly(COLLECT_FAR, strip, source.start, source.scale)
-        source.start, source.scale = scratch.slab, job.packed_pitch
     cdef char* indices = load_indices(&job.indexers[0], &job.walk, tile, COORDINATES, tile.size, scratch)
     cdef Run run = Run(tile.starts[RESULT], tile.size, job.width, job.width, feeds)
     return pick(run, source, indices, job.indexers[0].format.width, job.pick_end)
@@ -141,7 +129,6 @@ cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch
     cdef Tile tile, later
     cdef Outcome outcome = ALL_FOUND
     cdef char* resolved[MAX_AXES]
-    cdef const char* packed = NULL
     cdef Feed both_feeds[2]
     cdef Feed* feeds = &both_feeds[0] if job.feeds else NULL
     cdef Py_ssize_t number, count, resolved_count = 0
@@ -153,7 +140,7 @@ cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch
         if feeds != NULL:
             advance(&job.walk, &later)
             aim_feeds(job, feeds, number, &tile, &later)
-        if not (job.pick_end and pick_tile(job, &tile, feeds, &packed, scratch)):
+        if not (job.pick_end and pick_tile(job, &tile, feeds, scratch)):
             count = 1 if job.one_index else tile.size
             if not same_indices(job, &tile, resolved) or count > resolved_count:
                 outcome, resolved_count = find_rows(job, &tile, count, scratch), count

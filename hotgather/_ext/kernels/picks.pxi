@@ -18,8 +18,8 @@ cdef struct Source:
     Py_ssize_t width  # of a move: a power of two, up to LINE
 
 cdef enum Form:
-    # What the compiler may take for granted.
-    DENSE, STEPPED, PATTERNED
+    # What the compiler may take for granted. The first two have `scale == width`, and neither step nor pattern.
+    UNCHECKED, DENSE, STEPPED, PATTERNED
 
 
 cdef inline bint is_one_move(Py_ssize_t width) noexcept nogil:
@@ -37,10 +37,10 @@ cdef inline bint pick_one(
     Form form, Rows rows, Py_ssize_t j, Source source, const index_t* indices, uint64_t end, chunk_t* _kind
 ) noexcept nogil:
     cdef uint64_t index = (<volatile index_t*>indices)[j]
-    if hg_unlikely(index >= end):
+    if form != UNCHECKED and hg_unlikely(index >= end):
         return False
-    cdef int64_t offset = index * (sizeof(chunk_t) if form == DENSE else <uint64_t>source.scale)
-    if form != DENSE:
+    cdef int64_t offset = index * (sizeof(chunk_t) if form <= DENSE else <uint64_t>source.scale)
+    if form > DENSE:
         offset += source.pattern[j] if form == PATTERNED else j * source.step
     hg_copy(&rows[j, 0], shifted(source.start, offset), sizeof(chunk_t))
     return True
@@ -65,19 +65,6 @@ cdef inline bint pick_all(
     return done == rows.shape[0]
 
 
-cdef inline void pick_unchecked(char* to, const chunk_t* table, const index_t* indices, Py_ssize_t count) noexcept nogil:
-    """For a table that covers the index type. Loads are the limit, so one load brings several indices."""
-    cdef Rows rows = view_rows(to, count, sizeof(chunk_t), sizeof(chunk_t))
-    cdef Py_ssize_t j, word, each = 8 // sizeof(index_t), words = count // each if LITTLE_ENDIAN else 0
-    cdef uint64_t several
-    for word in range(words):
-        memcpy(&several, indices + word * each, 8)
-        for j in range(each):
-            hg_copy(&rows[word * each + j, 0], &table[<index_t>(several >> (8 * sizeof(index_t) * j))], sizeof(chunk_t))
-    for j in range(words * each, count):
-        hg_copy(&rows[j, 0], &table[indices[j]], sizeof(chunk_t))
-
-
 cdef bint pick_as(const Run* run, const Source* given, index_t* indices, uint64_t end, chunk_t* kind) noexcept nogil:
     cdef Source source = given[0]
     cdef Rows rows = view_rows(run.start, run.count, sizeof(chunk_t), sizeof(chunk_t))
@@ -93,8 +80,7 @@ cdef bint pick_as(const Run* run, const Source* given, index_t* indices, uint64_
     elif source.step or source.scale != sizeof(chunk_t):
         return sizeof(chunk_t) <= 16 and pick_all(STEPPED, rows, source, indices, end, run.feeds, kind)
     elif sizeof(index_t) <= 2 and end > <index_t>-1:
-        pick_unchecked(run.start, <chunk_t*>source.start, indices, run.count)
-        return True
+        return pick_all(UNCHECKED, rows, source, indices, end, NULL, kind)
     else:
         return pick_all(DENSE, rows, source, indices, end, run.feeds, kind)
 
@@ -168,42 +154,58 @@ cdef inline bint mark(Source rows, const Indexer* indexer, char* labels, Py_ssiz
     return mark_by(&rows, <uint8_t*>labels, end, count, item)
 
 
+cdef enum:
+    MAX_POINT = 4
+
 cdef struct Points:
-    # Two or three coordinates of one native type, each `step` bytes from the next point's.
+    # A few coordinates of one native type, each `step` bytes from the next point's.
     int count
     int width
     Py_ssize_t step
-    uint64_t ends[3]
-    int64_t strides[3]
+    uint64_t ends[MAX_POINT]
+    int64_t strides[MAX_POINT]
 
 
 cdef inline bint locate_as(
     int64_t[::1] offsets, Points points, int coordinates, char** given, int64_t data_step, index_t* _kind
 ) noexcept nogil:
-    cdef char* starts[3]
+    cdef char* starts[MAX_POINT]
     cdef Py_ssize_t j
     cdef int number
     cdef uint64_t index, offset
-    memcpy(starts, given, coordinates * sizeof(char*))
+    cdef uint64_t ends[MAX_POINT]
+    cdef uint64_t strides[MAX_POINT]
+    for number in range(coordinates):  # where no store can reach them, they stay in registers
+        starts[number], ends[number], strides[number] = given[number], points.ends[number], points.strides[number]
     for j in range(offsets.shape[0]):
         offset = j * data_step
         for number in range(coordinates):
             index = (<volatile index_t*>(starts[number] + j * points.step))[0]
-            if hg_unlikely(index >= points.ends[number]):
+            if hg_unlikely(index >= ends[number]):
                 return False
-            offset += index * points.strides[number]
+            offset += index * strides[number]
         offsets[j] = offset
     return True
 
 
-cdef bint locate_points(
+cdef bint locate_by(
+    int64_t* to, const Points* points, char** starts, int64_t data_step, Py_ssize_t count, index_t* kind
+) noexcept nogil:
+    if points.count == 2:
+        return locate_as(view(to, count), points[0], 2, starts, data_step, kind)
+    if points.count == 3:
+        return locate_as(view(to, count), points[0], 3, starts, data_step, kind)
+    return locate_as(view(to, count), points[0], 4, starts, data_step, kind)
+
+
+cdef inline bint locate_points(
     int64_t* to, const Points* points, char** starts, int64_t data_step, Py_ssize_t count
 ) noexcept nogil:
     """Where each of a tile's points lies in the data, if all their coordinates are plain."""
-    if points.width == 8 and points.count == 2:
-        return locate_as(view(to, count), points[0], 2, starts, data_step, <uint64_t*>NULL)
     if points.width == 8:
-        return locate_as(view(to, count), points[0], 3, starts, data_step, <uint64_t*>NULL)
-    if points.count == 2:
-        return locate_as(view(to, count), points[0], 2, starts, data_step, <uint32_t*>NULL)
-    return locate_as(view(to, count), points[0], 3, starts, data_step, <uint32_t*>NULL)
+        return locate_by(to, points, starts, data_step, count, <uint64_t*>NULL)
+    if points.width == 4:
+        return locate_by(to, points, starts, data_step, count, <uint32_t*>NULL)
+    if points.width == 2:
+        return locate_by(to, points, starts, data_step, count, <uint16_t*>NULL)
+    return locate_by(to, points, starts, data_step, count, <uint8_t*>NULL)

@@ -10,8 +10,10 @@ cdef void copy_run(char* to, const char* source, Py_ssize_t nbytes, bint stream,
         memcpy(to, source, nbytes)
         return
     cdef Py_ssize_t line, at, head = to_next_line(to), tail = (nbytes - head) % LINE
-    if head:
+    if head and stream:
         memcpy(to, source, head)
+    elif head:
+        hg_copy(to, source, LINE)
     for line in range((nbytes - head) // LINE):
         at = head + line * LINE
         if ahead != NULL:
@@ -23,8 +25,10 @@ cdef void copy_run(char* to, const char* source, Py_ssize_t nbytes, bint stream,
     if ahead != NULL:
         hg_prefetch(shifted(ahead, nbytes - LINE))
         hg_prefetch(shifted(ahead, nbytes - 1))
-    if tail:
+    if tail and stream:
         memcpy(to + nbytes - tail, source + nbytes - tail, tail)
+    elif tail:
+        hg_copy(to + nbytes - LINE, source + nbytes - LINE, LINE)
 
 
 # A sink lets any kernel stream: the kernel writes a piece to the stage, and the sink sends it on in whole lines.

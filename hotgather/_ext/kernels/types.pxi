@@ -18,8 +18,10 @@ from libc.string cimport memcmp, memcpy, memmove, memset
 
 from hotgather._ext cimport memory, pool
 from hotgather._ext.intrinsics cimport (
+    HG_ARGMAX,
     HG_INSTRUCTIONS,
     HG_SHUFFLES,
+    hg_argmax,
     hg_copy,
     hg_look_up_16,
     hg_look_up_32,
@@ -37,7 +39,6 @@ from hotgather._ext.scratch cimport (
     MAX_AXES,
     MAX_OPERANDS,
     PATTERN,
-    SLAB,
     STAGE,
     TABLE,
     TILE,
@@ -109,7 +110,7 @@ RAMP[:] = range(BYTE_TILE)
 
 cdef struct Limits:
     Py_ssize_t cache  # more traffic than this would flush the last-level cache, so the result is streamed past it
-    Py_ssize_t near  # a table larger than this is prefetched
+    Py_ssize_t near  # less work than this is not prefetched, nor is a smaller table
     Py_ssize_t small  # a result of up to this many bytes may skip the walk
     Py_ssize_t block  # the bytes of result in one tile
     Py_ssize_t table_uses  # how often a look-up table's rows must be used to pay for building it
@@ -137,7 +138,6 @@ cpdef enum Route:
     GATHER_ROWS
     GATHER_ROW_PIECES
     GATHER_COLUMN_STRIPS
-    GATHER_PACKED_STRIPS
     GATHER_ACROSS_ROWS
     GATHER_ONE_PASS
     GATHER_POINTS
@@ -148,6 +148,8 @@ cpdef enum Route:
     ENCODE_PLANES
     ENCODE_BLOCKS
     ENCODE_SCATTERED
+    DECODE_NATIVE
+    DECODE_SHORT_ROWS
     DECODE_ROWS
     DECODE_PLANES
 
