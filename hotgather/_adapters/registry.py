@@ -30,6 +30,9 @@ _LIBRARIES = (
     ("xarray", ("DataArray",), "xarray"),
     ("dask.array", ("Array", "core.Array"), "dask"),
     ("dask.dataframe", ("Series", "DataFrame"), "dask"),
+    ("h5py", ("Dataset",), "stored"),
+    ("zarr", ("Array",), "stored"),
+    ("hotgather._adapters.stored.table", ("Stored",), "stored"),
 )
 SEQUENCES = (list, tuple, deque)
 # Older versions lack what their adapter uses.
@@ -136,7 +139,7 @@ def plain_value(value: Any, name: str) -> Any:
         refuse_recorded_items(value, name)
         return numpy_dtype(value) if name == "dtype" else value
     adapter.refuse_recorded(value, name)
-    if value.ndim:
+    if getattr(value, "ndim", 1):  # Polars and Arrow have no such attribute, and no 0-d arrays
         return value
     array = np.asarray(adapter.unwrap(value, name))
     # An array of objects would keep the array itself, and so share the caller's memory.

@@ -16,10 +16,11 @@ from hotgather._adapters.base import (
     plain_indices,
     with_index_defaults,
 )
-from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices, is_lazy, refuse_rounded_times
+from hotgather._adapters.labelled import LabelledAdapter, bare_indices, is_lazy, refuse_rounded_times
 from hotgather._adapters.names import column_names
 from hotgather._adapters.registry import unwrap
 from hotgather._adapters.xarray.pairing import memory_of, refuse_other_coords
+from hotgather._adapters.xarray.unloaded import table_of, values_of
 from hotgather._rules.errors import OutOfRangeError
 from hotgather._rules.layout import ABSENT, Layout, as_axis
 from hotgather._rules.outline import GatherOutline, outline_gather
@@ -38,7 +39,7 @@ class XarrayAdapter(LabelledAdapter):
         return plain_indices(indices.data, options)
 
     def flatten(self, data: Any) -> Any:
-        return _labelled(flattened(data.data), None, ["dim_0"], None)
+        return _labelled(flattened(values_of(data)), None, ["dim_0"], None)
 
     def serve(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
         """A named `out` is matched with the result by its names."""
@@ -123,7 +124,7 @@ def _class_coords(name: Hashable, labels: Any, options: OneHotOptions) -> dict[H
 
 
 def _gather_arranged(run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-    table, picks = bare(data, "data"), bare_indices(indices, options)
+    table, picks = table_of(data), bare_indices(indices, options)
     outline = outline_gather(table, picks, options)
     layout = outline.plan.layout
     named = list(filter(_is_named, parts_of(indices)))

@@ -1,0 +1,37 @@
+"""DataArrays whose values are still in their file, and must stay there."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from xarray.core.indexing import ExplicitlyIndexed
+
+from hotgather._adapters import stored
+from hotgather._adapters.labelled import bare
+from hotgather._adapters.registry import adapter_for
+from hotgather._adapters.stored.table import Stored
+
+
+def values_of(array: Any) -> Any:
+    """`array.data`, without loading it."""
+    if not _is_unloaded(array.variable):
+        return array.data
+    chunks = array.encoding.get("preferred_chunks", {})
+    # A chunk size is only a hint, which may be absent, or be a tuple of uneven sizes.
+    return Stored(array.variable, tuple(int(np.max(chunks.get(dim, 1))) or 1 for dim in array.dims))
+
+
+def table_of(data: Any) -> Any:
+    """`bare` for a gather's data, but a stored table stays unread."""
+    values = values_of(data) if isinstance(data, xr.DataArray) else data
+    if adapter_for(values) is not stored.adapter:
+        return bare(values, "data")
+    return stored.as_stored(values, "data")
+
+
+def _is_unloaded(variable: Any) -> bool:
+    try:  # xarray has no public way to ask
+        is_lazy = not variable._in_memory and isinstance(variable._data, ExplicitlyIndexed)
+    except AttributeError as error:
+        raise ImportError(f"hotgather cannot tell whether an array of xarray {xr.__version__} is loaded") from error
+    return is_lazy and isinstance(variable.dtype, np.dtype)
