@@ -1,5 +1,6 @@
 """The names of an encoding's columns: which they get, and which class each stands for."""
 
+import re
 import reprlib
 from typing import Any
 
@@ -8,11 +9,37 @@ from hotgather._rules.labels.classes import Classes
 from hotgather._rules.types import Array
 
 _REMEDY = "Name each column after its class, or pass `.to_numpy()` to match them by position"
+_UNNAMED = "unnamed_{}"
+
+
+class TextNames(list[str]):
+    """The column names of a library that has only text for them, so that "7" may stand for 7."""
 
 
 def column_names(classes: Classes) -> Array:
     """A name for each column: the first of the labels that share it, or None."""
     return exact_array(list(map(classes.first_labels().get, range(classes.depth))))
+
+
+def text_names(classes: Classes | None, depth: int) -> list[str]:
+    """A different name for each column, as text."""
+    if classes is None:
+        return list(map(str, range(depth)))
+    first = classes.first_labels()
+    names = [str(first[column]) if column in first else _UNNAMED.format(column) for column in range(depth)]
+    if len(set(names)) < depth:
+        raise ValueError(f"the classes {classes} cannot name the columns of a table, since two are the same as text")
+    return names
+
+
+def _labels_named(names: TextNames, classes: Classes | None) -> list[Any]:
+    """What each name stands for: the reverse of `text_names`."""
+    known: dict[str, Any] = {}
+    if classes is not None:
+        known |= {_UNNAMED.format(column): None for column in set(range(classes.depth)) - {*classes.columns.values()}}
+        # Where two labels are the same as text, the one that names a column wins.
+        known |= {str(label): label for label in (*classes.columns, *classes.first_labels().values())}
+    return [known.get(name, int(name) if re.fullmatch("0|-?[1-9][0-9]*", name) else name) for name in names]
 
 
 def column_order(names: list[Any] | range, classes: Classes | None) -> list[int] | None:
@@ -21,6 +48,8 @@ def column_order(names: list[Any] | range, classes: Classes | None) -> list[int]
     A `range` stands for pandas's default numbers, and None for a column with no name.
     """
     places = list(range(len(names)))
+    if isinstance(names, TextNames):
+        names = _labels_named(names, classes)
     if classes is None:
         if not any(isinstance(name, int | float) for name in names):
             return None  # as from text categories, which this encoder does not know

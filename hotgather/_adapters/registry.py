@@ -30,6 +30,8 @@ _LIBRARIES = (
     ("xarray", ("DataArray",), "xarray"),
     ("dask.array", ("Array", "core.Array"), "dask"),
     ("dask.dataframe", ("Series", "DataFrame"), "dask"),
+    ("polars", ("Series", "DataFrame", "LazyFrame"), "polars"),
+    ("pyarrow", ("Array", "ChunkedArray", "Table", "RecordBatch"), "arrow"),
     ("h5py", ("Dataset",), "stored"),
     ("zarr", ("Array",), "stored"),
     ("hotgather._adapters.stored.table", ("Stored",), "stored"),

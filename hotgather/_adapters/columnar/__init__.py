@@ -1,0 +1,151 @@
+"""The calls that Polars and Arrow share. A result is a column or a table of theirs, where one can hold it."""
+
+from typing import Any
+
+import numpy as np
+
+from hotgather._adapters.base import Run, parts_of
+from hotgather._adapters.columnar.columns import Columns
+from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices
+from hotgather._adapters.names import TextNames, text_names
+from hotgather._adapters.registry import adapter_for
+from hotgather._adapters.sources import sources, stand_in
+from hotgather._rules.layout import ABSENT, as_axis
+from hotgather._rules.out import as_out, delivered
+from hotgather._rules.outline import GatherOutline, outline_gather
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
+from hotgather._rules.types import Array
+
+# The axes of results: of a flat list of items, of a table's rows, and of its columns.
+_ITEMS, _ROWS, _COLUMNS = ((ABSENT, 0),), ((ABSENT, 0), (1, ABSENT)), ((0, ABSENT), (ABSENT, 0))
+
+
+class ColumnarAdapter(LabelledAdapter, Columns):
+    def unwrap(self, array: Any, name: str) -> Any:
+        if name == "data":
+            self._refuse_mixed(array)
+        return self.to_numpy(array, name)
+
+    def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
+        return self.to_indices(indices, accept_nulls=options.mode == "fill")
+
+    def flatten(self, data: Any) -> Any:
+        if self.names(data) is None:
+            return data
+        return self.take(self._end_to_end(data), np.arange(np.prod(data.shape)).reshape(data.shape, order="F").ravel())
+
+    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
+        names = self.names(encoded)
+        return axis, TextNames(names) if names is not None and as_axis(axis, 2) == 1 else None
+
+    def decode(self, run: Run, encoded: Any, options: DecodeOptions) -> Any:
+        return self._wrapped(run(self.unwrap(encoded, "encoded"), None, options), None)
+
+    def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
+        return run(self.unwrap(labels, "indices"), out, options)
+
+    def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+        picks = bare_indices(indices, options)
+        if adapter_for(data) is not self:
+            table = bare(data, "data")
+            result = run(table, picks, out, options)
+            if out is not None or not any(adapter_for(part) is self for part in parts_of(indices)):
+                return result
+            return self._wrapped(result, self._index_names(indices, outline_gather(table, picks, options)))
+
+        names = self.names(data)
+        outline = outline_gather(stand_in((len(data),) if names is None else data.shape, object), picks, options)
+        if out is None and (result := self._by_column(run, data, picks, outline, options)) is not None:
+            return result
+        return self._by_item(data, indices, picks, out, outline, options.fill_value)
+
+    def _by_column(self, run: Run, data: Any, picks: Any, outline: GatherOutline, options: GatherOptions) -> Any:
+        """The result if each of its columns comes from one of the data's, and so keeps that dtype; else None."""
+        axes, shape, columns = outline.plan.layout.axes, outline.shape(), self.columns(data)
+        if self.names(data) is None:
+            return self._rows(run, columns, picks, outline, options)[0] if axes == _ITEMS else None
+        if axes == _ROWS:
+            taken = self._rows(run, columns, picks, outline, options)
+        elif axes == ((ABSENT, 0), (1, 1)) and 0 < shape[1] <= len(columns):
+            positions = np.broadcast_to(outline.positions(picks)[0], shape).T
+            taken = [self._take(column, at, options.fill_value) for column, at in zip(columns, positions, strict=False)]
+        elif axes in (_COLUMNS, _COLUMNS[:1]):
+            origins = outline.positions(picks)[0].reshape(-1).tolist()
+            if -1 in origins:
+                raise ValueError("a filled column would have no name and no dtype: gather from `data.to_numpy()`")
+            taken = [columns[origin] for origin in origins]
+            return self.rejoined(data, taken, origins) if axes == _COLUMNS else taken[0]
+        else:
+            return None
+        return self.rejoined(data, taken, list(range(len(taken))))
+
+    def _rows(self, run: Run, columns: list[Any], picks: Any, outline: GatherOutline, options: GatherOptions) -> Any:
+        """A flat list of rows from each column: by our kernels, unless nulls are read or may be written."""
+        may_fill = options.mode == "fill" or getattr(options, "ignore_index", None) is not None
+        may_write_null = may_fill and not np.isscalar(options.fill_value)
+        plain = [None if may_write_null else self.shared(column) for column in columns]
+        by_kernels = columns and all(values is not None for values in plain)
+        positions: Any = None if by_kernels else outline.positions(picks)[0]
+        return [
+            self._take(column, positions, options.fill_value)
+            if values is None
+            else self.build(run(values, picks, None, options._replace(axis=0)), column)
+            for column, values in zip(columns, plain, strict=True)
+        ]
+
+    def _by_item(self, data: Any, indices: Any, picks: Any, out: Any, outline: GatherOutline, fill_value: Any) -> Any:
+        """Any gather from data of one dtype, as a flat list of its items."""
+        shape, along = outline.shape(), sources(outline, picks)
+        if self.names(data) is None:
+            column, positions, names = data, along[0], self._index_names(indices, outline)
+        else:
+            column = self._end_to_end(data)
+            positions = np.where((along[0] < 0) | (along[1] < 0), -1, along[1] * len(data) + along[0])
+            names = (self._index_names(indices, outline) or text_names(None, shape[1])) if len(shape) == 2 else None
+        positions = np.broadcast_to(positions, shape)
+        if out is None and names:
+            return self.joined([self._take(column, at, fill_value) for at in positions.T], names)
+
+        taken = self._take(column, positions.reshape(-1), fill_value)
+        if out is None and len(shape) < 2:
+            return taken if shape else self.item(taken)
+        values, nulls = self.present(taken, "the result")
+        if nulls is not None:
+            raise ValueError(
+                f"the result has nulls, which a NumPy array of shape {shape} cannot hold: "
+                "use `.fill_null` and `fill_value`, or a flat list of indices with no `out`"
+            )
+        target = None if out is None else as_out(out, shape, values.dtype)
+        return delivered(np.require(values.reshape(shape), requirements="W"), target, out)
+
+    def _take(self, column: Any, positions: Array, fill_value: Any) -> Any:
+        taken = self.take(column, positions)
+        if fill_value is None:
+            return taken
+        fill, missing = self.held(fill_value, column), positions < 0
+        return self.filled(taken, missing, fill) if missing.any() else taken
+
+    def _end_to_end(self, table: Any) -> Any:
+        self._refuse_mixed(table)
+        columns = self.columns(table)
+        return self.chained(columns) if columns else self.build([])
+
+    def _refuse_mixed(self, data: Any) -> None:
+        dtypes = [self.dtype(column) for column in self.columns(data)]
+        if (other := next((dtype for dtype in dtypes if dtype != dtypes[0]), None)) is not None:
+            raise TypeError(f"this gather needs data of one dtype, not {dtypes[0]} and {other}: cast it first")
+
+    def _index_names(self, indices: Any, outline: GatherOutline) -> list[str] | None:
+        """The names of indices that are a table, if the result is one whose columns follow theirs."""
+        axes = outline.plan.layout.axes
+        names = self.names(indices) if adapter_for(indices) is self else None
+        return names if names and len(axes) == 2 and axes[1][1] == 1 and outline.shape()[1] == len(names) else None
+
+    def _wrapped(self, result: Any, names: list[str] | None) -> Any:
+        """A NumPy result as a column or a table, if one can hold it."""
+        if type(result) is not np.ndarray or result.ndim not in (1, 2):
+            return result
+        columns = list(map(self.column, np.atleast_2d(result.T)))
+        if not columns or any(column is None for column in columns):
+            return result
+        return columns[0] if result.ndim == 1 else self.joined(columns, names or text_names(None, len(columns)))
