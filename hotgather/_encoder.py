@@ -1,25 +1,26 @@
 """A one-hot encoding that is configured once."""
 
 from collections.abc import Iterable
-from copy import copy
-from functools import partial
+from copy import copy, deepcopy
 from types import GenericAlias
 from typing import Any, NoReturn
 
 import numpy as np
 
 from hotgather import shapes
-from hotgather._adapters.names import column_order
-from hotgather._adapters.registry import adapter_for, plain_array, plain_options, plain_value, unwrap
-from hotgather._adapters.scipy import is_sparse, sparse_columns
-from hotgather._functions import Encoder, from_one_hot, gather, parsed
-from hotgather._rules.arrays import as_array, exact_array
+from hotgather._adapters.registry import plain_options, plain_value, unwrap
+from hotgather._decoder import Decoder
+from hotgather._functions import Encoder, parsed
+from hotgather._rules.arguments import as_flag
+from hotgather._rules.arrays import as_array
 from hotgather._rules.dynamo import keep_dynamo_out
-from hotgather._rules.labels.classes import Classes
-from hotgather._rules.layout import MAX_RANK, as_axis
+from hotgather._rules.labels.alphabets import Alphabet
+from hotgather._rules.layout import MAX_RANK
 from hotgather._rules.plans import DecodeOptions, OneHotOptions, OneHotPlan, one_hot_plans
-from hotgather._rules.types import Array, DType, OneHotMode, Size, number_kind
-from hotgather._rules.values import Defaults, as_item, current_defaults
+from hotgather._rules.types import OneHotMode, Size
+from hotgather._rules.values import Defaults, current_defaults
+
+_VERSION = 2  # of the stored state
 
 
 class OneHot(Encoder):
@@ -35,10 +36,14 @@ class OneHot(Encoder):
         dtype: The default is the dtype of the on and off values, else float32.
         mode: What a label out of range does: "raise" (the default), or give a row of `fill_value` ("fill").
         wrap_negative: Whether labels from `-depth` to -1 count from the end. By default they are out of range.
-        ignore_index: A label that gives a row of `fill_value` in either mode.
+        ignore_index: A label, or several, that gives a row of `fill_value` in either mode. `np.nan` stands for missing
+            labels.
         fill_value: The value for `ignore_index` and mode="fill". The default is `off_value`.
-        classes: In place of `depth`: a sequence of labels, a string of one-character labels, or a mapping from label to
-            column.
+        classes: In place of `depth`. A list, or a mapping to columns, makes any hashable value a label. A string or an
+            `Alphabet` makes each character one. Integer tuples are colours, along the last axis of the labels.
+        length: With an alphabet, the length to pad every string to with rows of `fill_value`, or "longest".
+        smoothing: The share of each row that is spread over all classes, as in PyTorch's `label_smoothing`. It replaces
+            the on and off values, and `fill_value` then defaults to zero.
         sparse: Return a `scipy.sparse.csr_array`. The result must be 2-D, and its off value zero.
 
     Raises:
@@ -56,8 +61,9 @@ class OneHot(Encoder):
         ['cat']
     """
 
-    __slots__ = ("_plan",)
+    __slots__ = ("_missing", "_plan")
     _plan: OneHotPlan
+    _missing: Any  # the default of `decode`, for an encoder that 0.1 stored
     __class_getitem__: Any = classmethod(GenericAlias)  # the stub makes it generic
 
     def __init__(
@@ -70,9 +76,11 @@ class OneHot(Encoder):
         dtype: Any = None,
         mode: OneHotMode = "raise",
         wrap_negative: bool = False,
-        ignore_index: int | str | None = None,
+        ignore_index: Any = None,
         fill_value: Any = None,
         classes: Any = None,
+        length: int | str | None = None,
+        smoothing: float | None = None,
         sparse: bool = False,
     ) -> None:
         keep_dynamo_out()
@@ -88,10 +96,14 @@ class OneHot(Encoder):
             ignore_index=ignore_index,
             fill_value=fill_value,
             classes=None if classes is None else parsed(classes),
+            length=length,
+            smoothing=smoothing,
             sparse=sparse,
             defaults=current_defaults.get(),
         )
         options = OneHotOptions._make(map(_snapshot, plain_options(given)))
+        if isinstance(options.ignore_index, list | set):
+            options = options._replace(ignore_index=deepcopy(options.ignore_index))
         # The labels' rank is not known yet, so check against the largest. An adapter resolves an axis's name.
         plan = one_hot_plans(None, MAX_RANK - 1, *(options._replace(axis=-1) if isinstance(axis, str) else options))
         fixed = options._replace(
@@ -99,6 +111,18 @@ class OneHot(Encoder):
         )
         object.__setattr__(self, "_options", fixed)
         object.__setattr__(self, "_plan", plan)
+        object.__setattr__(self, "_missing", None)
+
+    @property
+    def classes(self) -> Any:
+        """The classes as a new list or dict, or as an `Alphabet`; or None if labels are class numbers.
+
+        Example:
+            >>> import hotgather as hg
+            >>> hg.OneHot(classes=("cat", "dog")).classes
+            ['cat', 'dog']
+        """
+        return None if self._plan.classes is None else self._plan.classes.as_argument()
 
     @property
     def depth(self) -> int | None:
@@ -144,22 +168,23 @@ class OneHot(Encoder):
         axis = self._options.axis
         return shapes.one_hot(shape, self.depth, -1 if isinstance(axis, str) else axis)  # a named axis goes last
 
-    def decode(self, encoded: Any, *, missing: Any = None) -> Any:
+    def decode(self, encoded: Any, *, missing: Any = None, join: bool = False) -> Any:
         """Return the labels of an encoding, or of scores for its classes.
 
         Args:
             encoded: An array, dense or sparse, with a column for each class. The columns of a DataFrame, and the
                 labelled class dimension of a DataArray, are matched by name.
             missing: The result for a row that is all `off_value` or all `fill_value`. The default is `ignore_index` if
-                there is one, else -1, or "" for text labels.
+                there is one, else an alphabet's first unknown character, else -1, or "" for words.
+            join: With an alphabet, join the characters along the last axis into a string for each sequence.
 
         Returns:
             The label of each row's largest value: an array without the class axis, or a scalar for a single row. Where
             labels share a column, the first stands for them all.
 
         Raises:
-            ValueError: The columns differ from the classes in number or names, or a row needs the default `missing` and
-                that is a class.
+            ValueError: The columns differ from the classes in number or names, or a row needs a default `missing` and
+                there is none, or it is a class.
             TypeError: `encoded` has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
             numpy.exceptions.AxisError: `encoded` has too few axes for the encoder's `axis`.
 
@@ -170,70 +195,52 @@ class OneHot(Encoder):
             ['G', 'A', '?']
         """
         keep_dynamo_out()
-        return self._decode(
-            encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=plain_value(missing, "missing"))
-        )
-
-    def _decode(self, encoded: Any, out: None, options: DecodeOptions, order: list[int] | None = None) -> Any:
-        """`order` gives the place of each of our columns, where their names put them in another order."""
-        classes, axis, missing = self._plan.classes, options.axis, options.missing
-        if adapter := adapter_for(encoded):
-            axis, names = adapter.class_axis(encoded, axis)
-            order = order if names is None else column_order(names, classes)
-            return adapter.serve(partial(self._decode, order=order), (encoded,), None, options._replace(axis=axis))
-        if isinstance(names := getattr(encoded, "column_names", getattr(encoded, "columns", None)), list):
-            order = column_order(names, classes)  # a table of Arrow or Polars
-        if not is_sparse(encoded):
-            encoded = encoded.toarray() if hasattr(encoded, "toarray") else plain_array(encoded, "encoded")
-        number = as_axis(axis, encoded.ndim)
-        found = encoded.shape[number]
-        if self.depth not in (None, found):
-            raise ValueError(f"encoded has {found} columns on axis {axis}, but this encoder has {self.depth}")
-        if is_sparse(encoded):
-            columns = sparse_columns(self._columns, encoded, number)
-        else:
-            columns = self._columns(encoded if order is None else gather(encoded, order, number), number)
-
-        if missing is None and self._options.ignore_index is not None:
-            missing = self._options.ignore_index if classes is None else classes.as_written(self._options.ignore_index)
-        if classes is not None:
-            return gather(_label_table(classes, missing, columns), columns)  # -1 counts from the end
-        if missing in (None, -1):
-            return columns
-        blank = exact_array([found, missing])[1:].reshape(())
-        return np.where(columns < 0, blank, columns)[()]
-
-    def _columns(self, encoded: Array, axis: int) -> Any:
-        """Each row's column, or -1."""
-        plan, options = self._plan, self._options
-        if number_kind(self.dtype) not in ("bool", "int", "float") or plan.on < plan.off:
-            # The largest value does not mark the class.
-            encoded, blanks = encoded == plan.on[()], [False, bool(plan.fill == plan.on)]
-        else:
-            # Scores in another dtype may hold a value as it was given, or as our dtype rounded it.
-            given = [value for value in (options.off_value, options.fill_value) if value is not None]
-            values = [plan.off.item(), plan.fill.item(), *(given if encoded.dtype != self.dtype else [])]
-            blanks = [np.asarray(v).item() for v in values if encoded.dtype == self.dtype or _holds(encoded.dtype, v)]
-        if self.depth == 1:  # a row of one on value is never blank
-            blanks = [value for value in blanks if value != (True if encoded.dtype == bool else plan.on)]
-        if not blanks:
-            return encoded.argmax(axis)
-        columns = from_one_hot(encoded, axis=axis, off_value=blanks[0])
-        for blank in set(blanks[1:]) - {blanks[0]}:
-            columns = (columns + 1) * (from_one_hot(encoded, axis=axis, off_value=blank) >= 0) - 1
-        return columns
+        missing = self._missing if missing is None else plain_value(missing, "missing")
+        decoder = Decoder(self._plan, self._options, as_flag(join, "join"))
+        return decoder.decode(encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=missing))
 
     def _arguments(self) -> dict[str, Any]:
         """The public arguments that make an equal encoder."""
-        options, classes = self._options, self._plan.classes
-        arguments = {name: getattr(options, name) for name in options._fields if name not in ("multi", "defaults")}
-        return arguments | {"classes": None if classes is None else dict(classes.columns)}
+        options = self._options._asdict() | {"classes": self.classes}
+        return {name: value for name, value in options.items() if name not in ("multi", "defaults")}
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._arguments()
+        return {"version": _VERSION, "arguments": self._arguments(), "missing": self._missing}
 
-    def __setstate__(self, arguments: dict[str, Any]) -> None:
-        OneHot.__init__(self, **arguments)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = state if "version" in state else _from_version_1(state)
+        if state["version"] > _VERSION:
+            raise ValueError(f"this OneHot was stored in format {state['version']}, by a later hotgather: upgrade it")
+        OneHot.__init__(self, **state["arguments"])
+        object.__setattr__(self, "_missing", state["missing"])
+
+    def __eq__(self, other: object) -> bool:
+        return self._meaning() == other._meaning() if isinstance(other, OneHot) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((self.depth, self.dtype))
+
+    def _meaning(self) -> tuple[Any, ...]:
+        plan, options, classes = self._plan, self._options, self._plan.classes
+        items = [item.tolist() if item.dtype.hasobject else item.tobytes() for item in (plan.on, plan.off, plan.fill)]
+        ignored = (
+            (plan.rule.ignore, plan.rule.also, plan.rule.ignores_missing)
+            if classes is None
+            else classes.ignored(options.ignore_index)
+        )
+        named = None if classes is None else (classes.alphabet, classes.columns, classes.first_labels)
+        shape = plan.depth, options.axis, plan.length, plan.sparse
+        return (
+            shape,
+            self.dtype,
+            items,
+            options.smoothing or 0,
+            plan.rule.mode,
+            plan.rule.wrap_negative,
+            ignored,
+            named,
+            self._missing,
+        )
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError("a OneHot is immutable: make a new one")
@@ -260,19 +267,18 @@ def _snapshot(value: Any) -> Any:
     return copy(value) if isinstance(value, np.ndarray) else value
 
 
-def _holds(dtype: DType, value: Any) -> bool:
-    try:
-        as_item(value, dtype, "a value")
-    except (ValueError, OverflowError):
-        return False
-    return True
-
-
-def _label_table(classes: Classes, missing: Any, columns: Any) -> Array:
-    """The label of each column, and then `missing`."""
-    if missing is None:
-        missing = "" if classes.is_text else -1
-        if missing in classes.columns and (columns < 0).any():
-            raise ValueError(f"a row has no class, and {missing!r} is a class here: pass `missing`")
-    first = classes.first_labels()
-    return exact_array([*(first.get(column, missing) for column in range(classes.depth)), missing])
+def _from_version_1(arguments: dict[str, Any]) -> dict[str, Any]:
+    """0.1 stored `classes` as a dict. Single characters were an alphabet, and bytes met text as Latin-1 too."""
+    classes, missing = arguments["classes"] or {}, None
+    words = [label for label in classes if isinstance(label, str)]
+    latin = {word: word.encode("latin-1") for word in words if "\x80" <= max(word, default="") <= "\xff"}
+    ignored = arguments["ignore_index"]
+    if words and isinstance(ignored, bytes):
+        ignored = ignored.decode("latin-1")
+    if words and set(map(len, words)) == {1}:
+        classes = Alphabet({latin.get(word, word): column for word, column in classes.items()})
+        missing = "" if ignored is None else None
+    else:
+        classes |= {alias: classes[word] for word, alias in latin.items()}
+    arguments = arguments | {"classes": classes or None, "ignore_index": ignored}
+    return {"version": _VERSION, "arguments": arguments, "missing": missing}

@@ -9,7 +9,8 @@ from typing import Any
 from hotgather._adapters.dispatch import general_decode, general_gather, general_one_hot
 from hotgather._adapters.registry import plain_value, refuse_recorded_items
 from hotgather._operations import backends
-from hotgather._rules.labels.classes import Classes, known_classes, parse_classes
+from hotgather._rules.labels.alphabets import Alphabet
+from hotgather._rules.labels.classes import Classes, alphabets, parse_classes
 from hotgather._rules.plans import OneHotOptions, decode_plans, gather_plans, one_hot_plans
 from hotgather._rules.types import GatherMode, OneHotMode
 from hotgather._rules.values import current_defaults
@@ -31,8 +32,8 @@ bind_shortcuts()
 
 
 def parsed(classes: Any) -> Classes:
-    if type(classes) is str:
-        return backends.kernels.remembered(known_classes, (classes,))
+    if type(classes) is str or type(classes) is Alphabet:
+        return backends.kernels.remembered(alphabets, (classes,))
     if type(classes) is dict:
         refuse_recorded_items([*classes.values()], "classes")
     return parse_classes(plain_value(classes, "classes"))
@@ -48,9 +49,11 @@ def one_hot(
     dtype: Any = None,
     mode: OneHotMode = "raise",
     wrap_negative: bool = False,
-    ignore_index: int | str | None = None,
+    ignore_index: Any = None,
     fill_value: Any = None,
     classes: Any = None,
+    length: int | str | None = None,
+    smoothing: float | None = None,
     sparse: bool = False,
     out: Any = None,
 ) -> Any:
@@ -65,10 +68,14 @@ def one_hot(
         dtype: The default is the dtype of `out`, else that of the on and off values, else float32.
         mode: What a label out of range does: "raise" (the default), or give a row of `fill_value` ("fill").
         wrap_negative: Whether labels from `-depth` to -1 count from the end. By default they are out of range.
-        ignore_index: A label that gives a row of `fill_value` in either mode.
+        ignore_index: A label, or several, that gives a row of `fill_value` in either mode. `np.nan` stands for missing
+            labels.
         fill_value: The value for `ignore_index` and mode="fill". The default is `off_value`.
-        classes: In place of `depth`: a sequence of labels, a string of one-character labels, or a mapping from label to
-            column.
+        classes: In place of `depth`. A list, or a mapping to columns, makes any hashable value a label. A string or an
+            `Alphabet` makes each character one. Integer tuples are colours, along the last axis of the labels.
+        length: With an alphabet, the length to pad every string to with rows of `fill_value`, or "longest".
+        smoothing: The share of each row that is spread over all classes, as in PyTorch's `label_smoothing`. It replaces
+            the on and off values, and `fill_value` then defaults to zero.
         sparse: Return a `scipy.sparse.csr_array`. The result must be 2-D, and its off value zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
@@ -95,7 +102,7 @@ def one_hot(
     return one_hot_shortcut(
         one_hot_plans, general_one_hot, indices, out,
         False, depth, axis, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else parsed(classes), sparse, default_dtypes(),
+        None if classes is None else parsed(classes), sparse, default_dtypes(), length, smoothing,
     )  # fmt: skip
 
 
@@ -108,7 +115,7 @@ def multi_hot(
     dtype: Any = None,
     mode: OneHotMode = "raise",
     wrap_negative: bool = False,
-    ignore_index: int | str | None = None,
+    ignore_index: Any = None,
     fill_value: Any = None,
     classes: Any = None,
     sparse: bool = False,
@@ -117,17 +124,18 @@ def multi_hot(
     """Give each item one row, with `on_value` in the column of each of its labels.
 
     Args:
-        indices: Integers, bools or whole floats, or what `classes` lists. The last axis lists an item's labels.
+        indices: Integers, bools or whole floats, or what `classes` lists. The last axis lists an item's labels. Lists,
+            sets and columns of lists may differ in length.
         depth: The number of classes. The default is the largest label plus one, not counting `ignore_index`.
         on_value: The value in a label's column. The default is one.
         off_value: The value in the other columns. The default is zero.
         dtype: The default is the dtype of `out`, else that of the on and off values, else float32.
         mode: What a label out of range does: "raise" (the default), or act as `ignore_index` does ("fill").
         wrap_negative: Whether labels from `-depth` to -1 count from the end. By default they are out of range.
-        ignore_index: A label that sets no column, to pad short lists with.
+        ignore_index: A label, or several, that sets no column. `np.nan` stands for missing labels.
         fill_value: The off value of a row that has an ignored label. The default is `off_value`.
-        classes: In place of `depth`: a sequence of labels, a string of one-character labels, or a mapping from label to
-            column.
+        classes: In place of `depth`. A list, or a mapping to columns, makes any hashable value a label. A string or an
+            `Alphabet` makes each character one. Integer tuples are colours, along the last axis of the labels.
         sparse: Return a `scipy.sparse.csr_array`. The result must be 2-D, and its off value zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
@@ -144,14 +152,14 @@ def multi_hot(
 
     Example:
         >>> import hotgather as hg
-        >>> hg.multi_hot([[0, 2], [1, -1]], 3, ignore_index=-1)
+        >>> hg.multi_hot([[0, 2], [1]], 3)
         array([[1., 0., 1.],
                [0., 1., 0.]], dtype=float32)
     """
     return one_hot_shortcut(
         one_hot_plans, general_one_hot, indices, out,
         True, depth, -1, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else parsed(classes), sparse, default_dtypes(),
+        None if classes is None else parsed(classes), sparse, default_dtypes(), None, None,
     )  # fmt: skip
 
 
@@ -223,6 +231,7 @@ def gather(
     batch_dims: int = 0,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
+    ignore_index: Any = None,
     fill_value: Any = None,
     out: Any = None,
 ) -> Any:
@@ -237,7 +246,8 @@ def gather(
             end ("clip"), or "wrap" around.
         wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and not if
             the indices are a PyTorch tensor.
-        fill_value: The value for mode="fill". The default is the dtype's zero.
+        ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
+        fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
     Returns:
@@ -261,7 +271,7 @@ def gather(
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,
-        "gather", axis, batch_dims, mode, wrap_negative, fill_value,
+        "gather", axis, batch_dims, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip
 
 
@@ -272,6 +282,7 @@ def gather_elements(
     *,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
+    ignore_index: Any = None,
     fill_value: Any = None,
     out: Any = None,
 ) -> Any:
@@ -285,7 +296,8 @@ def gather_elements(
             end ("clip"), or "wrap" around.
         wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and not if
             the indices are a PyTorch tensor.
-        fill_value: The value for mode="fill". The default is the dtype's zero.
+        ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
+        fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
     Returns:
@@ -306,7 +318,7 @@ def gather_elements(
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,
-        "gather_elements", axis, 0, mode, wrap_negative, fill_value,
+        "gather_elements", axis, 0, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip
 
 
@@ -317,6 +329,7 @@ def take_along_axis(
     *,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
+    ignore_index: Any = None,
     fill_value: Any = None,
     out: Any = None,
 ) -> Any:
@@ -329,7 +342,8 @@ def take_along_axis(
         mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
             end ("clip"), or "wrap" around.
         wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
-        fill_value: The value for mode="fill". The default is the dtype's zero.
+        ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
+        fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
     Returns:
@@ -351,7 +365,7 @@ def take_along_axis(
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,
-        "take_along_axis", axis, 0, mode, wrap_negative, fill_value,
+        "take_along_axis", axis, 0, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip
 
 
@@ -362,6 +376,7 @@ def gather_nd(
     batch_dims: int = 0,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
+    ignore_index: Any = None,
     fill_value: Any = None,
     out: Any = None,
 ) -> Any:
@@ -375,7 +390,8 @@ def gather_nd(
         mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
             end ("clip"), or "wrap" around.
         wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
-        fill_value: The value for mode="fill". The default is the dtype's zero.
+        ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
+        fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
 
     Returns:
@@ -397,5 +413,5 @@ def gather_nd(
     """
     return gather_shortcut(
         gather_plans, general_gather, data, indices, out,
-        "gather_nd", None, batch_dims, mode, wrap_negative, fill_value,
+        "gather_nd", None, batch_dims, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip

@@ -72,7 +72,7 @@ RowsT = TypeVar("RowsT", bound=Matrix | Sequence[Sequence[Any] | Array])
 class _Labels(TypedDict, total=False):
     mode: OneHotMode
     wrap_negative: Flag
-    ignore_index: SupportsIndex | str | bytes | None
+    ignore_index: object
     fill_value: object
     classes: Iterable[Any] | None
 
@@ -106,6 +106,7 @@ class Decoding(TypedDict, total=False):
 class Bounds(TypedDict, total=False):
     mode: GatherMode
     wrap_negative: Flag | None
+    ignore_index: SupportsIndex | Iterable[SupportsIndex] | None
     fill_value: object
 
 class Batched(Bounds, total=False):

@@ -13,7 +13,7 @@ PAGES = [
 ]
 OPTIONAL = {
     "api.md": ["scipy", "xarray"],
-    "integrations.md": ["torch", "jax", "pandas", "xarray", "dask", "threadpoolctl"],
+    "integrations.md": ["torch", "jax", "pandas", "xarray", "dask", "threadpoolctl", "polars", "h5py"],
     "migration.md": ["torch", "jax"],
     "onnx.md": ["onnx"],
 }

@@ -51,21 +51,22 @@ def test_the_first_bad_index_is_named_on_any_thread_count(backend, threads):
 
 
 @pytest.mark.parametrize(("dtype", "wild"), [("i8", -(2**40)), ("i4", 2**30), ("u1", 250)])
-def test_indices_that_change_during_a_call(backend, dtype, wild):
-    indices, table, done = np.zeros(200_000, dtype), np.full((7, 3), 5), threading.Event()
+@pytest.mark.parametrize("count", [2000, 200_000])
+def test_indices_that_change_during_a_call(backend, dtype, wild, count):
+    indices, table, done = np.zeros(count, dtype), np.full((7, 3), 5), threading.Event()
     wide = np.full((len(indices), 3), 5)
 
     def meddle():
         while not done.is_set():
-            indices[100_000::999] = wild
-            indices[100_000::999] = 0
+            indices[count // 2 :: 999] = wild
+            indices[count // 2 :: 999] = 0
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)  # or each NumPy call would wait its turn for milliseconds
     with ThreadPoolExecutor(1) as thread:
         thread.submit(meddle)
         try:
-            for _ in range(10):
+            for _ in range(10 if count > 2000 else 200):
                 assert np.isin(hg.gather(table, indices, mode="fill"), [0, 5]).all()
                 assert not hg.one_hot(indices, 20, mode="fill")[:, 1:].any()
                 assert np.isin(hg.take_along_axis(wide, indices[:, None], 1, mode="fill"), [0, 5]).all()

@@ -53,6 +53,20 @@ class ArrowAdapter(ColumnarAdapter):
             return column.to_numpy(zero_copy_only=False), nulls
         return None, nulls
 
+    def factorized(self, column: Any) -> Any:
+        is_text = column.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+        return _whole(column.dictionary_encode()) if is_text else column
+
+    def with_own_categories(self, column: Any) -> Any:
+        if not types.is_dictionary(column.type):
+            return None
+        column = _whole(column)
+        if not column.dictionary.null_count:
+            return column
+        present = column.dictionary.is_valid()  # a null among them is no class
+        codes = pc.if_else(present, pc.subtract(pc.cumulative_sum(present.cast(pa.int64())), 1), None)
+        return pa.DictionaryArray.from_arrays(codes.take(column.indices), column.dictionary.drop_null())
+
     def to_list(self, column: Any) -> list[Any]:
         return list(column.to_pylist())
 
@@ -60,6 +74,9 @@ class ArrowAdapter(ColumnarAdapter):
         return column[0]
 
     def build(self, values: Array | list[Any], like: Any = None) -> Any:
+        if like is None and isinstance(values, np.ndarray) and values.dtype == bool:  # Arrow packs them one by one
+            bits = pa.py_buffer(np.packbits(values, bitorder="little"))
+            return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits], 0)
         return _as_kind(pa.array(values, None if like is None else like.type), like)
 
     def held(self, value: Any, like: Any) -> Any:

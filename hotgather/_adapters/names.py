@@ -4,9 +4,7 @@ import re
 import reprlib
 from typing import Any
 
-from hotgather._rules.arrays import exact_array
 from hotgather._rules.labels.classes import Classes
-from hotgather._rules.types import Array
 
 _REMEDY = "Name each column after its class, or pass `.to_numpy()` to match them by position"
 _UNNAMED = "unnamed_{}"
@@ -16,16 +14,11 @@ class TextNames(list[str]):
     """The column names of a library that has only text for them, so that "7" may stand for 7."""
 
 
-def column_names(classes: Classes) -> Array:
-    """A name for each column: the first of the labels that share it, or None."""
-    return exact_array(list(map(classes.first_labels().get, range(classes.depth))))
-
-
 def text_names(classes: Classes | None, depth: int) -> list[str]:
     """A different name for each column, as text."""
     if classes is None:
         return list(map(str, range(depth)))
-    first = classes.first_labels()
+    first = classes.first_labels
     names = [str(first[column]) if column in first else _UNNAMED.format(column) for column in range(depth)]
     if len(set(names)) < depth:
         raise ValueError(f"the classes {classes} cannot name the columns of a table, since two are the same as text")
@@ -38,7 +31,7 @@ def _labels_named(names: TextNames, classes: Classes | None) -> list[Any]:
     if classes is not None:
         known |= {_UNNAMED.format(column): None for column in set(range(classes.depth)) - {*classes.columns.values()}}
         # Where two labels are the same as text, the one that names a column wins.
-        known |= {str(label): label for label in (*classes.columns, *classes.first_labels().values())}
+        known |= {str(label): label for label in (*classes.columns, *classes.first_labels.values())}
     return [known.get(name, int(name) if re.fullmatch("0|-?[1-9][0-9]*", name) else name) for name in names]
 
 
@@ -55,9 +48,9 @@ def column_order(names: list[Any] | range, classes: Classes | None) -> list[int]
             return None  # as from text categories, which this encoder does not know
         columns: list[Any] = list(names)
     else:
-        unnamed = iter(sorted(set(places) - set(classes.columns.values())))
-        labels = (classes.as_written(name) if isinstance(name, bytes) else name for name in names)
-        columns = [next(unnamed, None) if label is None else classes.columns.get(label) for label in labels]
+        named = {column for key, column in classes.columns.items() if key is not None}
+        unnamed = iter(sorted(set(places) - named))
+        columns = [next(unnamed, None) if name is None else classes.column_of(name) for name in names]
     place_of = dict(zip(columns, places, strict=True))
     order = [place_of[column] for column in places if column in place_of]
     is_complete = len(order) == len(places) and (classes is None or classes.depth == len(places))
@@ -69,7 +62,7 @@ def column_order(names: list[Any] | range, classes: Classes | None) -> list[int]
         )
     if is_complete:
         return None if order == places else order
-    if names == range(len(names)) or (classes is not None and classes.is_text and names == places):
+    if names == range(len(names)) or (classes is not None and "numbers" not in classes.kinds and names == places):
         return None
     wanted = f"numbers 0 to {len(names) - 1}" if classes is None else classes
     raise ValueError(f"encoded has the columns {reprlib.repr(names)}, not one for each class of {wanted}. {_REMEDY}")

@@ -48,6 +48,15 @@ class PolarsAdapter(ColumnarAdapter):
             return np.fromiter(column.to_list(), object, len(column)), nulls
         return None, nulls
 
+    def factorized(self, column: Any) -> Any:
+        return column.cast(pl.Enum(column.unique().drop_nulls())) if column.dtype == pl.String else column
+
+    def with_own_categories(self, column: Any) -> Any:
+        if column.dtype == pl.Categorical:  # its categories are those of the whole process, in no fixed order
+            column = column.cast(pl.String)
+            return column.cast(pl.Enum(column.unique().drop_nulls().sort())).rechunk()
+        return column.rechunk() if column.dtype == pl.Enum else None
+
     def to_list(self, column: Any) -> list[Any]:
         return list(column.to_list())
 

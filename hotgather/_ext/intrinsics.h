@@ -210,7 +210,7 @@ static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const 
 #endif
 }
 
-/* Whether the two functions below are quick. */
+/* Whether the two functions below are quick. If not they are never called, and their plain form only defines them. */
 #if defined(__AVX2__) || defined(HG_ARM)
 #define HG_SHUFFLES 1
 #else

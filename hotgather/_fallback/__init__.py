@@ -7,6 +7,7 @@ import numpy as np
 from hotgather._fallback.decode import decode
 from hotgather._fallback.gather import gather
 from hotgather._fallback.items import raw
+from hotgather._fallback.lookup import look_up
 from hotgather._fallback.one_hot import one_hot
 from hotgather._fallback.shortcuts import decode_shortcut, gather_shortcut, one_hot_shortcut
 from hotgather._rules.memo import Memo, Result
@@ -21,6 +22,7 @@ __all__ = [
     "gather",
     "gather_shortcut",
     "is_usable_for",
+    "look_up",
     "one_hot",
     "one_hot_shortcut",
     "remembered",

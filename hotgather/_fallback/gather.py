@@ -46,7 +46,8 @@ def gather(
         target[...] = fill
         return result
     # A contiguous copy of a small table pays. Missing indices point just past the end, so it has fill values there.
-    padded = [size + (plan.rule.mode == "fill" and axis in layout.indexed) for axis, size in enumerate(data.shape)]
+    may_fill = plan.rule.mode == "fill" or plan.rule.ignore is not None
+    padded = [size + (may_fill and axis in layout.indexed) for axis, size in enumerate(data.shape)]
     if math.prod(padded) * data.itemsize <= min(_SMALL_DATA, result.nbytes // 2):
         source = np.full(padded, fill)
         source[tuple(map(slice, data.shape))] = raw(data)
@@ -80,6 +81,7 @@ def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan) ->
     indices = coordinates[0]
     return (
         len(coordinates) == 1
+        and plan.rule.ignore is None
         and (plan.rule.mode, plan.rule.wrap_negative) in (("raise", True), ("clip", False))
         and ((indices.dtype == np.intp and indices.flags.writeable) or indices.size <= chunks.CHUNK)
         and indices.dtype.kind in "iu"

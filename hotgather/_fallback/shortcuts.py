@@ -49,7 +49,8 @@ def one_hot_shortcut(
     is_text = type(indices) is str and indices.isascii()
     labels = _integers(np.frombuffer(indices.encode(), np.uint8) if is_text else indices, False)
     if out is None and labels is not None and (plan := _plan(plans, (None, labels.ndim, *fields))) is not None:
-        fits = not is_text or (plan.classes is not None and plan.classes.is_alphabet)
+        # An alphabet takes no integers but an array's, and nothing else takes text.
+        fits = labels is indices or is_text == (plan.classes is not None and plan.classes.alphabet is not None)
         if fits and (result := _one_hot(labels, plan)) is not None:
             return result
     return general(indices, out, fields)
@@ -104,11 +105,14 @@ def _all_below(indices: Array, end: int) -> bool:
 
 def _gather(data: Array, indices: Array, plan: GatherPlan) -> Any:
     layout, rule = plan.layout, plan.rule
-    if not data.size or (ramps := _ramps(layout, data.shape, indices.shape)) is None:
+    if not data.size or rule.ignore is not None or (ramps := _ramps(layout, data.shape, indices.shape)) is None:
         return None
-    coordinates = [indices[..., n] for n in range(len(layout.indexed))] if layout.packed else [indices]
     # NumPy's own rule is our default, except that it would take a large uint64 for a negative.
-    if rule.mode != "raise" or not rule.wrap_negative or indices.dtype.char in "LQ":
+    checks = rule.mode != "raise" or not rule.wrap_negative or indices.dtype.char in "LQ"
+    if checks:
+        indices = indices.copy()  # which no other thread can change after the check
+    coordinates = [indices[..., n] for n in range(len(layout.indexed))] if layout.packed else [indices]
+    if checks:
         for coordinate, axis in zip(coordinates, layout.indexed, strict=True):
             if not _all_below(coordinate, data.shape[axis]):
                 return None
@@ -153,13 +157,15 @@ def _ramps(layout: Layout, data_shape: Shape, index_shape: Shape) -> tuple[list[
 
 
 def _one_hot(labels: Array, plan: OneHotPlan) -> Array | None:
-    multi, depth, axis, rule, classes, sparse, on, off, _ = plan
-    if not depth or sparse or on.dtype.isbuiltin != 1:
+    multi, depth, axis, rule, classes, sparse, on, off, _, length = plan
+    if not depth or sparse or length is not None or rule.also or on.dtype.isbuiltin != 1:
         return None
     if classes is not None:
         if rule.table is None or rule.low or rule.ignore is not None or labels.dtype.char not in "BH":
             return None
         labels = rule.table.take(labels, mode="clip")
+    else:
+        labels = labels.copy()  # which no other thread can change after the check
     in_table = axis == labels.ndim and depth * depth * on.itemsize <= _TABLE_BYTES
     if not _all_below(labels, depth if rule.ignore is None or rule.ignore < 0 else min(depth, rule.ignore)):
         if not in_table:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from hotgather import _fallback
 from hotgather._rules.arguments import as_choice
+from hotgather._rules.labels.keys import Keys
 from hotgather._rules.memo import Memo, Result
 from hotgather._rules.plans import DecodePlan, FillPlan, GatherPlan, OneHotPlan, Plan
 from hotgather._rules.types import Array, Shape
@@ -32,6 +33,9 @@ class Kernels(Protocol):
     def one_hot(self, labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None, /) -> Array | None: ...
 
     def decode(self, encoded: Array, plan: DecodePlan, /) -> Array: ...
+
+    def look_up(self, keys: Keys, values: Any, /) -> Array:
+        """The flat columns of `Text`, of objects, of NumPy's text, or of the rows of a 2-D array of numbers."""
 
     def remembered(self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
         """`memo(*arguments)`, as quickly as the back end can."""

@@ -83,9 +83,16 @@ def as_numbers(value: Any, name: str) -> Array:
 
 def exact_array(labels: list[Any]) -> Array:
     """A flat array in which each label keeps its value."""
-    table = np.array(labels)
-    # NumPy would turn a number among strings into text, and ints of both signs past int64 into floats.
-    return table if table.tolist() == labels and table.dtype.kind != "f" else np.array(labels, dtype=object)
+    types = set(map(type, labels))
+    if types in ({np.datetime64}, {np.timedelta64}) or types == {float}:
+        return np.array(labels)
+    # NumPy pads text to the longest. It would turn a number among strings into text, and wide ints into floats.
+    is_text = types in ({str}, {bytes}) and max(map(len, labels)) * len(labels) <= 2**16 + 8 * sum(map(len, labels))
+    if is_text or types <= {int, bool} or all(issubclass(kind, np.integer | int) for kind in types):
+        table = np.array(labels)
+        if table.tolist() == labels and table.dtype.kind != "f":
+            return table
+    return np.fromiter(labels, object, len(labels))
 
 
 def first_leaf(value: Any) -> Any:
@@ -109,12 +116,3 @@ def as_indices(value: Any) -> Array:
         hint = ". For a mask, pass `np.flatnonzero(mask)`" if kind == "bool" else ""
         raise TypeError(f"indices must be integers, not {indices.dtype}{hint}")
     return indices
-
-
-def as_labels(value: Any) -> Array:
-    """The labels of an encoding: integers, bools, or floats, which must turn out to be whole."""
-    labels = as_numbers(value, "indices")
-    if _kind(labels) not in ("int", "bool", "float"):
-        hint = ". For text labels, pass `classes` of strings" if labels.dtype.kind in "SUTO" else ""
-        raise TypeError(f"labels must be integers, bools or whole floats, not {labels.dtype}{hint}")
-    return labels

@@ -1,14 +1,20 @@
 """Finding and naming a bad index. A back end only reports that it met one."""
 
+import reprlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from hotgather._rules.bounds import first_bad
 from hotgather._rules.errors import ElementError, OutOfRangeError, not_whole
+from hotgather._rules.labels.classes import shown
+from hotgather._rules.labels.forms import Labels
+from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.plans import GatherPlan, OneHotPlan
-from hotgather._rules.types import Array, Shape, number_kind
+from hotgather._rules.types import Array, Shape
 
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 100
 _CHANGED = "an index was out of range, and another thread has changed it since"
 
 
@@ -34,24 +40,28 @@ def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan)
     return OutOfRangeError.about(value, f"index {value}", (*position, number) if layout.packed else position, problem)
 
 
-def bad_label(labels: Array, shown: Array, depth: int, plan: OneHotPlan) -> ElementError:
-    """`labels` is what the back end read, and `shown` the same labels as the user wrote them."""
-    position = first_bad(labels, depth, plan.rule)
+def bad_label(labels: Array | Labels, position: Shape | None, depth: int, plan: OneHotPlan) -> ElementError:
+    """`labels` are as the user wrote them, and `position` is that of the first bad one."""
     if position is None:
         return OutOfRangeError(_CHANGED)
-    value = shown.item(position)
-    if number_kind(shown.dtype) == "float":
+    classes = plan.classes
+    if classes is not None and classes.channels:
+        value = tuple(labels.item((*position, channel)) for channel in range(classes.channels))
+        value = None if any(map(is_missing, value)) else value
+    else:
+        value = labels.item(position)
+    if is_missing(value):
+        problem = 'is missing. Pass mode="fill" or ignore_index=np.nan to accept it.'
+        return OutOfRangeError.about(value, "the label", position, problem)
+    if isinstance(value, float | np.floating) and (classes is None or classes.are_integers):
         if not np.isfinite(value) or value != np.floor(value):
             return not_whole(value, position)
         value = int(value)
-    if plan.classes is not None:
-        label = plan.classes.as_written(value)
-        nameable = isinstance(label, str if plan.classes.is_text else int)
-        or_ignore = f" or ignore_index={label!r}" if nameable else ""
-        problem = f'is not one of the classes {plan.classes}. Pass mode="fill"{or_ignore} to accept it.'
-        if plan.classes.is_alphabet and label == -1:  # the code that stands in for no character
-            return OutOfRangeError.about(None, "a missing label", position, problem)
-        return OutOfRangeError.about(label, f"label {label!r}", position, problem)
+    if classes is not None:
+        label = chr(value) if classes.alphabet is not None and 0 <= value < 0x110000 else shown(value)
+        text = _SHORT.repr(label)
+        problem = f'is not one of the classes {classes}. Pass mode="fill" or ignore_index={text} to accept it.'
+        return OutOfRangeError.about(label, f"label {text}", position, problem)
     value = int(value)
     from_end = ", or wrap_negative=True to count it from the end" if -depth <= value < 0 else ""
     problem = (

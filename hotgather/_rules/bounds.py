@@ -1,8 +1,8 @@
 """What an index means: the rule for values out of range, and that rule applied with NumPy."""
 
 import sys
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from hotgather._rules.types import Array, Box, number_kind
 
 # The outcomes for an index.
 FOUND, MISSING, BAD = range(3)
+_NOWHERE = -sys.maxsize - 1  # outside any axis, even counted from its end
 
 
 class Rule(NamedTuple):
@@ -20,6 +21,14 @@ class Rule(NamedTuple):
     # With a table, label `low + i` stands for index `table[i]`, and other labels stand for its last, -1.
     table: Array | None = None
     low: int = 0
+    also: tuple[int, ...] = ()  # more indices that are ignored
+    ignores_missing: bool = False  # NaN, which is otherwise out of range
+
+
+def ignoring(mode: str, wrap_negative: bool, ignored: Sequence[int | None], **table: Any) -> Rule:
+    """The rule that ignores these indices, where None stands for the missing."""
+    first, *also = [*dict.fromkeys(index for index in ignored if index is not None)] or [None]
+    return Rule(mode, wrap_negative, first, also=tuple(also), ignores_missing=None in ignored, **table)  # type: ignore[arg-type]
 
 
 def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:
@@ -63,21 +72,32 @@ def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:
 
 def _true_values(indices: Array, size: int, rule: Rule) -> tuple[Array, Array | None, Array | None]:
     """A new intp array that compares with any axis as the indices do, and masks of the ignored and the fractional."""
-    ignore, fractional = rule.ignore, None
-    if indices.dtype.kind not in "iu" and number_kind(indices.dtype) == "float":
+    ignored = [index for index in (rule.ignore, *rule.also) if index is not None]
+    fractional = absent = None
+    if indices.dtype.kind == "O":
+        absent, fractional = indices != indices, np.array([x % 1 != 0 for x in indices.flat]).reshape(indices.shape)
+        values = np.where(fractional, _NOWHERE, indices)
+        values = values % size if rule.mode == "wrap" and size else values.clip(_NOWHERE, sys.maxsize)
+    elif indices.dtype.kind not in "iu" and number_kind(indices.dtype) == "float":
         indices = indices.astype(np.longdouble if indices.itemsize > 8 else np.float64)
-        fractional = ~np.isfinite(indices) | (indices != np.floor(indices))
-        if ignore is not None and int(indices.dtype.type(ignore)) != ignore:
-            ignore = None
-        fits = (indices >= -(2.0**63)) & (indices < 2.0**63)
-        values = np.where(fits & ~fractional, indices, -(2.0**63))  # outside any axis, even from its end
-    elif indices.dtype.kind == "O":
-        values = indices % size if rule.mode == "wrap" and size else indices.clip(-sys.maxsize - 1, sys.maxsize)
+        absent, fractional = np.isnan(indices), np.isinf(indices) | (indices != np.floor(indices))
+        ignored = [index for index in ignored if abs(index) < 2**1000 and int(indices.dtype.type(index)) == index]
+        values = np.where((indices >= -(2.0**63)) & (indices < 2.0**63) & ~fractional, indices, _NOWHERE)
     elif indices.dtype.kind == "u" and indices.itemsize == 8:
         values = indices % size if rule.mode == "wrap" and size else np.minimum(indices, sys.maxsize)
+        ignored = [index for index in ignored if 0 <= index < 2**64]
     else:
         values = indices = indices.astype(np.intp, order="C")
-    return values.astype(np.intp, order="C", copy=False), None if ignore is None else indices == ignore, fractional
+        ignored = [index for index in ignored if _NOWHERE <= index <= sys.maxsize]
+
+    mask = None
+    if ignored:
+        mask = indices == ignored[0] if len(ignored) == 1 else np.isin(indices, np.array(ignored, indices.dtype))
+    if absent is not None and fractional is not None:
+        fractional &= ~absent
+        if rule.ignores_missing:
+            mask = absent if mask is None else mask | absent
+    return values.astype(np.intp, order="C", copy=False), mask, fractional
 
 
 def resolved_chunks(indices: Array, size: int, rule: Rule) -> Iterator[tuple[Box, Array, int]]:
@@ -94,7 +114,7 @@ def unbroadcast(array: Array) -> Array:
 
 def accepts(indices: Array, size: int, rule: Rule) -> bool:
     """Whether no index is bad."""
-    if number_kind(indices.dtype) != "float" and (rule.mode == "fill" or (rule.mode != "raise" and size)):
+    if number_kind(indices.dtype) in ("int", "bool") and (rule.mode == "fill" or (rule.mode != "raise" and size)):
         return True
     return all(worst != BAD for _, _, worst in resolved_chunks(unbroadcast(indices), size, rule))
 

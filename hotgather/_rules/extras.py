@@ -1,5 +1,6 @@
 """Optional dependencies."""
 
+import sys
 from importlib import import_module
 from types import ModuleType
 
@@ -7,7 +8,7 @@ from types import ModuleType
 def require(module: str, extra: str, feature: str) -> ModuleType:
     """Import an optional dependency, or say what to install."""
     try:
-        return import_module(module)
+        return sys.modules.get(module) or import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
         raise ImportError(

@@ -11,20 +11,26 @@ from hotgather._rules.types import DType
 Result = TypeVar("Result")
 
 _CAPACITY, _RECENT = 128, 32
+_HEAVY, _LONG = 2**18, 2**10  # bytes and items. A larger argument is not kept, which bounds the memory of all that are.
 _EXACT_UNDER_EQUALITY = {type(None), bool, int, str, bytes, range}
 
 
 class Frozen:
     """The base of our own immutable arguments, which are told apart by identity."""
 
+    __slots__ = ()
+    nbytes = 0
 
-class _MutableError(Exception):
+
+class _UnkeptError(Exception):
     pass
 
 
 def _key(value: Any) -> Any:
     """A key that tells apart what `==` does not: 0, 0.0, -0.0 and False give different results."""
     kind = type(value)
+    if (isinstance(value, Frozen) and value.nbytes > _HEAVY) or (kind in (str, bytes, tuple) and len(value) > _LONG):
+        raise _UnkeptError
     if kind in _EXACT_UNDER_EQUALITY or isinstance(value, type | Frozen):
         return kind, value
     if isinstance(value, tuple):
@@ -34,7 +40,7 @@ def _key(value: Any) -> Any:
     if kind in (float, complex) or (isinstance(value, np.generic) and not isinstance(value, np.void)):
         array = np.asarray(value)
         return kind, array.dtype.str, array.tobytes()
-    raise _MutableError
+    raise _UnkeptError
 
 
 def _lasts(dtype: DType) -> bool:
@@ -62,7 +68,7 @@ class Memo(Generic[Result]):
             return recent[0]
         try:
             key = _key(arguments)
-        except _MutableError:
+        except _UnkeptError:
             return None
         result = self._results.get(key)
         if result is None:

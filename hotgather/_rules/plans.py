@@ -4,14 +4,16 @@ A plan depends on dtypes and ranks, never on sizes or values. The public functio
 one and in this order, which is much quicker than building a tuple. `inputs` names an operation's arrays.
 """
 
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from hotgather._rules import layout as layouts
 from hotgather._rules.arguments import as_choice, as_count, as_flag, as_int
-from hotgather._rules.bounds import Rule
-from hotgather._rules.labels.classes import Classes
+from hotgather._rules.bounds import Rule, ignoring
+from hotgather._rules.labels.classes import Classes, several
+from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.memo import Memo
 from hotgather._rules.types import Array, DType, number_kind
 from hotgather._rules.values import Defaults, as_item, dtype_of, sized
@@ -27,6 +29,7 @@ class GatherOptions(NamedTuple):
     mode: Any
     wrap_negative: Any
     fill_value: Any
+    ignore_index: Any = None
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -51,6 +54,8 @@ class OneHotOptions(NamedTuple):
     classes: Classes | None
     sparse: Any
     defaults: Defaults
+    length: Any = None
+    smoothing: Any = None
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -87,6 +92,7 @@ class OneHotPlan(NamedTuple):
     on: Array
     off: Array
     fill: Array
+    length: int | str | None = None
 
 
 class DecodePlan(NamedTuple):
@@ -117,11 +123,12 @@ def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int
         raise TypeError(f"data has dtype {dtype}, whose strings have no width: NumPy cannot make such a result")
     mode = as_choice(options.mode, "mode", ("raise", "fill", "clip", "wrap"))
     wrap = mode == "raise" if options.wrap_negative is None else as_flag(options.wrap_negative, "wrap_negative")
+    rule = ignoring(mode, wrap, [as_int(index, "ignore_index") for index in several(options.ignore_index)])
     if options.fill_value is None:
-        return GatherPlan(layout, Rule(mode, wrap), np.zeros((), dtype))
-    if mode != "fill":
-        raise ValueError(f'fill_value would never be used with mode="{mode}": pass mode="fill"')
-    return GatherPlan(layout, Rule(mode, wrap), as_item(options.fill_value, dtype, "fill_value"))
+        return GatherPlan(layout, rule, np.zeros((), dtype))
+    if mode != "fill" and options.ignore_index is None:
+        raise ValueError(f'fill_value would never be used with mode="{mode}": pass mode="fill" or ignore_index')
+    return GatherPlan(layout, rule, as_item(options.fill_value, dtype, "fill_value"))
 
 
 def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneHotPlan:
@@ -129,16 +136,23 @@ def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneH
     classes, rule = options.classes, _label_rule(options)
     if classes is not None and options.depth is not None:
         raise ValueError("pass depth or classes, not both: the classes decide the depth")
-    if options.fill_value is not None and rule.mode != "fill" and options.ignore_index is None:
+    length = as_length(options)
+    has_blanks = length is not None or (classes is not None and classes.alphabet and classes.alphabet.unknown)
+    if options.fill_value is not None and rule.mode != "fill" and options.ignore_index is None and not has_blanks:
         raise ValueError('fill_value would never be used: pass mode="fill" or ignore_index')
     depth = options.depth if classes is None else classes.depth
+    depth = None if depth is None else as_count(depth, "depth")
+    if options.smoothing is not None:
+        options = _smoothed(options, depth)
 
     dtype = _result_dtype(options, out_dtype)
+    if options.smoothing is not None and number_kind(dtype) not in ("float", "complex"):
+        raise TypeError(f"smoothing needs a float dtype, not {dtype}")
     on = np.ones((), dtype) if options.on_value is None else as_item(options.on_value, dtype, "on_value")
     off = np.zeros((), dtype) if options.off_value is None else as_item(options.off_value, dtype, "off_value")
     plan = OneHotPlan(
         multi=options.multi,
-        depth=None if depth is None else as_count(depth, "depth"),
+        depth=depth,
         axis=layouts.class_axis(index_ndim, options.axis, options.multi),
         rule=rule,
         classes=classes,
@@ -146,6 +160,7 @@ def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneH
         on=on,
         off=off,
         fill=off if options.fill_value is None else as_item(options.fill_value, dtype, "fill_value"),
+        length=length,
     )
     if plan.sparse:
         if dtype.kind not in "biufc" or dtype.char == "e" or dtype.isbuiltin == 2 or not dtype.isnative:
@@ -161,9 +176,39 @@ def _label_rule(options: OneHotOptions) -> Rule:
     if options.classes is not None:
         if wrap_negative:
             raise ValueError("wrap_negative has no meaning with classes, whose labels are not positions")
-        return options.classes.rule(mode, options.ignore_index)
-    ignore = None if options.ignore_index is None else as_int(options.ignore_index, "ignore_index")
-    return Rule(mode, wrap_negative, ignore)
+        classes, ignored = options.classes, options.classes.ignored(options.ignore_index)
+        if classes.table is None:
+            return Rule(mode)  # its labels are looked up first
+        return ignoring(mode, False, [_whole(key) for key in ignored], table=classes.table, low=classes.low)
+    labels = several(options.ignore_index)
+    return ignoring(mode, wrap_negative, [None if is_missing(x) else as_int(x, "ignore_index") for x in labels])
+
+
+def _whole(key: Any) -> int | None:
+    return None if key is None else int(key) if isinstance(key, bool) else as_int(key, "ignore_index")
+
+
+def as_length(options: OneHotOptions) -> int | str | None:
+    if options.length is None:
+        return None
+    if options.classes is None or options.classes.alphabet is None:
+        raise ValueError("length pads sequences, so classes must be a string or an Alphabet")
+    if isinstance(options.length, str):
+        return as_choice(options.length, "length, as a string,", ("longest",))
+    return as_count(options.length, "length")
+
+
+def _smoothed(options: OneHotOptions, depth: int | None) -> OneHotOptions:
+    """The values that smoothing stands for. Until the depth is known, any will do."""
+    share = options.smoothing
+    if isinstance(share, bool | np.bool_) or not isinstance(share, Real):
+        raise TypeError(f"smoothing must be a number, not {share!r}")
+    if not 0 <= float(share) <= 1:
+        raise ValueError(f"smoothing must be from 0 to 1, not {share}")
+    if options.on_value is not None or options.off_value is not None:
+        raise ValueError("pass smoothing, or on_value and off_value, not both")
+    off, fill = float(share) / (depth or 1), 0.0 if options.fill_value is None else options.fill_value
+    return options._replace(on_value=1 - float(share) + off, off_value=off, fill_value=fill)
 
 
 def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:

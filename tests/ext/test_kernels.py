@@ -1,5 +1,9 @@
 """Each strategy, with sizes on both sides of its thresholds, and ragged tails."""
 
+import ctypes
+import mmap
+import sys
+
 import numpy as np
 import pytest
 from awkward import laid_out, random_array, same_bits
@@ -145,6 +149,20 @@ def test_rows_that_move_with_their_padding(rng, reaches, width):
     same_bits(hg.gather(data, picks, 1), data[:, picks])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="calls mprotect")
+@pytest.mark.parametrize("width", [1, 3, 12])
+def test_nothing_is_read_past_a_page_that_the_data_ends_on(width):
+    page, rows = mmap.PAGESIZE, 600
+    pages = np.frombuffer(mmap.mmap(-1, 2 * page * rows), np.uint8).reshape(rows, 2 * page)
+    for row in pages:
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(row.ctypes.data + page), page, 0) == 0
+    pages[:, :page] = np.arange(page) % 251
+    strided, whole = pages[:, page - 4 * width : page], pages[0, page % (4 * width) : page]
+    for data in (strided.reshape(rows, 4, width), whole.reshape(-1, 4, width)):
+        for picks in ([3, 2, 1, 0], [3] * 40):
+            same_bits(hg.gather(data, picks, 1), data[:, picks])
+
+
 @pytest.mark.parametrize("stretch", [1, 7, 64, 1000])
 def test_far_indices_in_order(rng, reaches, stretch):
     reaches("GATHER_PREFETCHED")
@@ -202,7 +220,7 @@ def test_items_of_every_length(rng, reaches, per_item, depth):
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
-@pytest.mark.parametrize("depth", [2, *around(48, 2048), 5000])
+@pytest.mark.parametrize("depth", [2, *around(32, 2048), 5000])
 def test_decoding_at_every_depth(rng, reaches, depth, dtype):
     reaches("DECODE_PLANES", "DECODE_ROWS" if depth > 2 else "DECODE_PLANES")
     for outer, inner in [(200_000 // depth, 1), (3, 2), (2, 23), (2, 25), (1, 1025)]:

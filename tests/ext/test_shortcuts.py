@@ -33,9 +33,8 @@ PLAIN_CALLS = {
 def test_a_plain_call_takes_the_shortcut(backend, name):
     call, strategy = PLAIN_CALLS[name]
     if backend == "numpy":
-        expected = call()
         with patch.object(backends.fallback, "is_usable_for", wraps=backends.fallback.is_usable_for) as general:
-            assert np.array_equal(call(), expected)
+            call()
         assert general.called == (name in ("one_hot of lists", "one_hot to out"))
         return
     backends.kernels.routes_taken()

@@ -10,6 +10,10 @@ from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices
 from hotgather._adapters.names import TextNames, text_names
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import sources, stand_in
+from hotgather._operations import backends
+from hotgather._operations.labels import Numbered, by_category, numbered
+from hotgather._rules.labels.arrow import arrow_labels
+from hotgather._rules.labels.forms import joined_columns
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.out import as_out, delivered
 from hotgather._rules.outline import GatherOutline, outline_gather
@@ -42,7 +46,31 @@ class ColumnarAdapter(LabelledAdapter, Columns):
         return self._wrapped(run(self.unwrap(encoded, "encoded"), None, options), None)
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        return run(self.unwrap(labels, "indices"), out, options)
+        given, names = self._labels(labels, options), None
+        if self.names(labels) is None and options.classes is None and options.depth is None:
+            coded = self.with_own_categories(labels)
+            if coded is not None:
+                given, options = by_category(arrow_labels(coded), options)
+                names = list(map(str, given.labels.parts[0].values.categories.tolist()))
+        if not isinstance(given, Numbered):
+            given = numbered(given, options)
+        ndim = len(given.labels.shape) + 1 if given.labels.rows else given.numbers.ndim + (not options.multi)
+        if out is not None or options.sparse or ndim != 2 or as_axis(options.axis, 2) == 0:
+            return run(given, out, options)
+        # With the classes first, each column of the table lies in one piece.
+        by_class = run(given, None, options).T if options.multi else run(given, None, options._replace(axis=0))
+        columns = list(map(self.column, by_class))
+        if not columns or any(column is None for column in columns):
+            return np.ascontiguousarray(by_class.T)
+        return self.joined(columns, names or text_names(options.classes, len(columns)))
+
+    def _labels(self, array: Any, options: OneHotOptions) -> Any:
+        # The library finds the distinct words sooner than the fallback would.
+        by_library = (
+            backends.kernels is backends.fallback and options.classes is not None and not options.classes.alphabet
+        )
+        columns = [arrow_labels(self.factorized(column) if by_library else column) for column in self.columns(array)]
+        return columns[0] if self.names(array) is None else joined_columns(array.shape, columns)
 
     def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
         picks = bare_indices(indices, options)
@@ -81,7 +109,7 @@ class ColumnarAdapter(LabelledAdapter, Columns):
 
     def _rows(self, run: Run, columns: list[Any], picks: Any, outline: GatherOutline, options: GatherOptions) -> Any:
         """A flat list of rows from each column: by our kernels, unless nulls are read or may be written."""
-        may_fill = options.mode == "fill" or getattr(options, "ignore_index", None) is not None
+        may_fill = options.mode == "fill" or options.ignore_index is not None
         may_write_null = may_fill and not np.isscalar(options.fill_value)
         plain = [None if may_write_null else self.shared(column) for column in columns]
         by_kernels = columns and all(values is not None for values in plain)

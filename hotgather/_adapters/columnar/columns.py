@@ -45,6 +45,14 @@ class Columns(ABC):
         """The values that are not null, or None if NumPy cannot hold them; and a mask of the nulls, if any."""
 
     @abstractmethod
+    def factorized(self, column: Any) -> Any:
+        """A column of text as codes and distinct values; any other as it is."""
+
+    @abstractmethod
+    def with_own_categories(self, column: Any) -> Any:
+        """A categorical column in one piece, which exports exactly its categories; else None."""
+
+    @abstractmethod
     def to_list(self, column: Any) -> list[Any]: ...
 
     @abstractmethod

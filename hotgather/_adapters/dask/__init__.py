@@ -11,8 +11,8 @@ from hotgather._adapters.base import Run, plain_indices
 from hotgather._adapters.dask.blocks import map_blocks
 from hotgather._adapters.dask.gather import lazy_gather
 from hotgather._adapters.labelled import LabelledAdapter, bare
+from hotgather._operations.labels import numbered
 from hotgather._rules import layout
-from hotgather._rules.arrays import as_labels
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, OneHotPlan, one_hot_plans
 from hotgather._rules.types import Array, Shape
 
@@ -55,21 +55,25 @@ class DaskAdapter(LabelledAdapter):
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
         _refuse_out(out)
-        sample, classes = _sample(self.unwrap(labels, "indices")), options.classes
+        self.unwrap(labels, "indices")
+        if options.length == "longest":
+            raise ValueError("lazy labels need a number as `length`: to find the longest would compute them all")
+        channels = options.classes is not None and options.classes.channels > 0
+        sample = np.empty((0, *labels.shape[-1:]), labels.dtype) if channels else _sample(labels)
         # Strings of several characters gain an axis, if each character is a label.
-        letters = (as_labels(sample) if classes is None else classes.prepare(sample, options.ignore_index)[0]).shape[1:]
-        plan = one_hot_plans(None, labels.ndim + len(letters), *options)
+        letters = numbered(sample, options._replace(multi=False)).numbers.shape[1:]
+        ndim = labels.ndim - channels
+        plan = one_hot_plans(None, ndim + len(letters), *options)
         if plan.depth is None:
             raise ValueError("lazy labels need `depth` or `classes`: to find the largest label would compute them all")
         if plan.sparse:
             raise ValueError("sparse=True gives a SciPy array, which cannot be lazy: compute the labels first")
-        if plan.multi and not letters:
-            labels = labels.rechunk({labels.ndim - 1: -1})
+        labels = labels.rechunk(dict.fromkeys(range(ndim - (plan.multi and not letters), labels.ndim), -1))
 
-        chunks = [*labels.chunks, *((size,) for size in letters)]
+        chunks = [*labels.chunks[:ndim], *((size,) for size in letters)]
         chunks[plan.axis : plan.axis + plan.multi] = [(plan.depth,)]
-        axes = [n if n < plan.axis else None if plan.multi else n + 1 for n in range(labels.ndim)]
-        task = partial(_encode_block, run, _fixed(options, plan), plan.depth, plan.axis, letters)
+        axes = [n if n < plan.axis else None if plan.multi else n + 1 for n in range(ndim)] + [None] * channels
+        task = partial(_encode_block, run, _fixed(options, plan), plan.depth, plan.axis, ndim, letters)
         return map_blocks("multi_hot" if plan.multi else "one_hot", task, [(labels, axes)], chunks, plan.on.dtype)
 
 
@@ -98,9 +102,11 @@ def _fixed(options: OneHotOptions, plan: OneHotPlan) -> OneHotOptions:
     return options._replace(depth=depth, dtype=plan.on.dtype, **values)
 
 
-def _encode_block(run: Run, options: OneHotOptions, depth: int, axis: int, letters: Shape, labels: Array) -> Any:
+def _encode_block(
+    run: Run, options: OneHotOptions, depth: int, axis: int, ndim: int, letters: Shape, labels: Array
+) -> Any:
     result = run(labels, None, options)
-    if result.shape != layout.one_hot((*np.shape(labels), *letters), depth, axis, options.multi):
+    if result.shape != layout.one_hot((*np.shape(labels)[:ndim], *letters), depth, axis, options.multi):
         raise ValueError("lazy sequences need a string dtype that is exactly as wide as they are, such as 'S100'")
     return result
 

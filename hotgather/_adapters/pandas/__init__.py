@@ -1,6 +1,5 @@
 """pandas objects. Indices are positions, as in `iloc`, and a result keeps the labels of the axes that it keeps."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,19 +7,11 @@ import pandas as pd
 
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices, refuse_rounded_times
-from hotgather._adapters.names import column_names
-from hotgather._adapters.pandas.labels import (
-    by_column,
-    categories_of,
-    coded,
-    columns_of,
-    missing_value,
-    naming_bad_labels,
-    no_label,
-    plain,
-)
+from hotgather._adapters.pandas.columns import by_column, columns_of, missing_index, plain
+from hotgather._adapters.pandas.labels import categories_of, labels_of
 from hotgather._adapters.pandas.take import take_labels, take_values
 from hotgather._adapters.registry import adapter_for
+from hotgather._operations.labels import by_category
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.outline import GatherOutline, outline_gather
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
@@ -46,7 +37,7 @@ class PandasAdapter(LabelledAdapter):
         if (missing := np.asarray(pd.isna(indices))).any():
             bare(by_column(np.asarray, indices.take([])), "indices")  # checks the dtype, which `plain` will change
             if options.mode != "fill":
-                raise missing_value(indices, tuple(np.argwhere(missing)[0].tolist()), "the index")
+                raise missing_index(indices, tuple(np.argwhere(missing)[0].tolist()))
         return by_column(plain, indices)
 
     def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
@@ -63,18 +54,15 @@ class PandasAdapter(LabelledAdapter):
         return result if encoded.ndim == 1 else _labelled(result, [encoded.axes[1 - as_axis(options.axis, 2)]])
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        classes, categories = options.classes, categories_of(labels, options)
-        if categories is None:
-            is_text = classes is not None and classes.is_text
-            numbers = by_column(partial(plain, text=is_text, absent=no_label(options)), labels)
-        else:
-            numbers, options = coded(labels, categories, options)
-        with naming_bad_labels(labels, None if categories is None else classes):
-            result = run(numbers, out, options)
+        given: Any = labels_of(labels)
+        names = None
+        if options.classes is None and options.depth is None and (names := categories_of(labels)) is not None:
+            given, options = by_category(given, options)
+        result = run(given, out, options)
         if out is not None or options.sparse or result.ndim > 2:
             return result
         axes = (_axes(labels) or [None])[: result.ndim - 1]
-        axes.insert(as_axis(options.axis, result.ndim), categories if classes is None else column_names(classes))
+        axes.insert(as_axis(options.axis, result.ndim), names if options.classes is None else options.classes.names)
         return _labelled(result, axes)
 
     def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:

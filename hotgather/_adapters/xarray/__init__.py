@@ -17,7 +17,6 @@ from hotgather._adapters.base import (
     with_index_defaults,
 )
 from hotgather._adapters.labelled import LabelledAdapter, bare_indices, is_lazy, refuse_rounded_times
-from hotgather._adapters.names import column_names
 from hotgather._adapters.registry import unwrap
 from hotgather._adapters.xarray.pairing import memory_of, refuse_other_coords
 from hotgather._adapters.xarray.unloaded import table_of, values_of
@@ -105,8 +104,10 @@ def _encoding_axes(labels: Any, options: OneHotOptions, ndim: int) -> tuple[list
     """The dimensions and coordinates of an encoding of this rank."""
     name = options.axis if isinstance(options.axis, str) else _CLASS
     # Strings of several characters gain an axis, if each character is a label.
-    dims = [*labels.dims, "position"][: max(ndim - 1 + options.multi, labels.ndim)]
-    coords = _without(labels, [dims.pop()] if options.multi and dims else []).coords
+    own = list(labels.dims)
+    channels = [own.pop()] if options.classes is not None and options.classes.channels and own else []
+    dims = [*own, "position"][: max(ndim - 1 + options.multi, len(own))]
+    coords = _without(labels, channels + ([dims.pop()] if options.multi and dims else [])).coords
     if name in dims or name in coords:
         raise ValueError(f"the labels already have a {name!r}: give the class dimension a new name with `axis`")
     if len(set(dims)) < len(dims):
@@ -118,9 +119,9 @@ def _encoding_axes(labels: Any, options: OneHotOptions, ndim: int) -> tuple[list
 
 def _class_coords(name: Hashable, labels: Any, options: OneHotOptions) -> dict[Hashable, Any]:
     if options.classes is not None:
-        return {name: column_names(options.classes)}
+        return {name: options.classes.names}
     categories = getattr(getattr(labels, "dtype", None), "categories", None)
-    return {} if categories is None else {name: categories.rename(None)}
+    return {} if categories is None or options.depth is not None else {name: categories.rename(None)}
 
 
 def _gather_arranged(run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:

@@ -15,3 +15,5 @@ include "one_hot_tasks.pxi"
 include "one_hot.pxi"
 include "decode.pxi"
 include "shortcuts.pxi"
+
+from hotgather._ext.lookup import look_up  # no-cython-lint

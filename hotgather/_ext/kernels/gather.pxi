@@ -50,7 +50,9 @@ cdef Route choose_traversal(GatherJob* job, double reach) noexcept nogil:
     """Decide what a tile runs along, and arrange the walk so that this is its last axis."""
     cdef Walk* walk = &job.walk
     if indices_vary(walk, walk.ndim - 1):
-        return GATHER_COLUMN_STRIPS if last_stride(walk, DATA) == job.width and reach > limits.cache // 4 else GATHER_ROWS
+        if last_stride(walk, DATA) == job.width and reach > limits.cache // 4:
+            return GATHER_COLUMN_STRIPS
+        return GATHER_ROWS
     if last_stride(walk, DATA) == job.width == last_stride(walk, RESULT):
         if last_size(walk) * job.width > limits.block:
             return GATHER_ROW_PIECES
@@ -95,7 +97,7 @@ cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noex
         job.data_lead = <Py_ssize_t>max(reach, job.data_per_tile, 4096)
 
 
-cdef bint start_shuffles(GatherJob* job, Scratch* scratch) noexcept:
+cdef bint start_shuffles(GatherJob* job, bint has_no_gaps, Scratch* scratch) noexcept:
     """Whether the same picks are made from many rows, and shuffles would pay. If so, the walk is left over the rows."""
     cdef Walk* walk = &job.walk
     cdef Shuffles* plan = &job.shuffles
@@ -113,6 +115,7 @@ cdef bint start_shuffles(GatherJob* job, Scratch* scratch) noexcept:
     if not (
         picks <= BYTE_TILE and stride > 0 and plan.pitch > 0
         and 1.0 * plan.rows * plan.pitch + 1.0 * job.indexers[0].size * stride < 2**31
+        and (has_no_gaps or max(plan.pitch, stride) <= PAGE)  # windows reach into gaps, which may hold a foreign page
         and walk.shape[outer - 1] * picks * job.width >= GROUP_BYTES // 2
         and walk.size // picks >= 4 * limits.table_uses * plan.rows
     ):
@@ -140,8 +143,10 @@ cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
         return False
     if job.count == 1:
         if job.collect == COLLECT and is_one_move(job.width) and is_dense(&walk.operands[RESULT], job.width):
+            if job.width <= 16 or (job.strides[0] == job.width and is_dense(&walk.operands[DATA], 0)):
+                job.pick_end = plain_end(&job.indexers[0])
+        if job.pick_end:
             note(GATHER_ONE_PASS)
-            job.pick_end = plain_end(&job.indexers[0])
         return job.pick_end != 0
     points.width, points.step = job.indexers[0].format.width, walk.operands[COORDINATES].step
     if job.count > MAX_POINT or walk.operands[DATA].pattern != NULL:
@@ -189,14 +194,14 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     job.stream = contiguous and pays_to_stream(nbytes + (nbytes if data_moves(walk) else min(nbytes, reach)), zeroed)
 
     cdef Py_ssize_t rows
-    if contiguous and traversal == GATHER_ROWS and job.count == 1 and start_shuffles(job, scratch):
+    cdef bint by_one_index = contiguous and traversal == GATHER_ROWS and job.count == 1
+    if by_one_index and start_shuffles(job, data_bytes > 0, scratch):
         note(GATHER_SHUFFLES)
         rows = max(limits.block // (job.shuffles.rows * job.shuffles.row_bytes), 1) * job.shuffles.rows
         cut_tiles(walk, rows, 0, scratch)
         return pool.run(shuffle_tiles, job, walk.tiles, 2 * nbytes + min(data_bytes, 8 * nbytes), scratch)
 
-    cdef bint one_table = contiguous and traversal == GATHER_ROWS and job.count == 1 and not data_moves(walk)
-    if one_table and start_table(&job.table, size, job.width, walk.size, scratch):
+    if by_one_index and not data_moves(walk) and start_table(&job.table, size, job.width, walk.size, scratch):
         note(GATHER_TABLE)
         fill_table(job, size)
         tabulate_bytes(&job.indexers[0], job.byte_table, walk.size, scratch)

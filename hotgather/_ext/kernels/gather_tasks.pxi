@@ -26,6 +26,7 @@ cdef class GatherSpec:
     cdef bint packed
     cdef bint simple  # it selects along one axis, and shares no axis with the indices
     cdef Rule rule
+    cdef object ignored
     cdef Item fill
     cdef char fill_row[LONG_ROW]
 
@@ -38,7 +39,7 @@ cdef class GatherSpec:
         for number in range(self.count):
             self.indexed[number] = layout.indexed[number]
         self.simple = self.count == 1 and all(-1 in pair for pair in layout.axes)
-        read_rule(&self.rule, plan.rule)
+        self.ignored = read_rule(&self.rule, plan.rule)
         read_item(&self.fill, plan.fill)
         if 0 < self.fill.width <= LONG_ROW:
             fill_run(self.fill_row, LONG_ROW - LONG_ROW % self.fill.width, &self.fill, False)

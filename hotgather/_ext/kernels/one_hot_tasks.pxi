@@ -13,6 +13,7 @@ cdef class OneHotSpec:
     cdef bint multi
     cdef int axis
     cdef Rule rule
+    cdef object ignored
     cdef Item on
     cdef Item off
     cdef Item fill
@@ -20,7 +21,7 @@ cdef class OneHotSpec:
 
     def __cinit__(self, plan):
         self.plan, self.dtype, self.multi, self.axis = plan, plan.on.dtype, plan.multi, plan.axis
-        read_rule(&self.rule, plan.rule)
+        self.ignored = read_rule(&self.rule, plan.rule)
         read_item(&self.on, plan.on)
         read_item(&self.off, plan.off)
         read_item(&self.fill, plan.fill)

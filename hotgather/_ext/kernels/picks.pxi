@@ -132,7 +132,9 @@ cdef inline bint mark_as(
     return True
 
 
-cdef bint mark_by(const Source* rows, index_t* indices, uint64_t end, Py_ssize_t count, const char* item) noexcept nogil:
+cdef bint mark_by(
+    const Source* rows, index_t* indices, uint64_t end, Py_ssize_t count, const char* item
+) noexcept nogil:
     if rows.width == 1:
         return mark_as(rows[0], indices, end, count, item, <int8_t*>NULL)
     if rows.width == 2:
@@ -142,7 +144,9 @@ cdef bint mark_by(const Source* rows, index_t* indices, uint64_t end, Py_ssize_t
     return rows.width == 8 and mark_as(rows[0], indices, end, count, item, <int64_t*>NULL)
 
 
-cdef inline bint mark(Source rows, const Indexer* indexer, char* labels, Py_ssize_t count, const char* item) noexcept nogil:
+cdef inline bint mark(
+    Source rows, const Indexer* indexer, char* labels, Py_ssize_t count, const char* item
+) noexcept nogil:
     """The reverse of `pick`: write an item where each label points. False leaves some of them unwritten."""
     cdef uint64_t end = plain_end(indexer)
     if indexer.format.width == 8:

@@ -12,11 +12,17 @@ cdef enum Outcome:
 cdef enum:
     BAD_BYTE = 255  # so one-byte positions can mark the missing on an axis of up to 254
 
+cdef int64_t NAN_INDEX = -INT64_MAX - 1  # no other float becomes this
+
 cdef struct Rule:
     Mode mode
     bint wrap_negative
     bint ignores
     int64_t ignore
+    const int64_t* ignored  # if not NULL, all the indices that are ignored, in order, where `ignore` will not do
+    int64_t ignored_count
+    bint ignores_nan
+    int64_t first_ignored  # the least that is not negative
     const int64_t* table
     int64_t table_size
     int64_t low
@@ -35,8 +41,8 @@ cdef struct Indexer:
     const uint8_t* byte_table  # if not NULL, the position for each one-byte index
 
 
-cdef int read_rule(Rule* rule, source) except -1:
-    """`source` must outlive `rule`."""
+cdef object read_rule(Rule* rule, source):
+    """`source` and the result must outlive `rule`."""
     rule.mode = <Mode><int>("raise", "fill", "clip", "wrap").index(source.mode)
     rule.wrap_negative = source.wrap_negative
     rule.ignores = source.ignore is not None
@@ -44,7 +50,14 @@ cdef int read_rule(Rule* rule, source) except -1:
     rule.table, rule.table_size, rule.low = NULL, 0, source.low
     if source.table is not None:
         rule.table, rule.table_size = <int64_t*>(<cnp.ndarray?>source.table).data, len(source.table)
-    return 0
+    listed = sorted([*source.also, *[source.ignore] * rule.ignores])
+    rule.first_ignored = min([index for index in listed if index >= 0], default=INT64_MAX)
+    rule.ignored, rule.ignored_count, rule.ignores_nan = NULL, len(listed), source.ignores_missing
+    if not (source.also or source.ignores_missing or (rule.ignores and rule.mode > FILL)):
+        return None
+    cdef cnp.ndarray ignored = np.array([*listed, 0], np.int64)
+    rule.ignored, rule.ignores = <int64_t*>ignored.data, False
+    return ignored
 
 
 cdef inline Format format_of(cnp.ndarray array) noexcept:
@@ -56,8 +69,7 @@ cdef inline Format format_of(cnp.ndarray array) noexcept:
 cdef inline void set_indexer(Indexer* indexer, const Rule* rule, cnp.ndarray indices, int64_t size) noexcept:
     indexer.rule, indexer.format, indexer.size, indexer.byte_table = rule, format_of(indices), size, NULL
     indexer.plain = 0 if rule.table != NULL else min(size, 2) if indexer.format.kind == c"b" else size
-    if rule.ignores and rule.ignore >= 0:
-        indexer.plain = min(indexer.plain, rule.ignore)
+    indexer.plain = min(indexer.plain, rule.first_ignored)
 
 
 cdef inline void swap_bytes(lane_t* lanes, Py_ssize_t count) noexcept nogil:
@@ -98,6 +110,7 @@ cdef bint copy_as(const number_t* start, position_t* to, Py_ssize_t count, const
     cdef number_t seen = 0
     cdef double value
     cdef bint whole = True
+    cdef int64_t far = <int64_t>1 << 62
     if number_t is float or number_t is double:
         if position_t is uint8_t:
             return False
@@ -107,6 +120,8 @@ cdef bint copy_as(const number_t* start, position_t* to, Py_ssize_t count, const
                 if -2.0**62 < value < 2.0**62:
                     positions[j] = <int64_t>value
                     whole &= positions[j] == value
+                elif value != value:
+                    positions[j] = NAN_INDEX
                 else:
                     positions[j] = 2**62 if value > 0 else -2**62
                     whole &= value - value == 0
@@ -119,7 +134,8 @@ cdef bint copy_as(const number_t* start, position_t* to, Py_ssize_t count, const
         if position_t is int64_t and number_t is uint64_t:
             for j in range(count if seen > <uint64_t>INT64_MAX else 0):
                 if positions[j] < 0 and indexer.rule.mode == WRAP and indexer.size:
-                    positions[j] = <uint64_t>positions[j] % <uint64_t>indexer.size
+                    far -= far % indexer.size  # so it stays clear of any index that is ignored
+                    positions[j] = <uint64_t>positions[j] % <uint64_t>indexer.size + far
                 elif positions[j] < 0:
                     positions[j] = INT64_MAX
         return sizeof(position_t) > 1 or <uint64_t>seen < 256
@@ -209,6 +225,28 @@ cdef Outcome apply_rule(const Indexer* indexer, int64_t* start, Py_ssize_t count
     return SOME_BAD if signs < 0 else SOME_MISSING if missing else ALL_FOUND
 
 
+cdef Outcome apply_rule_around_ignored(
+    const Indexer* indexer, int64_t[::1] positions, uint8_t[::1] aside
+) noexcept nogil:
+    cdef const int64_t* found
+    cdef Py_ssize_t j, half, left
+    cdef int64_t value, signs = 0, missing = 0
+    cdef bint nans = indexer.rule.ignores_nan and indexer.format.kind == c"f", bools = indexer.format.kind == c"b"
+    for j in range(positions.shape[0]):
+        value = <int64_t>(positions[j] != 0) if bools else positions[j]
+        found, left = indexer.rule.ignored, indexer.rule.ignored_count
+        while left > 1:
+            half = left // 2
+            found, left = found + (half if found[half] <= value else 0), left - half
+        aside[j] = (left & (found[0] == value)) | (nans & (value == NAN_INDEX))
+    apply_rule(indexer, &positions[0], positions.shape[0])
+    for j in range(positions.shape[0]):
+        positions[j] = indexer.size if aside[j] else positions[j]
+        missing |= <int64_t>(positions[j] == indexer.size)
+        signs |= positions[j]
+    return SOME_BAD if signs < 0 else SOME_MISSING if missing else ALL_FOUND
+
+
 cdef inline char* load_indices(
     const Indexer* indexer, const Walk* walk, const Tile* tile, int number, Py_ssize_t count, Scratch* scratch
 ) noexcept nogil:
@@ -221,7 +259,9 @@ cdef Outcome resolve(const Indexer* indexer, char* indices, Py_ssize_t count, Sc
         return SOME_BAD
     if all_below(view(scratch.positions, count), indexer.plain):
         return ALL_FOUND
-    return apply_rule(indexer, scratch.positions, count)
+    if indexer.rule.ignored == NULL:
+        return apply_rule(indexer, scratch.positions, count)
+    return apply_rule_around_ignored(indexer, view(scratch.positions, count), view(scratch.byte_positions, count))
 
 
 cdef Outcome resolve_bytes(const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch) noexcept nogil:

@@ -24,6 +24,11 @@ cdef enum:
     RECENT = 16
 
 
+cdef enum Given:
+    # The labels of an encoding. An alphabet takes no integers but an array's, and nothing else takes text.
+    ARRAY, INTEGERS, TEXT
+
+
 cdef struct Options:
     # Borrowed from the caller's arguments: building a tuple of them costs a fifth of a small call.
     PyObject** values
@@ -177,10 +182,10 @@ cdef cnp.dtype UINT8 = cnp.PyArray_DescrFromType(cnp.NPY_UINT8)
 
 
 cdef cnp.ndarray short_text(text):
-    """The codes of a little ASCII text, or of a few bytes; else None."""
+    """The codes of a little ASCII, as text or bytes; else None."""
     cdef cnp.npy_intp size = len(text)
     cdef bint zeroed
-    if size > limits.small or (type(text) is str and not text.isascii()):
+    if size > limits.small or not text.isascii():
         return None
     cdef bytes encoded = (<str>text).encode("ascii") if type(text) is str else text
     cdef cnp.ndarray codes = memory.new_array(1, &size, UINT8, &zeroed)
@@ -306,11 +311,11 @@ cdef enter_gather(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
 
 cdef bint is_direct(plan) except -1:
     """Whether an array of integers can go straight to the kernel."""
-    looked_up = plan.classes is None or plan.rule.table is not None
+    looked_up = plan.classes is None or (plan.rule.table is not None and plan.length is None)
     return looked_up and plan.depth is not None and not plan.sparse and runs(plan)
 
 
-cdef inline quick_one_hot(plans, cnp.ndarray labels, bint is_text, out, Options options):
+cdef inline quick_one_hot(plans, cnp.ndarray labels, Given given, out, Options options):
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef cnp.ndarray result
     cdef int axis
@@ -327,9 +332,9 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, bint is_text, out, Options 
         made = OneHotSpec(plan) if is_direct(plan) else None
         recent = remember(recent_encodings, as_tuple(options), dtype, 0, labels.ndim)
         recent.spec, recent.depth, recent.integers_only = made, plan.depth or 0, plan.classes is not None
-        recent.takes_text = plan.classes is not None and plan.classes.is_alphabet
+        recent.takes_text = plan.classes is not None and plan.classes.alphabet is not None
     cdef bint readable = is_readable(labels) and (cnp.PyArray_ISINTEGER(labels) or not recent.integers_only)
-    if recent.spec is None or not readable or (is_text and not recent.takes_text):
+    if recent.spec is None or not readable or given == (INTEGERS if recent.takes_text else TEXT):
         return None
 
     cdef OneHotSpec spec = <OneHotSpec>recent.spec
@@ -353,7 +358,8 @@ cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     indices, out = <object>arguments[2], <object>arguments[3]
     cdef bint is_text = type(indices) is str or type(indices) is bytes
     cdef cnp.ndarray labels = short_text(indices) if is_text else plain_indices(indices)
-    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, is_text, out, options)
+    cdef Given given = TEXT if is_text else ARRAY if labels is indices else INTEGERS
+    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, given, out, options)
     return (<object>arguments[1])(indices, out, as_tuple(options)) if result is None else result
 
 

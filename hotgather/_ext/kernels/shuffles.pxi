@@ -8,6 +8,7 @@ cdef enum:
     WINDOW = 32
     GROUP_BYTES = 256
     MAX_SHUFFLES = TABLE // (WINDOW + 8)
+    PAGE = 4096  # the smallest that any system has
     NOTHING = 0x80  # in a mask
 
 cdef struct Place:
@@ -60,7 +61,9 @@ cdef void add_shuffle(Shuffles* plan, const int64_t* offsets, Py_ssize_t count, 
     plan.count += 1
 
 
-cdef void shuffle_rows(const Shuffles* given, char* to, const char* source, Py_ssize_t rows, bint stream) noexcept nogil:
+cdef void shuffle_rows(
+    const Shuffles* given, char* to, const char* source, Py_ssize_t rows, bint stream
+) noexcept nogil:
     """It touches nothing past the end of these rows, which may be the array's or another thread's."""
     cdef Shuffles plan = given[0]
     cdef Py_ssize_t j, readable = (rows - 1) * plan.pitch + plan.extent, writable = rows * plan.row_bytes

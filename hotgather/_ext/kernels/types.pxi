@@ -47,6 +47,8 @@ from hotgather._ext.scratch cimport (
     return_scratch,
 )
 
+import numpy as np
+
 from hotgather._ext.cpu import cache_sizes
 
 cdef extern from *:

@@ -14,7 +14,9 @@ cdef int runs(plan) except -1:
         return items.type.__name__ == "bfloat16" if items.isbuiltin == 2 else items.itemsize <= 8
     # Objects need reference counts, and `StringDType` points into an arena. Past 2**53, C could not compare a float
     # label with `ignore_index` exactly.
-    return not items.hasobject and (type(plan) is FillPlan or abs(plan.rule.ignore or 0) < 2**53)
+    if items.hasobject or type(plan) is FillPlan:
+        return not items.hasobject
+    return all([-2**53 < index < 2**53 for index in (plan.rule.ignore or 0, *plan.rule.also)])
 
 
 def is_usable_for(plan, *inputs):

@@ -1,158 +1,219 @@
-"""Labels that are not class numbers: which column each one gets."""
+"""The `classes` argument. How it is written decides what a label is: a character, a colour, or any one value."""
 
 import reprlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import repeat
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from hotgather._rules.arguments import as_count
-from hotgather._rules.arrays import as_labels
-from hotgather._rules.bounds import Rule, first_bad
-from hotgather._rules.chunks import boxes
-from hotgather._rules.errors import not_whole
-from hotgather._rules.labels.text import as_words, character_codes
+from hotgather._rules.arrays import exact_array
+from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.labels.alphabets import Alphabet, as_letters
+from hotgather._rules.labels.keys import IGNORED, UNKNOWN, Keys, Time, is_missing, key_of, kind_of
 from hotgather._rules.memo import Frozen, Memo
-from hotgather._rules.types import Array, DType, number_kind
+from hotgather._rules.types import Array
 
-Label = int | str
-
-# Labels within this span are looked up in a table, inside the kernel. It covers every one- and two-byte label.
+# Integers within this span are looked up in a table, inside the kernel. It covers every one- and two-byte label.
 _TABLE_SPAN = 2**17
-# The columns that `Classes` gives to labels that it looks up itself.
-_UNKNOWN, _IGNORED = -1, -2
+_BYTES_PER_CLASS = 400  # in all its dicts and tables, apart from its text
+_KEPT_BYTES, _KEPT_COUNT = 64 * 2**20, 128
+_OWN_KEYS = {str, bytes, int, bool}
+_SEVERAL = (list, tuple, set, frozenset, range, np.ndarray)
 
 
 class Classes(Frozen):
-    """The column of each label. The labels are all ints or all strings."""
+    """The column of each label, by its key."""
 
-    def __init__(self, labels: Iterable[Any], columns: Iterable[Any] | None = None) -> None:
-        names = [_as_label(label, "each class") for label in labels]
-        numbers = range(len(names)) if columns is None else [as_count(n, "a class's column") for n in columns]
-        self.columns: dict[Label, int] = {}
-        for name, number in zip(names, numbers, strict=True):
-            if name in self.columns:
-                raise ValueError(f"class {name!r} is listed twice")
-            self.columns[name] = number
-        if not names:
+    def __init__(
+        self, labels: list[Any], columns: Iterable[Any] | None = None, alphabet: Alphabet | None = None
+    ) -> None:
+        types = set(map(type, labels))
+        self.alphabet, self.is_mapping, self.channels = alphabet, columns is not None, _channels(labels, types)
+        if self.channels:
+            keys: list[Any] = [None if is_missing(label) else tuple(map(int, label)) for label in labels]
+        else:
+            keys = labels if types <= _OWN_KEYS else list(map(key_of, labels))
+        numbers = range(len(keys)) if columns is None else [as_count(n, "a class's column") for n in columns]
+        try:
+            self.columns: dict[Any, int] = dict(zip(keys, numbers, strict=True))
+        except TypeError as error:
+            raise TypeError(f"each class must be hashable, or a colour of integers: {error}") from None
+        if len(self.columns) < len(keys):
+            seen: set[Any] = set()
+            raise ValueError(f"class {next(key for key in keys if key in seen or seen.add(key))!r} is listed twice")  # type: ignore[func-returns-value]
+        if not keys:
             raise ValueError("classes is empty")
-        if len(set(map(type, names))) > 1:
-            raise TypeError("classes must be all integers or all strings, not a mix")
+
         self.depth = max(numbers) + 1
-        self.is_text = isinstance(names[0], str)
-        self.is_alphabet = all(isinstance(name, str) and len(name) == 1 for name in names)
-        self._table, self._low = self._make_table()
+        self.types = set(map(type, keys)) - {type(None)}
+        samples = keys if Time in self.types else dict(zip(map(type, keys), keys, strict=True)).values()
+        self.kinds = {"numbers"} if self.channels else {kind_of(key) for key in samples if key is not None}
+        self.are_integers = self.types <= {int, bool} or bool(self.channels)
+        self.table, self.low = self._make_table()
+        text = sum(len(key) for key in keys if isinstance(key, str | bytes)) if "text" in self.kinds else 0
+        self.nbytes = _BYTES_PER_CLASS * len(keys) + 8 * text + (0 if self.table is None else self.table.nbytes)
+        self._made: dict[Any, Any] = {}
 
     def __str__(self) -> str:
-        return reprlib.repr(list(self.columns))
+        return reprlib.repr(list(islice(self.columns, 7)))
 
     def _make_table(self) -> tuple[Array | None, int]:
-        if self.is_text and not self.is_alphabet:
+        if self.alphabet is None and (self.channels or not self.are_integers or None in self.columns):
             return None, 0
-        codes = [_code(label) for label in self.columns]
+        codes = list(self.columns if self.alphabet is None else map(ord, self.columns))
         # A table from zero serves byte labels with no subtraction.
         low, high = (0 if 0 <= min(codes) < 2**16 else min(codes)), max(codes)
         if high - low >= _TABLE_SPAN or max(-low, high) >= 2**62:
             return None, 0
-        table = np.full(high - low + 2, _UNKNOWN, np.int64)
-        table[np.array(codes) - low] = list(self.columns.values())
+        table = np.full(high - low + 2, UNKNOWN, np.int64)
+        table[np.array(codes, np.int64) - low] = list(self.columns.values())
         return table, low
 
-    def rule(self, mode: str, ignore_index: Any) -> Rule:
-        """The rule for the array that `prepare` gives."""
-        ignore = None if ignore_index is None else self.as_written(_as_label(ignore_index, "ignore_index"))
-        if ignore is not None and isinstance(ignore, str) != self.is_text:
-            raise TypeError(f"ignore_index={ignore_index!r} is not the same kind of label as the classes {self}")
-        if self.is_alphabet and isinstance(ignore, str) and len(ignore) != 1:
-            raise ValueError(f"ignore_index must be one character, as the classes are, not {ignore!r}")
-        if self._table is None:
-            return Rule(mode, ignore=None if ignore is None else _IGNORED)
-        return Rule(mode, ignore=None if ignore is None else _code(ignore), table=self._table, low=self._low)
+    def ignored(self, ignore_index: Any) -> tuple[Any, ...]:
+        """The keys that give the fill value in any mode. None stands for missing labels, and a character is its code."""
+        if isinstance(ignore_index, tuple) and tuple in self.types and not self.channels:
+            ignore_index = [ignore_index]
+        given = several(ignore_index)
+        if self.channels and given and all(isinstance(number, int | np.integer) for number in given):
+            given = [given]
+        keys = list(map(self._ignored_key, given))
+        if self.alphabet is not None:
+            keys += map(ord, self.alphabet._cases(self.alphabet.unknown))
+        return tuple(keys)
 
-    def as_written(self, label: Any) -> Any:
-        """A label from `prepare` in the form that the classes have."""
-        if isinstance(label, bytes):
-            return label.decode("latin-1")
-        return chr(label) if self.is_alphabet and isinstance(label, int) and 0 <= label < 0x110000 else label
+    def _ignored_key(self, label: Any) -> Any:
+        if is_missing(label):
+            return None
+        if self.channels:
+            if not isinstance(label, _SEVERAL) or _channels([tuple(label)], {tuple}) != self.channels:
+                raise TypeError(f"ignore_index must be colours of {self.channels} integers, not {label!r}")
+            return tuple(map(int, label))
+        key = key_of(label)
+        if self.alphabet is not None and isinstance(key, str | bytes | int):
+            if not isinstance(key, int) and len(key) != 1:
+                raise ValueError(f"ignore_index must be one character, as the classes are, not {label!r}")
+            return key if isinstance(key, int) else ord(key)
+        if kind_of(key) not in self.kinds:
+            raise TypeError(f"ignore_index={label!r} is not the same kind of label as the classes {self}")
+        return key
 
-    def prepare(self, value: Any, ignore_index: Any) -> tuple[Array, Array]:
-        """The numbers that a back end reads, and the labels that they stand for."""
-        read = character_codes if self.is_alphabet else as_words if self.is_text else as_labels
-        labels = read(value)
-        if self._table is not None:
-            return labels, labels
-        columns = self._by_key
-        if ignore_index is not None:
-            ignored = self.as_written(_as_label(ignore_index, "ignore_index"))
-            columns = columns | dict.fromkeys(self._keys(ignored), _IGNORED)
-        return _look_up(labels, columns, np.min_scalar_type(-self.depth - 1)), labels
+    def keys(self, ignored: tuple[Any, ...]) -> Keys:
+        """What a look-up needs, with these keys ignored."""
+        return self._once(("keys", *ignored), lambda: Keys(self._with_ignored(ignored), self.depth))  # type: ignore[no-any-return]
 
-    def _keys(self, label: Label) -> list[Any]:
-        """The forms in which an array can hold a label."""
-        if self.is_alphabet or isinstance(label, int):
-            return [_code(label)]
-        as_bytes = [label.encode("latin-1")] if max(label, default="") <= "\xff" else []
-        return [label, *as_bytes, label.encode("utf-8", "surrogatepass")]
+    def _with_ignored(self, ignored: tuple[Any, ...]) -> dict[Any, int]:
+        columns = self.columns if self.alphabet is None else {ord(key): n for key, n in self.columns.items()}
+        return columns | dict.fromkeys(ignored, IGNORED) if ignored else columns
+
+    def labels_with(self, missing: Any) -> Array:
+        """The label of each column, and then `missing`, which also stands for the columns that have none."""
+
+        def make() -> Array:
+            labels = [*(self.first_labels.get(column, missing) for column in range(self.depth)), missing]
+            if not self.channels:
+                return exact_array(labels)
+            colours = exact_array(
+                [
+                    n
+                    for label in labels
+                    for n in np.broadcast_to(np.array(missing if label is None else label, object), self.channels)
+                ]
+            )
+            is_narrow = colours.dtype.kind == "i" and 0 <= colours.min() <= colours.max() < 256
+            return colours.astype(np.uint8 if is_narrow else colours.dtype).reshape(-1, self.channels)
+
+        return self._once(("labels", type(missing), repr(missing)), make)  # type: ignore[no-any-return]
+
+    def _once(self, key: Any, make: Any) -> Any:
+        if (made := self._made.get(key)) is None:
+            if len(self._made) >= 4:
+                self._made.clear()
+            made = self._made[key] = make()
+        return made
 
     @cached_property
-    def _by_key(self) -> dict[Any, int]:
-        return {key: column for label, column in self.columns.items() for key in self._keys(label)}
-
-    def first_labels(self) -> dict[int, Label]:
+    def first_labels(self) -> dict[int, Any]:
         """The first label of each column."""
-        return {column: label for label, column in reversed(self.columns.items())}
+        return {column: shown(key) for key, column in reversed(self.columns.items())}
+
+    @cached_property
+    def names(self) -> Array:
+        """A name for each column: the first of the labels that share it, or None."""
+        return exact_array(list(map(self.first_labels.get, range(self.depth))))
+
+    def column_of(self, name: Any) -> int | None:
+        key = key_of(name)
+        return (
+            self.keys(()).of_objects.get(key)
+            if self.alphabet is None
+            else self.columns.get(as_letters(key) if isinstance(key, bytes) else key)
+        )
+
+    def as_argument(self) -> Any:
+        """A new `classes` that means the same."""
+        if self.alphabet is not None:
+            return self.alphabet
+        labels = list(map(shown, self.columns))
+        return dict(zip(labels, self.columns.values(), strict=True)) if self.is_mapping else labels
 
 
-known_classes = Memo(Classes)
+def shown(key: Any) -> Any:
+    return key.shown if isinstance(key, Time) else key
+
+
+def several(ignore_index: Any) -> list[Any]:
+    """One label or several, as a list."""
+    if isinstance(ignore_index, np.ndarray):
+        return list(np.atleast_1d(ignore_index))
+    return [] if ignore_index is None else list(ignore_index) if isinstance(ignore_index, _SEVERAL) else [ignore_index]
+
+
+def _channels(labels: list[Any], types: set[type]) -> int:
+    """The length of the classes, if they are integer tuples of one length; else 0."""
+    kinds = types - {type(None)}
+    if not kinds or not all(issubclass(kind, tuple | list | np.ndarray) for kind in kinds):
+        return 0
+    colours = [label for label in labels if label is not None]
+    are_integers = all(isinstance(number, int | np.integer) for colour in colours for number in colour)
+    return len(colours[0]) if are_integers and len(set(map(len, colours))) == 1 else 0
+
+
+def _from_letters(letters: str | bytes | Alphabet) -> Classes:
+    alphabet = letters if isinstance(letters, Alphabet) else Alphabet(letters)
+    return Classes(list(alphabet._columns), alphabet._columns.values(), alphabet)
+
+
+alphabets = Memo(_from_letters)
+_kept: dict[Any, Classes] = {}  # the oldest first
 
 
 def parse_classes(classes: Any) -> Classes:
     """The `classes` argument, as an object that equal arguments share."""
-    if isinstance(classes, str):
-        return known_classes(classes)
-    if isinstance(classes, bytes | bytearray):
-        return known_classes(classes.decode("latin-1"))
-    if isinstance(classes, Mapping):
-        return known_classes(tuple(classes.keys()), tuple(classes.values()))
+    keep_dynamo_out()
+    if isinstance(classes, str | bytes | bytearray | Alphabet):
+        return alphabets(classes)
     if isinstance(classes, set | frozenset) or not isinstance(classes, Iterable):
         raise TypeError(f"classes must be a sequence, a string or a mapping, not {type(classes).__name__}")
-    return known_classes(tuple(classes.tolist() if hasattr(classes, "tolist") else classes))
+    labels, columns = _listed(classes), tuple(classes.values()) if isinstance(classes, Mapping) else None
+    types = set(map(type, labels))
+    if types == {list}:
+        labels, types = list(map(tuple, labels)), {tuple}
+    # Other equal values, such as 1 and True or two spellings of one instant, would decode as each other.
+    is_exact = types in ({str}, {bytes}, {int}, {str, type(None)}) or (types == {tuple} and _channels(labels, types))
+    if not is_exact or (columns is not None and set(map(type, columns)) != {int}):
+        return Classes(labels, columns)
+    key = tuple(labels), columns
+    _kept[key] = parsed = _kept.pop(key, None) or Classes(labels, columns)
+    while len(_kept) > _KEPT_COUNT or sum(each.nbytes for each in list(_kept.values())) > _KEPT_BYTES:
+        _kept.pop(next(iter(list(_kept)), None), None)
+    return parsed
 
 
-def _look_up(labels: Array, columns: dict[Any, int], dtype: DType) -> Array:
-    """The column of each label, for classes that fit no table."""
-    if number_kind(labels.dtype) == "float" and (position := first_bad(labels, 0, Rule("fill"))) is not None:
-        raise not_whole(labels.item(position), position)
-    found = np.empty(labels.shape, dtype)
-    kind: Any = {"i": int, "u": int, "U": str, "S": bytes}.get(labels.dtype.kind)
-    listed: list[Any] = sorted(key for key in columns if type(key) is kind) if labels.size > len(columns) else []
-    keys = np.array(listed)
-    # A search is quicker than a dict, where NumPy can hold the keys and compare them exactly.
-    if listed and keys.tolist() == listed and np.result_type(keys, labels).kind in "iuUS":
-        numbers = np.array([columns[key] for key in listed], dtype)
-        for box in boxes(labels.shape):
-            nearest = keys.searchsorted(labels[box])
-            known = keys.take(nearest, mode="clip") == labels[box]
-            found[box] = np.where(known, numbers.take(nearest, mode="clip"), _UNKNOWN)
-        return found
-    for box in boxes(labels.shape):
-        chunk = labels[(*box, ...)]
-        each = map(columns.get, chunk.ravel().tolist(), repeat(_UNKNOWN))
-        found[box] = np.fromiter(each, dtype, chunk.size).reshape(chunk.shape)
-    return found
-
-
-def _as_label(label: Any, name: str) -> Label:
-    if isinstance(label, str):
-        return str.__str__(label)
-    if isinstance(label, bytes):
-        return label.decode("latin-1")
-    if isinstance(label, int | np.integer | np.bool_) or (isinstance(label, float | np.floating) and label % 1 == 0):
-        return int(label)
-    raise TypeError(f"{name} must be an integer or a string, not {label!r}")
-
-
-def _code(label: Label) -> int:
-    return ord(label) if isinstance(label, str) else label
+def _listed(classes: Any) -> list[Any]:
+    if isinstance(classes, np.ndarray) and classes.dtype.kind in "mM":
+        return list(classes)  # `tolist` gives ints for fine units
+    convert = next((name for name in ("to_pylist", "tolist", "to_list") if hasattr(classes, name)), None)
+    return list(classes if convert is None else getattr(classes, convert)())

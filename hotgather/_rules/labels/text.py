@@ -1,62 +1,104 @@
-"""Text labels as arrays: whole words, or the codes of single characters."""
+"""Strings as sequences of character codes, for an alphabet."""
 
 from typing import Any
 
 import numpy as np
 
-from hotgather._rules.arrays import as_array, as_labels
+from hotgather._rules.labels.alphabets import Alphabet
+from hotgather._rules.labels.forms import Labels, Part, Rows, offsets_of
+from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.types import Array
 
 
-def as_words(value: Any) -> Array:
-    """Whole strings as labels. Lists stay objects, or NumPy would turn a None or a 1 into text."""
-    labels = as_array(value, "indices")
-    if labels.size and labels.dtype.kind not in "SUTO":
-        raise TypeError(f"the classes are strings, but the labels have dtype {labels.dtype}")
-    return labels if hasattr(value, "dtype") or labels.dtype.kind == "S" else np.array(value, dtype=object)
+def characters(labels: Labels, alphabet: Alphabet, length: Any, multi: bool) -> tuple[Labels, Array | None]:
+    """Labels whose one part is an array of codes, and a mask of the padding among them."""
+    only = labels.parts[0].values if len(labels.parts) == 1 and labels.parts[0].nulls is None else None
+    # Bytes meet text as UTF-8, which differs from their own values only past ASCII.
+    as_bytes = alphabet._is_bytes or max(alphabet._columns) < "\x80"
+    if isinstance(only, np.ndarray) and labels.rows is None and (only.dtype.kind != "S" or as_bytes):
+        codes = _array_codes(labels.arranged(only), length)
+        if codes is not None and (length is None or length in ("longest", *codes.shape[-1:])):
+            return Labels(codes.shape, [Part(codes)]), None
+        if codes is not None and codes.ndim:
+            counts = np.full(codes.shape[:-1], codes.shape[-1]).ravel()
+            return _padded(codes.shape[:-1], codes.ravel(), counts, None, length)
 
+    strings, nulls = labels.tolist(), None
+    if not all(issubclass(kind, str | bytes | bytearray) for kind in set(map(type, strings))):
+        nulls = np.fromiter(map(is_missing, strings), bool, len(strings))
+        strings = ["" if null else _checked(string) for string, null in zip(strings, nulls, strict=True)]
+    if set(map(type, strings)) - {str}:
+        encoding = "latin-1" if as_bytes else "utf-8"
+        strings = [text if isinstance(text, str) else text.decode(encoding, "replace") for text in strings]
+    codes, counts = _codes("".join(strings)), np.fromiter(map(len, strings), np.int64, len(strings))
+    longest, shortest = counts.max(initial=0), (counts if nulls is None else counts[~nulls]).min(initial=2**62)
 
-def character_codes(value: Any) -> Array:
-    """The code of each character. A string adds an axis, except that one-character items of a list are labels."""
-    if isinstance(value, bytes | bytearray):
-        return np.frombuffer(value, np.uint8)
-    if isinstance(value, str):
-        if value.isascii():
-            return np.frombuffer(value.encode(), np.uint8)
-        return np.frombuffer(value.encode("utf-32-le", "surrogatepass"), "<u4")
-    if isinstance(value, list | tuple) and value and all(isinstance(row, str | bytes) for row in value):
-        return _joined_codes(list(value), (len(value),))
-
-    labels = as_array(value, "indices")
-    if labels.dtype.kind in "OT" or (labels.dtype.kind in "SU" and not isinstance(value, np.ndarray)):
-        return _joined_codes(np.array(value, dtype=object).ravel().tolist(), labels.shape)
-    if labels.dtype.kind not in "SU":
-        if labels.size and labels.dtype.kind not in "iu":
-            raise TypeError(f"the classes are characters, but the labels have dtype {labels.dtype}")
-        return as_labels(value)
-    code = np.dtype("u1" if labels.dtype.kind == "S" else labels.dtype.byteorder + "u4")
-    if labels.itemsize == code.itemsize:
-        return labels.view(code)
-    codes = labels[..., np.newaxis].view(code)
-    if codes.size and not codes[..., -1].all():  # NumPy pads short strings with zeros
-        return _joined_codes(labels.ravel().tolist(), labels.shape)
-    return codes
-
-
-def _joined_codes(strings: list[Any], shape: tuple[int, ...]) -> Array:
-    lengths = {len(string) if isinstance(string, str | bytes) else -1 for string in strings}
-    if lengths & {-1, 0} and lengths != {0} and max(lengths) <= 1:
-        # Single labels, some of them missing or empty: -1 is no character's code.
-        codes = [ord(string) if isinstance(string, str | bytes) and string else -1 for string in strings]
-        return np.array(codes, np.int32).reshape(shape)
-    if -1 in lengths:
-        raise TypeError("the classes are characters, but the labels mix strings with other objects")
-    if len(lengths) > 1:
-        raise ValueError(
-            f"every class is one character, so each string is a sequence of labels, and these are ragged: their "
-            f"lengths run from {min(lengths)} to {max(lengths)}. Pad them; or, if a longer string is one label, "
-            "list it in classes"
+    if length is not None:
+        return _padded(labels.shape, codes, counts, nulls, length)
+    is_bare = labels.shape == () and nulls is None
+    if labels.rows is not None and longest > 1:
+        raise TypeError(
+            "each item lists strings of several characters, but the classes are an alphabet: list the classes"
         )
-    length = max(lengths, default=1)
-    text = "".join(string if isinstance(string, str) else string.decode("latin-1") for string in strings)
-    return character_codes(text).reshape(shape if length == 1 else (*shape, length))
+    if not is_bare and (longest == 1 or (longest == 0 and (shortest != 0 or nulls is not None or labels.rows))):
+        singles = np.zeros(len(counts), codes.dtype)
+        singles[counts == 1] = codes
+        shape = labels.shape if labels.rows is None else (-1,)
+        part = Part(singles.reshape(shape), None if counts.all() else (counts == 0).reshape(shape))
+        return Labels(labels.shape, [part], labels.rows), None
+    if multi and not is_bare:
+        return Labels(labels.shape, [Part(codes)], Rows(offsets_of(counts), nulls)), None
+    if shortest < longest:
+        raise ValueError(
+            f"the classes are an alphabet, so each string is a sequence, and these are ragged: their lengths run from "
+            f'{shortest} to {longest}. Pass length="longest" to pad them; or, if a string is one label, list the classes'
+        )
+    return _padded(labels.shape, codes, counts, nulls, "longest")
+
+
+def _array_codes(array: Array, length: Any) -> Array | None:
+    """A view of an array as codes, where its strings fill its width."""
+    if array.dtype.kind in "iu":
+        return array
+    if array.dtype.kind not in "SU" or not array.itemsize:
+        return None
+    code = np.dtype("u1" if array.dtype.kind == "S" else array.dtype.byteorder + "u4")
+    codes = array[..., np.newaxis].view(code)
+    if not codes[..., -1].all():  # NumPy pads short strings with zeros
+        return None
+    return codes[..., 0] if codes.shape[-1] == 1 and length is None else codes
+
+
+def _checked(string: Any) -> Any:
+    if not isinstance(string, str | bytes | bytearray):
+        raise TypeError(
+            f"the classes are an alphabet, but a label is the {type(string).__name__} {string!r:.40}: pass `str(...)` of "
+            "a sequence, or a NumPy array of character codes"
+        )
+    return string
+
+
+def _codes(text: str) -> Array:
+    if text.isascii():
+        return np.frombuffer(text.encode(), np.uint8)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _padded(shape: Any, codes: Array, counts: Array, nulls: Array | None, length: Any) -> tuple[Labels, Array | None]:
+    """A missing sequence is a missing label at each position."""
+    longest = int(counts.max(initial=0))
+    width = longest if length == "longest" else length
+    if longest > width:
+        position = tuple(map(int, np.unravel_index(int((counts > width).argmax()), shape)))
+        where = f" at position {position}" if position else ""
+        raise ValueError(f"the sequence{where} has {counts[counts > width][0]} characters, more than length={width}")
+    shape = (*shape, width)
+    if (counts == width).all():
+        return Labels(shape, [Part(codes.reshape(shape))]), None
+    padding = np.arange(width) >= counts[:, np.newaxis]
+    filled = np.zeros(padding.shape, codes.dtype)
+    filled[~padding] = codes
+    if nulls is None:
+        return Labels(shape, [Part(filled.reshape(shape))]), padding.reshape(shape)
+    absent = nulls.repeat(width).reshape(shape)
+    return Labels(shape, [Part(filled.reshape(shape), absent)]), padding.reshape(shape) & ~absent

@@ -1,0 +1,47 @@
+"""The columns of pandas objects as plain arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hotgather._rules.errors import OutOfRangeError
+from hotgather._rules.types import Array, Shape
+
+# Stands in for a missing index. It is outside every axis, even counted from the end.
+_NO_INDEX = -(2**63)
+
+
+def columns_of(array: Any) -> list[Any]:
+    return [column for _, column in array.items()] if array.ndim == 2 else [array]
+
+
+def by_column(read: Callable[[Any], Array], array: Any) -> Array:
+    """`read` for one column, or the same for each column of a DataFrame, side by side."""
+    if array.ndim == 1:
+        return read(array)
+    columns = list(map(read, columns_of(array)))
+    if not columns:
+        return np.empty(array.shape, np.int64)
+    # To find one dtype for uint64 and a signed integer, NumPy would round them to floats.
+    is_mixed = any(c.dtype == np.uint64 for c in columns) and any(c.dtype.kind == "i" for c in columns)
+    return np.stack(columns, 1, dtype=object if is_mixed else None)
+
+
+def plain(column: Any) -> Array:
+    """A column of indices, where a missing one is out of range."""
+    missing = np.asarray(pd.isna(column))
+    if not missing.any():
+        return np.asarray(column)
+    present = np.asarray(getattr(column, "array", column)[~missing])
+    if present.size and present.dtype.kind not in "iuO":
+        return np.asarray(column)  # which the core refuses
+    values = np.full(len(column), _NO_INDEX, np.int64 if np.can_cast(present.dtype, np.int64) else object)
+    values[~missing] = present
+    return values
+
+
+def missing_index(array: Any, position: Shape) -> OutOfRangeError:
+    value = array.iat[position] if array.ndim == 2 else getattr(array, "array", array)[position[0]]
+    return OutOfRangeError.about(value, "the index", position, 'is missing. Pass mode="fill" to accept it.')

@@ -1,0 +1,216 @@
+"""Any labels as the numbers that an encoding kernel reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hotgather._operations import backends
+from hotgather._rules.bounds import Rule, first_bad
+from hotgather._rules.errors import not_whole
+from hotgather._rules.labels.classes import Classes, several
+from hotgather._rules.labels.forms import Coded, Labels, Part, Text
+from hotgather._rules.labels.intake import as_label_numbers, as_labels
+from hotgather._rules.labels.keys import IGNORED, UNKNOWN, Keys, is_missing, key_of, kind_of
+from hotgather._rules.labels.text import characters
+from hotgather._rules.plans import OneHotOptions, as_length
+from hotgather._rules.types import Array, number_kind
+
+
+@dataclass(frozen=True)
+class Numbered:
+    labels: Labels  # as the user wrote them, for errors; of a string, the codes of its characters
+    numbers: Array  # in their shape, or flat where they have rows
+    # If they have been looked up, so that each is a column, UNKNOWN or IGNORED: which of those a missing label is.
+    missing_column: int | None = None
+
+
+def numbered(value: Any, options: OneHotOptions) -> Numbered:
+    classes, padding = options.classes, None
+    length = as_length(options)
+    labels = as_labels(value, classes, options.multi)
+    if classes is None:
+        return Numbered(labels, as_label_numbers(labels))
+    if classes.alphabet is not None:
+        # Only an array holds character codes.
+        if _has_integers(labels) and (isinstance(value, Labels) or not _is_or_lists_arrays(value)):
+            raise TypeError(
+                "the classes are an alphabet, but the labels are integers: pass character codes as an array"
+            )
+        labels, padding = characters(labels, classes.alphabet, length, options.multi)
+    elif isinstance(value, str) and len(value) > 1 and _are_characters(classes):
+        raise TypeError(
+            f"{value!r:.40} is one label, and no class is so long. For a sequence, pass the classes as a str"
+        )
+
+    if classes.table is not None and padding is None and len(labels.parts) == 1 and labels.parts[0].nulls is None:
+        values = labels.parts[0].values
+        if isinstance(values, np.ndarray) and number_kind(values.dtype) in ("int", "bool", "float"):
+            return Numbered(labels, labels.arranged(values))
+    keys = classes.keys(classes.ignored(options.ignore_index))
+    if classes.channels:
+        return _colours(labels, classes, keys)
+    columns = _columns(labels, classes, keys)
+    if classes.are_integers and classes.types and columns.size and columns.min() < 0:
+        _refuse_fractions(labels)
+    if padding is not None:
+        np.putmask(columns, padding, IGNORED)
+    return Numbered(labels, columns, keys.missing)
+
+
+def by_category(labels: Labels, options: OneHotOptions) -> tuple[Numbered, OneHotOptions]:
+    """For labels whose parts share categories, which are then the classes: their columns, and the options for those."""
+    parts = [part.values for part in labels.parts if isinstance(part.values, Coded)]
+    codes = parts[0].codes if len(parts) == 1 else np.concatenate([part.codes for part in parts])
+    categories, ignored = parts[0].categories, [key_of(label) for label in several(options.ignore_index)]
+    if ignored:
+        keys, found = Keys(dict.fromkeys(ignored, IGNORED), 0), np.full(categories.size + 1, UNKNOWN, np.int8)
+        found[:-1], found[-1] = _part_columns(categories, None, keys), keys.missing
+        columns = np.where(found == IGNORED, IGNORED, np.arange(len(found), dtype=np.min_scalar_type(-2 - len(found))))
+        columns[-1] = keys.missing
+        codes = columns.take(codes)
+    ignore = None if options.ignore_index is None else IGNORED
+    return Numbered(labels, labels.arranged(codes), IGNORED if None in ignored else UNKNOWN), options._replace(
+        depth=categories.size, ignore_index=ignore
+    )
+
+
+def _has_integers(labels: Labels) -> bool:
+    return any(
+        isinstance(part.values, np.ndarray) and part.values.dtype.kind in "iu" and part.size for part in labels.parts
+    )
+
+
+def _is_or_lists_arrays(value: Any) -> bool:
+    while isinstance(value, list | tuple):
+        value = value[0]
+    return bool(np.ndim(value)) or isinstance(value, np.ndarray)
+
+
+def _are_characters(classes: Classes) -> bool:
+    return all(key is None or (isinstance(key, str | bytes) and len(key) == 1) for key in classes.columns)
+
+
+def _refuse_fractions(labels: Labels) -> None:
+    """Among integer classes a fraction is no unknown label, but a mistake."""
+    if all(getattr(part.values, "dtype", np.dtype(object)).kind in "biu" for part in labels.parts):
+        return
+    try:
+        numbers = as_label_numbers(labels)
+    except TypeError:
+        return  # such as Decimal, which only equality can judge
+    if (position := first_bad(numbers, 0, Rule("fill"))) is not None:
+        raise not_whole(numbers.item(position), position)
+
+
+def _columns(labels: Labels, classes: Classes, keys: Keys) -> Array:
+    parts = [_part_columns(part, classes, keys) for part in labels.parts] or [np.empty(0, keys.dtype)]
+    return labels.arranged(parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+
+def _part_columns(part: Part, classes: Classes | None, keys: Keys) -> Array:
+    """Flat. With `classes`, labels of another kind than theirs are refused."""
+    values, nulls = part
+    if isinstance(values, Coded):
+        values = values.trimmed()
+        found = np.append(_part_columns(values.categories, classes, keys), keys.dtype.type(keys.missing))
+        columns: Array = found.take(values.codes)
+    elif isinstance(values, Text):
+        columns = _look_up(keys, values)
+        _check_kind("text", "text", classes, nulls if len(values) else np.ones(1, bool))
+    elif isinstance(values, list) or values.dtype.kind == "O":
+        columns = _object_columns(values if isinstance(values, list) else values.reshape(-1), classes, keys)
+    else:
+        columns = _array_columns(values.reshape(-1), None if nulls is None else nulls.reshape(-1), classes, keys)
+    if nulls is not None:
+        np.putmask(columns, nulls.reshape(-1), keys.missing)
+    return columns
+
+
+def _array_columns(values: Array, nulls: Array | None, classes: Classes | None, keys: Keys) -> Array:
+    dtype = values.dtype
+    if dtype.kind in "SU":
+        _check_kind("text", dtype, classes, None if values.size else np.ones(1, bool))
+        return _look_up(keys, values.astype(dtype.newbyteorder("="), copy=False))
+    if dtype.kind not in "biufmM" or dtype.isbuiltin == 2 or dtype.itemsize > 8:
+        return _object_columns(Part(values, nulls).tolist(), classes, keys)
+    if dtype.kind == "M" and np.datetime_data(dtype)[0] in ("Y", "M", "generic"):
+        values = values.astype("M8[D]")
+    absent = values != values if dtype.kind in "fmM" else np.zeros(min(values.size, 1), bool)
+    absent = absent if nulls is None else absent | nulls
+    kind = {"M": "dates", "m": "durations"}.get(dtype.kind, "numbers")
+    _check_kind(kind, dtype, None if classes and classes.alphabet else classes, absent)
+    columns = _look_up(keys, _comparable(values)[:, np.newaxis])
+    if dtype.kind in "fmM":
+        np.putmask(columns, absent, keys.missing)
+    return columns
+
+
+def _look_up(keys: Keys, values: Any) -> Array:
+    return (backends.kernels if keys.dtype.itemsize <= 4 else backends.fallback).look_up(keys, values)
+
+
+def _comparable(values: Array) -> Array:
+    """Native, and with one pattern of bits for each value."""
+    if values.dtype.kind in "bf":
+        return values != 0 if values.dtype.kind == "b" else values + values.dtype.type(0)  # -0.0 becomes 0.0
+    return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+
+def _object_columns(items: Any, classes: Classes | None, keys: Keys) -> Array:
+    """The quick look-up finds the usual forms. What it leaves is missing, unknown, of another form, or wrong."""
+    columns = _look_up(keys, items)
+    if not len(columns) or columns.min() >= 0:
+        return columns
+    left = np.flatnonzero(columns == UNKNOWN)
+    labels = items[left].tolist() if isinstance(items, np.ndarray) else [items[at] for at in left.tolist()]
+    if (classes is None or "text" in classes.kinds) and set(map(type, labels)) <= {str, bytes}:
+        return columns
+    distinct = dict(zip(map(id, labels), labels, strict=True))
+    found = {identity: _column_of(label, classes, keys) for identity, label in distinct.items()}
+    columns[left] = list(map(found.__getitem__, map(id, labels)))
+    return columns
+
+
+def _column_of(label: Any, classes: Classes | None, keys: Keys) -> int:
+    if is_missing(label):
+        return keys.missing
+    key = key_of(np.asarray(label)[()] if hasattr(label, "__array__") and not np.ndim(label) else label)
+    if key is None:
+        return keys.missing
+    is_nested = isinstance(key, list | set | np.ndarray) or (
+        isinstance(key, tuple) and classes and tuple not in classes.types
+    )
+    if is_nested:
+        raise TypeError(f"a label is the {type(label).__name__} {label!r:.40}: for several labels a row, use multi_hot")
+    _check_kind(kind_of(key), f"{type(label).__name__}, such as {label!r:.40}", classes, None)
+    return keys.of_objects.get(key, UNKNOWN)
+
+
+def _check_kind(kind: str, shown: Any, classes: Classes | None, absent: Array | None) -> None:
+    """Labels that are all missing have no kind, whatever dtype they were given."""
+    if classes is not None and classes.kinds and kind not in classes.kinds and (absent is None or not absent.all()):
+        theirs = " and ".join(sorted(classes.kinds)).replace("text", "strings")
+        raise TypeError(f"the classes are {theirs}, but the labels are {kind if shown == kind else f'{kind}: {shown}'}")
+
+
+def _colours(labels: Labels, classes: Classes, keys: Keys) -> Numbered:
+    try:
+        pixels = as_label_numbers(labels)
+    except TypeError as error:
+        raise TypeError(f"the classes are colours, so {str(error).partition('. ')[0]}") from None
+    if not pixels.size and pixels.shape[-1:] != (classes.channels,):
+        pixels = pixels.reshape(*pixels.shape, classes.channels)
+    if pixels.shape[-1:] != (classes.channels,):
+        raise ValueError(
+            f"the classes are colours of {classes.channels} channels, so that must be the last size of the labels, "
+            f"whose shape is {pixels.shape}"
+        )
+    rows = pixels.reshape(-1, classes.channels)
+    if rows.dtype.kind == "O" or rows.dtype.isbuiltin == 2 or rows.itemsize > 8:
+        columns = _look_up(keys, list(map(tuple, rows.tolist())))
+    else:
+        columns = _look_up(keys, _comparable(rows))
+    if rows.dtype.kind not in "biu":
+        np.putmask(columns, (rows != rows).any(axis=1), keys.missing)
+    return Numbered(Labels(pixels.shape, [Part(pixels)]), columns.reshape(pixels.shape[:-1]), keys.missing)

@@ -1,0 +1,157 @@
+"""The few forms that any container of labels takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from hotgather._rules.types import Array, Shape
+
+_INLINE = 12  # the longest string that a view holds itself
+
+
+@dataclass(frozen=True)
+class Text:
+    """Strings in Arrow's buffers: between offsets into one of them, or as views of 16 bytes into several."""
+
+    places: Array  # one more offset than there are strings; or for each view, four int32
+    buffers: Sequence[Array]
+    is_bytes: bool
+
+    def __len__(self) -> int:
+        return len(self.places) - (self.places.ndim == 1)
+
+    def __getitem__(self, cut: slice) -> "Text":
+        return replace(self, places=self.places[cut.start : cut.stop + (self.places.ndim == 1)])
+
+    def tolist(self) -> list[Any]:
+        if self.places.ndim == 1:
+            first, data = int(self.places[0]), self.buffers[0][self.places[0] : self.places[-1]].tobytes()
+            items = [data[start:end] for start, end in pairwise((self.places - first).tolist())]
+        else:
+            sources, own = [buffer.data for buffer in self.buffers], self.places.tobytes()
+            items = [
+                own[16 * row + 4 : 16 * row + 4 + size] if size <= _INLINE else bytes(sources[source][at : at + size])
+                for row, (size, _, source, at) in enumerate(self.places.tolist())
+            ]
+        return items if self.is_bytes else [item.decode(errors="surrogateescape") for item in items]
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Positions among categories, where -1 is a missing label."""
+
+    codes: Array
+    categories: "Part"
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, cut: slice) -> "Coded":
+        return Coded(self.codes[cut], self.categories)
+
+    def trimmed(self) -> "Coded":
+        """The same labels with no more categories than rows, so that a row costs the same among any number."""
+        if len(self.categories.values) <= 8 * len(self.codes):
+            return self
+        used, codes = np.unique(self.codes, return_inverse=True)
+        items = [None if code < 0 else self.categories.item(code) for code in used.tolist()]
+        return Coded(codes, Part(objects(items)))
+
+
+# An array holds numbers, times, NumPy's text or objects, and a list objects.
+Values: TypeAlias = Array | list[Any] | Text | Coded
+
+
+class Part(NamedTuple):
+    """Labels of one form. Only an array may have several axes, and only as the sole part."""
+
+    values: Values
+    nulls: Array | None = None
+
+    def cut(self, start: int, stop: int) -> "Part":
+        return Part(self.values[start:stop], None if self.nulls is None else self.nulls[start:stop])
+
+    def tolist(self) -> list[Any]:
+        values = self.values
+        if isinstance(values, Coded):
+            values = values.trimmed()
+            items: list[Any] = objects([*values.categories.tolist(), None])[values.codes].tolist()
+        elif isinstance(values, np.ndarray):
+            items = list(values.flat) if values.dtype.kind in "mM" else values.ravel().tolist()
+        else:
+            items = values if isinstance(values, list) else values.tolist()
+        if self.nulls is None:
+            return items
+        return [None if null else item for item, null in zip(items, self.nulls.ravel().tolist(), strict=True)]
+
+    def item(self, at: int) -> Any:
+        if not isinstance(self.values, np.ndarray):
+            return self.cut(at, at + 1).tolist()[0]
+        return Part(
+            self.values.flat[at : at + 1], None if self.nulls is None else self.nulls.flat[at : at + 1]
+        ).tolist()[0]
+
+    @property
+    def size(self) -> int:
+        return self.values.size if isinstance(self.values, np.ndarray) else len(self.values)
+
+
+class Rows(NamedTuple):
+    """Where each item's labels start, with one more offset for the end; and which items are missing altogether."""
+
+    offsets: Array
+    nulls: Array | None = None
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Parts that lie end to end. With `rows`, `shape` is that of the items, and each has any number of labels."""
+
+    shape: Shape
+    parts: Sequence[Part]
+    rows: Rows | None = None
+    order: Any = "C"  # "F" for the columns of a table
+
+    def arranged(self, flat: Array) -> Array:
+        """One value for each label, in the labels' shape."""
+        return flat.reshape(self.shape, order=self.order) if self.rows is None else flat.reshape(-1)
+
+    def tolist(self) -> list[Any]:
+        """Flat, and in C order."""
+        items = self.parts[0].tolist() if len(self.parts) == 1 else [x for part in self.parts for x in part.tolist()]
+        return items if self.order == "C" else self.arranged(objects(items)).ravel().tolist()
+
+    def item(self, position: Shape) -> Any:
+        if self.rows is None:
+            at = int(np.ravel_multi_index(position, self.shape, order=self.order)) if self.shape else 0
+        else:
+            row = int(np.ravel_multi_index(position[:-1], self.shape)) if self.shape else 0
+            if self.rows.nulls is not None and self.rows.nulls[row]:
+                return None
+            at = int(self.rows.offsets[row]) + position[-1]
+        for part in self.parts:
+            if at < part.size:
+                break
+            at -= part.size
+        return part.item(at)
+
+
+def joined_columns(shape: Shape, columns: Sequence[Labels]) -> Labels:
+    """The columns of a table, side by side."""
+    if any(column.rows is not None or len(column.shape) > 1 for column in columns):
+        raise TypeError("a column of the table holds lists, where labels belong: pass that column alone to multi_hot")
+    return Labels(shape, [part for column in columns for part in column.parts], order="F")
+
+
+def objects(items: Sequence[Any]) -> Array:
+    """A flat array of exactly these items. `np.array` would go into tuples, and pad text to the longest."""
+    return np.fromiter(items, object, len(items))
+
+
+def offsets_of(counts: Any) -> Array:
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets

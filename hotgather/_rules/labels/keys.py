@@ -1,0 +1,144 @@
+"""Which labels are the same, which are missing, and the forms in which a back end looks them up."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from hotgather._rules.types import Array, DType
+
+# What a look-up gives for a label that has no column.
+UNKNOWN, IGNORED = -1, -2
+
+# The attoseconds in each unit of time that has a fixed length.
+_DAY = 86_400 * 10**18
+_TICKS = {"W": 7 * _DAY, "D": _DAY, "h": _DAY // 24, "m": 60 * 10**18}
+_TICKS |= {unit: 1000 ** (6 - power) for power, unit in enumerate(["s", "ms", "us", "ns", "ps", "fs", "as"])}
+_KINDS: dict[str, Any] = {
+    "text": str | bytes,
+    "dates": date | np.datetime64,
+    "durations": timedelta | np.timedelta64,
+    "numbers": Number | np.bool_,
+}
+
+
+@dataclass(frozen=True)
+class Time:
+    """A date or duration, whatever its type and unit. Python's, NumPy's and pandas's do not hash alike."""
+
+    kind: str
+    attoseconds: int
+    shown: Any = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        return repr(self.shown)
+
+
+def is_missing(label: Any) -> bool:
+    """None, NaN, NaT or `pd.NA`."""
+    if isinstance(label, Number | date | np.generic):
+        return bool(label != label)
+    return label is None or type(label).__name__ == "NAType"
+
+
+def kind_of(key: Any) -> str:
+    if isinstance(key, Time):
+        return key.kind
+    return next((kind for kind, types in _KINDS.items() if isinstance(key, types)), "objects")
+
+
+def key_of(label: Any) -> Any:
+    """The one form of all the labels that equal this one. That of a missing label is None."""
+    if isinstance(label, str):
+        return str.__str__(label)
+    if is_missing(label):
+        return None
+    if isinstance(label, date | timedelta | np.datetime64 | np.timedelta64):
+        return _time_key(label)
+    if isinstance(label, np.generic):
+        label = label.item()
+    return int(label) if isinstance(label, float | np.longdouble) and label.is_integer() else label
+
+
+def _time_key(label: Any) -> Time:
+    kind = kind_of(label)
+    if isinstance(label, datetime) and label.utcoffset() is not None:
+        kind, value = "dates with a time zone", label.astimezone(UTC).replace(tzinfo=None)
+    else:
+        value = label
+    value = getattr(value, "asm8", value)  # with pandas's nanoseconds
+    value = np.datetime64(value) if isinstance(value, date) else np.timedelta64(value) if kind == "durations" else value
+    if kind != "durations" and np.datetime_data(value.dtype)[0] in "YM":
+        value = value.astype("M8[D]")
+    return Time(kind, int(value.astype(np.int64)) * _tick(value.dtype), label)
+
+
+def _tick(dtype: DType) -> int:
+    unit, count = np.datetime_data(dtype)
+    if unit not in _TICKS:
+        raise TypeError(f"labels of dtype {dtype} have no fixed length: give them a unit of weeks or less")
+    return _TICKS[unit] * count
+
+
+def utc_instants(times: Array) -> list[Time]:
+    return [Time("dates with a time zone", key.attoseconds, key.shown) for key in map(key_of, times) if key]
+
+
+class Keys:
+    """The column of each key, in the forms that back ends read. Each form is made when it is first needed."""
+
+    def __init__(self, columns: dict[Any, int], depth: int) -> None:
+        self.columns, self.missing = columns, columns.get(None, UNKNOWN)
+        self.dtype = np.dtype(np.int8 if depth < 128 else np.int32 if depth < 2**31 else np.int64)
+        self.tables: dict[Hashable, Any] = {}  # the back ends' own
+
+    @cached_property
+    def of_objects(self) -> dict[Any, int]:
+        """Text and bytes meet as UTF-8, but each finds its own kind first."""
+        return {**self.of_bytes, **self.of_text, **self.columns} if self.of_bytes else self.columns
+
+    @cached_property
+    def of_bytes(self) -> dict[bytes, int]:
+        encoded = {key.encode(errors="surrogatepass"): n for key, n in self.columns.items() if type(key) is str}
+        return encoded | {key: column for key, column in self.columns.items() if type(key) is bytes}
+
+    @cached_property
+    def of_text(self) -> dict[str, int]:
+        decoded = {key.decode(errors="surrogateescape"): n for key, n in self.columns.items() if type(key) is bytes}
+        return decoded | {key: column for key, column in self.columns.items() if type(key) is str}
+
+    def of_numpy_text(self, kind: str) -> dict[Any, int]:
+        """For an array of kind "S" or "U", whose items lose the zeros at their ends."""
+        columns: dict[Any, int] = self.of_bytes if kind == "S" else self.of_text
+        zero = b"\0" if kind == "S" else "\0"
+        stripped = {key.rstrip(zero): column for key, column in columns.items() if key.endswith(zero)}
+        return stripped | columns if stripped else columns
+
+    def of_dtype(self, dtype: DType, channels: int) -> tuple[Array, Array]:
+        """The keys that a native dtype of numbers or times holds exactly, each as a row of it; and their columns."""
+        if dtype.kind in "mM":
+            kind, tick = "dates" if dtype.kind == "M" else "durations", _tick(dtype)
+            times = (key for key in self.columns if kind_of(key) == kind and key.attoseconds % tick == 0)
+            pairs = [((key.attoseconds // tick,), self.columns[key]) for key in times]
+        else:
+            rows = ((key if isinstance(key, tuple) else (key,), column) for key, column in self.columns.items())
+            pairs = [(row, n) for row, n in rows if len(row) == channels and all(isinstance(x, Number) for x in row)]
+        held = np.dtype(np.int64) if dtype.kind in "mM" else np.dtype(np.uint8) if dtype.kind == "b" else dtype
+        limits: Any = np.finfo(held) if held.kind == "f" else np.iinfo(held)
+        low, high = np.array([limits.min, limits.max], held).tolist()
+        pairs = [
+            (row, n)
+            for row, n in pairs
+            if all(x.imag == 0 and (low <= x.real <= high or _is_infinite(x, held)) for x in row)
+        ]
+        keys = np.array([[x.real for x in row] for row, _ in pairs], held).reshape(len(pairs), channels)
+        exact = [tuple(key) == row for key, (row, _) in zip(keys.tolist(), pairs, strict=True)]
+        return keys[exact], np.array([column for _, column in pairs], self.dtype)[exact]
+
+
+def _is_infinite(number: Any, dtype: DType) -> bool:
+    return dtype.kind == "f" and abs(number) == np.inf
