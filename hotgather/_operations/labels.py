@@ -147,7 +147,9 @@ def _array_columns(values: Array, nulls: Array | None, classes: Classes | None, 
 
 
 def _look_up(keys: Keys, values: Any) -> Array:
-    return (backends.kernels if keys.dtype.itemsize <= 4 else backends.fallback).look_up(keys, values)
+    backend = backends.kernels if keys.dtype.itemsize <= 4 else backends.fallback
+    columns: Array = backend.look_up(keys, values)
+    return columns
 
 
 def _comparable(values: Array) -> Array:

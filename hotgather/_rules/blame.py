@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,7 @@ def bad_label(labels: Array | Labels, position: Shape | None, depth: int, plan: 
     if position is None:
         return OutOfRangeError(_CHANGED)
     classes = plan.classes
+    value: Any
     if classes is not None and classes.channels:
         value = tuple(labels.item((*position, channel)) for channel in range(classes.channels))
         value = None if any(map(is_missing, value)) else value

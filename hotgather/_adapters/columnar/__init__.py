@@ -51,7 +51,8 @@ class ColumnarAdapter(LabelledAdapter, Columns):
             coded = self.with_own_categories(labels)
             if coded is not None:
                 given, options = by_category(arrow_labels(coded), options)
-                names = list(map(str, given.labels.parts[0].values.categories.tolist()))
+                values: Any = given.labels.parts[0].values
+                names = list(map(str, values.categories.tolist()))
         if not isinstance(given, Numbered):
             given = numbered(given, options)
         ndim = len(given.labels.shape) + 1 if given.labels.rows else given.numbers.ndim + (not options.multi)

@@ -1,6 +1,7 @@
 """The `classes` argument. How it is written decides what a label is: a character, a colour, or any one value."""
 
 import reprlib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import islice
@@ -42,8 +43,7 @@ class Classes(Frozen):
         except TypeError as error:
             raise TypeError(f"each class must be hashable, or a colour of integers: {error}") from None
         if len(self.columns) < len(keys):
-            seen: set[Any] = set()
-            raise ValueError(f"class {next(key for key in keys if key in seen or seen.add(key))!r} is listed twice")  # type: ignore[func-returns-value]
+            raise ValueError(f"class {Counter(keys).most_common(1)[0][0]!r} is listed twice")
         if not keys:
             raise ValueError("classes is empty")
 
@@ -73,7 +73,7 @@ class Classes(Frozen):
         return table, low
 
     def ignored(self, ignore_index: Any) -> tuple[Any, ...]:
-        """The keys that give the fill value in any mode. None stands for missing labels, and a character is its code."""
+        """The keys that give the fill value in any mode. None stands for missing labels; a character is its code."""
         if isinstance(ignore_index, tuple) and tuple in self.types and not self.channels:
             ignore_index = [ignore_index]
         given = several(ignore_index)

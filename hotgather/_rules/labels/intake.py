@@ -31,10 +31,15 @@ def as_labels(value: Any, classes: Classes | None, multi: bool) -> Labels:
             return Labels((), [Part([value])])
         if not _is_array(value):
             raise TypeError(
-                f"indices is a {type(value).__name__}, which is no container of labels that hotgather knows: pass a list, an array or a str"
+                f"indices is a {type(value).__name__}, which is no container of labels that hotgather knows: "
+                "pass a list, an array or a str"
             )
         array = as_array(value, "indices")
         value = Labels(array.shape, [Part(array)])
+    return _with_lists_read(value, nesting, multi)
+
+
+def _with_lists_read(value: Labels, nesting: "_Nesting", multi: bool) -> Labels:
     if value.rows is not None and not multi:
         return _rectangular(value, nesting)
     # Only `multi_hot` and colours give a meaning to the lists in a column of objects.
@@ -83,7 +88,7 @@ class _Nesting:
         return None if is_rounded or array.dtype.kind in "OSU" else Labels(array.shape, [Part(array)])
 
     def flattened(self, shape: Shape, items: list[Any]) -> Labels:
-        while self.is_container(first := next((item for item in items if not is_missing(item)), None)):
+        while self.is_container(first := _first_present(items)):
             nulls = None
             if not all(issubclass(kind, self.containers) for kind in set(map(type, items))):
                 nulls = np.fromiter(map(is_missing, items), bool, len(items))
@@ -91,7 +96,7 @@ class _Nesting:
                 items = [blank if null else self._as_list(item) for item, null in zip(items, nulls, strict=True)]
             counts = np.fromiter(map(len, items), np.int64, len(items))
             items = items[0] if len(items) == 1 and type(items[0]) is list else list(chain.from_iterable(items))
-            if self.ragged and shape and not self.is_container(next((x for x in items if not is_missing(x)), None)):
+            if self.ragged and shape and not self.is_container(_first_present(items)):
                 return Labels(shape, [Part(items)], Rows(offsets_of(counts), nulls))
             if counts.min() != counts.max() or len(shape) > 64:
                 raise ValueError("indices is ragged: its rows must all have the same length")
@@ -103,11 +108,16 @@ class _Nesting:
             raise (TypeError if not self.are_numbers else ValueError)(
                 f"indices is ragged: it mixes lists with labels such as {item!r}"
             )
-        return item if isinstance(item, self.containers) else _as_items(as_array(item, "indices"))
+        return item if isinstance(item, self.containers) else _as_items(item)
 
 
-def _as_items(array: Array) -> list[Any]:
-    return list(array) if array.dtype.kind in "mM" else array.tolist()  # type: ignore[no-any-return]
+def _first_present(items: list[Any]) -> Any:
+    return next((item for item in items if not is_missing(item)), None)
+
+
+def _as_items(row: Any) -> Any:
+    array = as_array(row, "indices")
+    return list(array) if array.dtype.kind in "mM" else array.tolist()
 
 
 def _rectangular(labels: Labels, nesting: _Nesting) -> Labels:

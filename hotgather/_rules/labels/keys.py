@@ -65,11 +65,9 @@ def key_of(label: Any) -> Any:
 
 
 def _time_key(label: Any) -> Time:
-    kind = kind_of(label)
+    kind, value = kind_of(label), label
     if isinstance(label, datetime) and label.utcoffset() is not None:
         kind, value = "dates with a time zone", label.astimezone(UTC).replace(tzinfo=None)
-    else:
-        value = label
     value = getattr(value, "asm8", value)  # with pandas's nanoseconds
     value = np.datetime64(value) if isinstance(value, date) else np.timedelta64(value) if kind == "durations" else value
     if kind != "durations" and np.datetime_data(value.dtype)[0] in "YM":

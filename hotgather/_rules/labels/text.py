@@ -50,8 +50,9 @@ def characters(labels: Labels, alphabet: Alphabet, length: Any, multi: bool) -> 
         return Labels(labels.shape, [Part(codes)], Rows(offsets_of(counts), nulls)), None
     if shortest < longest:
         raise ValueError(
-            f"the classes are an alphabet, so each string is a sequence, and these are ragged: their lengths run from "
-            f'{shortest} to {longest}. Pass length="longest" to pad them; or, if a string is one label, list the classes'
+            "the classes are an alphabet, so each string is a sequence, and these are ragged: their lengths run from "
+            f'{shortest} to {longest}. Pass length="longest" to pad them; or, if a string is one label, list the '
+            "classes"
         )
     return _padded(labels.shape, codes, counts, nulls, "longest")
 
@@ -72,8 +73,8 @@ def _array_codes(array: Array, length: Any) -> Array | None:
 def _checked(string: Any) -> Any:
     if not isinstance(string, str | bytes | bytearray):
         raise TypeError(
-            f"the classes are an alphabet, but a label is the {type(string).__name__} {string!r:.40}: pass `str(...)` of "
-            "a sequence, or a NumPy array of character codes"
+            f"the classes are an alphabet, but a label is the {type(string).__name__} {string!r:.40}: pass "
+            "`str(...)` of a sequence, or a NumPy array of character codes"
         )
     return string
 
