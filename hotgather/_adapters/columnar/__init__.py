@@ -13,7 +13,7 @@ from hotgather._adapters.sources import sources, stand_in
 from hotgather._operations import backends
 from hotgather._operations.labels import Numbered, by_category, numbered
 from hotgather._rules.labels.arrow import arrow_labels
-from hotgather._rules.labels.forms import joined_columns
+from hotgather._rules.labels.forms import Labels, Part, joined_columns, objects
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.out import as_out, delivered
 from hotgather._rules.outline import GatherOutline, outline_gather
@@ -70,8 +70,14 @@ class ColumnarAdapter(LabelledAdapter, Columns):
         by_library = (
             backends.kernels is backends.fallback and options.classes is not None and not options.classes.alphabet
         )
-        columns = [arrow_labels(self.factorized(column) if by_library else column) for column in self.columns(array)]
+        columns = [self._column(self.factorized(column) if by_library else column) for column in self.columns(array)]
         return columns[0] if self.names(array) is None else joined_columns(array.shape, columns)
+
+    def _column(self, column: Any) -> Labels:
+        try:
+            return arrow_labels(column)
+        except TypeError:  # such as decimals and times of day, which are Python's objects or nothing
+            return Labels((len(column),), [Part(objects(self.to_list(column)))])
 
     def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
         picks = bare_indices(indices, options)

@@ -83,6 +83,8 @@ def arrow_labels(column: Any) -> Labels:
 
 def _chunks(column: Any) -> Iterator[tuple[Any, Any, Any]]:
     """The schema, the array and their owner, for each chunk."""
+    if getattr(column, "num_chunks", None) == 0:  # an empty chunk still has the type's shape
+        column = column.combine_chunks()
     if hasattr(column, "__arrow_c_array__"):
         capsules = column.__arrow_c_array__()
         schema = _Schema.from_address(_address_in(capsules[0], b"arrow_schema"))

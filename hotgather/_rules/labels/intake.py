@@ -117,6 +117,9 @@ def _first_present(items: list[Any]) -> Any:
 
 def _as_items(row: Any) -> Any:
     array = as_array(row, "indices")
+    listed = getattr(row, "to_pylist", None) or getattr(row, "to_list", None)
+    if listed and array.dtype.kind == "f":  # integers with a null have been rounded
+        return listed()
     return list(array) if array.dtype.kind in "mM" else array.tolist()
 
 
@@ -151,9 +154,10 @@ def _numbers(part: Part) -> Array:
     elif isinstance(values, list) or (isinstance(values, np.ndarray) and values.dtype.kind == "O"):
         return _exact(part.tolist())
     elif isinstance(values, Text) or number_kind(values.dtype) not in ("int", "bool", "float"):
-        if nulls is None or not nulls.all():
+        is_empty_text = isinstance(values, Text) and not len(values)
+        if not is_empty_text and (nulls is None or not nulls.all()):
             raise _not_numbers("text" if isinstance(values, Text) else values.dtype)
-        values = np.zeros(nulls.shape)
+        values = np.zeros(0 if nulls is None else nulls.shape)
     if nulls is None or not nulls.any():
         return values
     values = values.astype(object if values.dtype.kind == "O" or _is_wide(values[~nulls]) else np.float64)

@@ -82,8 +82,8 @@ def _tick(dtype: DType) -> int:
     return _TICKS[unit] * count
 
 
-def utc_instants(times: Array) -> list[Time]:
-    return [Time("dates with a time zone", key.attoseconds, key.shown) for key in map(key_of, times) if key]
+def utc_instants(times: Array) -> list[Time | None]:
+    return [key and Time("dates with a time zone", key.attoseconds, key.shown) for key in map(key_of, times)]
 
 
 class Keys:
