@@ -36,7 +36,7 @@ class Classes(Frozen):
         if self.channels:
             keys: list[Any] = [None if is_missing(label) else tuple(map(int, label)) for label in labels]
         else:
-            keys = labels if types <= _OWN_KEYS else list(map(key_of, labels))
+            keys = labels if types <= _OWN_KEYS else list(map(_class_key, labels))
         numbers = range(len(keys)) if columns is None else [as_count(n, "a class's column") for n in columns]
         try:
             self.columns: dict[Any, int] = dict(zip(keys, numbers, strict=True))
@@ -158,6 +158,12 @@ class Classes(Frozen):
             return self.alphabet
         labels = list(map(shown, self.columns))
         return dict(zip(labels, self.columns.values(), strict=True)) if self.is_mapping else labels
+
+
+def _class_key(label: Any) -> Any:
+    """A float stays one, so that it decodes as one, and a fraction among such classes is merely unknown."""
+    key = key_of(label)
+    return float(key) if key is not None and isinstance(label, float | np.float32 | np.float16) else key
 
 
 def shown(key: Any) -> Any:
