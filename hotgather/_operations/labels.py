@@ -38,7 +38,7 @@ def numbered(value: Any, options: OneHotOptions) -> Numbered:
                 "the classes are an alphabet, but the labels are integers: pass character codes as an array"
             )
         labels, padding = characters(labels, classes.alphabet, length, options.multi)
-    elif isinstance(value, str) and len(value) > 1 and _are_characters(classes):
+    elif isinstance(value, str | bytes) and _is_several(value) and _are_characters(classes):
         raise TypeError(
             f"{value!r:.40} is one label, and no class is so long. For a sequence, pass the classes as a str"
         )
@@ -85,6 +85,10 @@ def _is_or_lists_arrays(value: Any) -> bool:
     while isinstance(value, list | tuple):
         value = value[0]
     return bool(np.ndim(value)) or isinstance(value, np.ndarray)
+
+
+def _is_several(text: str | bytes) -> bool:
+    return len(text if isinstance(text, str) else text.decode(errors="replace")) > 1
 
 
 def _are_characters(classes: Classes) -> bool:

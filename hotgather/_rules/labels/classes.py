@@ -74,7 +74,7 @@ class Classes(Frozen):
 
     def ignored(self, ignore_index: Any) -> tuple[Any, ...]:
         """The keys that give the fill value in any mode. None stands for missing labels; a character is its code."""
-        if isinstance(ignore_index, tuple) and tuple in self.types and not self.channels:
+        if type(ignore_index) in self.types and not self.channels:
             ignore_index = [ignore_index]
         given = several(ignore_index)
         if self.channels and given and all(isinstance(number, int | np.integer) for number in given):

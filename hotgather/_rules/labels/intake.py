@@ -23,6 +23,8 @@ def as_labels(value: Any, classes: Classes | None, multi: bool) -> Labels:
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         array = as_array(value, "indices")
         return Labels(array.shape, [Part(array)])
+    if isinstance(value, bytearray):
+        value = memoryview(value) if classes is None or classes.are_integers else bytes(value)
     nesting = _Nesting(classes, multi)
     if isinstance(value, nesting.containers):
         return nesting.of_numbers(value) or nesting.flattened((), [value])
