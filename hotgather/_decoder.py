@@ -62,6 +62,8 @@ class Decoder:
     def _default(self, classes: Classes, columns: Any) -> Any:
         """The label of a row that has no class."""
         ignored = classes.ignored(self.options.ignore_index)
+        if classes.alphabet is not None:  # a code such as -1 is no character
+            ignored = tuple(key for key in ignored if key is not None and 0 <= key < 0x110000)
         if first := [key for key in ignored if key is not None][:1]:
             return shown(first[0]) if classes.alphabet is None else chr(first[0])
         if classes.alphabet is not None or classes.channels:
@@ -75,7 +77,7 @@ class Decoder:
             if missing not in classes.columns or missing is None:
                 return missing
             problem = f"{missing!r} is a class here"
-        if (columns < 0).any():
+        if (columns < 0).any() or (classes.gaps and np.isin(columns, classes.gaps).any()):
             hint = ", or give the alphabet an `unknown`" * (classes.alphabet is not None)
             raise ValueError(f"a row has no class, and {problem}: pass `missing`{hint}")
         return missing

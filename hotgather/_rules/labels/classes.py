@@ -140,6 +140,12 @@ class Classes(Frozen):
         return {column: shown(key) for key, column in reversed(self.columns.items())}
 
     @cached_property
+    def gaps(self) -> list[int]:
+        """The columns that decode as `missing`: those with no label, and among colours that of None."""
+        labels = self.first_labels
+        return [n for n in range(self.depth) if n not in labels or (self.channels and labels[n] is None)]
+
+    @cached_property
     def names(self) -> Array:
         """A name for each column: the first of the labels that share it, or None."""
         return exact_array(list(map(self.first_labels.get, range(self.depth))))
