@@ -151,6 +151,7 @@ class OneHot(Encoder):
 
         Args:
             shape: The shape of the labels. A size is an int, a name such as "batch", or None if it is unknown.
+                Colours have their channels last. With `length`, it is the shape of the array of strings.
 
         Returns:
             A tuple of sizes. That of the class axis is None if each call infers the depth.
@@ -165,8 +166,13 @@ class OneHot(Encoder):
             >>> hg.OneHot(21, axis=1).output_shape(("batch", 32, 32))
             ('batch', 21, 32, 32)
         """
-        axis = self._options.axis
-        return shapes.one_hot(shape, self.depth, -1 if isinstance(axis, str) else axis)  # a named axis goes last
+        axis, classes, length = self._options.axis, self._plan.classes, self._options.length
+        sizes = shapes.one_hot(shape, self.depth)[:-1]
+        if classes is not None and classes.channels:
+            sizes = sizes[:-1]
+        elif length is not None:
+            sizes = (*sizes, None if length == "longest" else length)
+        return shapes.one_hot(sizes, self.depth, -1 if isinstance(axis, str) else axis)  # a named axis goes last
 
     def decode(self, encoded: Any, *, missing: Any = None, join: bool = False) -> Any:
         """Return the labels of an encoding, or of scores for its classes.
