@@ -159,7 +159,7 @@ def _look_up(keys: Keys, values: Any) -> Array:
 def _comparable(values: Array) -> Array:
     """Native, and with one pattern of bits for each value."""
     if values.dtype.kind in "bf":
-        return values != 0 if values.dtype.kind == "b" else values + values.dtype.type(0)  # -0.0 becomes 0.0
+        return np.asarray(values != 0 if values.dtype.kind == "b" else values + values.dtype.type(0))  # no -0.0
     return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
