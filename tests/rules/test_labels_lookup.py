@@ -1,0 +1,113 @@
+"""The hash look-up against a dict, and what it costs in memory."""
+
+import random
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import hotgather as hg
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+
+def check(given, labels, classes):
+    wanted = {label: column for column, label in enumerate(classes)}
+    result = hg.one_hot(given, classes=classes, mode="fill", dtype=bool)
+    result = np.column_stack(result.columns) if hasattr(result, "column_names") else result
+    assert np.where(result.any(-1), result.argmax(-1), -1).tolist() == [wanted.get(label, -1) for label in labels]
+
+
+@pytest.mark.parametrize("longest", [3, 7, 8, 9, 12, 13, 16, 17, 70])
+@pytest.mark.parametrize("form", ["list", "bytes", "S", "U", "T", "string", "string_view", "large_binary"])
+def test_text(form, longest):
+    words = {"a" * size for size in range(longest + 1)}
+    words |= {word[:at] + other + word[at + 1 :] for word in words for at in range(len(word)) for other in "b\0é"}
+    words = sorted(word for word in words if form not in ("S", "U") or not word.endswith("\0"))
+    rng = random.Random(longest)
+    labels = rng.sample(words, min(len(words), 600))
+    labels = [word.encode() for word in labels] if form in ("bytes", "S", "large_binary") else labels
+    if form in ("list", "bytes"):
+        given = labels
+    elif form == "T" and not hasattr(np.dtypes, "StringDType"):
+        pytest.skip("needs NumPy 2")
+    elif len(form) == 1:
+        given = np.array(labels, form)
+    else:
+        pa = pytest.importorskip("pyarrow")
+        given = pa.array(labels, getattr(pa, form)())
+    for count in (2, len(labels) // 2):
+        check(given, labels, rng.sample(labels, count))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", ">u2", "i4", "u4", "i8", ">i8", "u8"])
+def test_wide_ids(dtype):
+    near = {sign * 2**power + step for sign in (1, -1) for power in range(0, 66) for step in (-1, 0, 1)}
+    labels = sorted(n for n in near if np.iinfo(dtype).min <= n <= np.iinfo(dtype).max)
+    classes = random.Random(0).sample(sorted(near), 200)
+    check(np.array(labels, dtype)[::-1], labels[::-1], classes)
+    check(labels, labels, classes)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", ">f8"])
+def test_floats(dtype):
+    values = np.append(np.arange(-40, 40) / 10, [-0.0, np.inf, -np.inf, 2048])
+    labels = values.astype(dtype)
+    check(labels, labels.tolist(), [*values[:80:2].tolist(), np.inf, 1e300, 2049, 10**400])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u4", "i8", "f4"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 9])
+def test_colours(channels, dtype):
+    pixels = np.random.default_rng(0).choice([0, 1, 255], (300, channels))
+    labels = list(map(tuple, pixels.tolist()))
+    classes = [*sorted(set(labels))[::2], (257,) * channels, (-1,) * channels]
+    for order in "CF":
+        check(pixels.astype(dtype, order), labels, classes)
+
+
+@pytest.mark.parametrize("kind", ["M8", "m8"])
+@pytest.mark.parametrize("theirs", ["h", "s", "ns"])
+@pytest.mark.parametrize("ours", ["m", "us", "ns"])
+def test_times_in_mixed_units(kind, ours, theirs):
+    labels = (np.arange(-4, 5) * 30).astype(f"{kind}[m]").astype(f"{kind}[{ours}]")
+    classes = np.arange(-1, 2).astype(f"{kind}[h]").astype(f"{kind}[{theirs}]")
+    for given in (labels, list(labels)):
+        assert np.array_equal(hg.one_hot(given, classes=classes, mode="fill"), labels[:, np.newaxis] == classes)
+
+
+def traced(call):
+    """The bytes that a call keeps, and its peak."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+
+def test_one_long_label_does_not_widen_the_rest():
+    labels = ["a"] * 20_000 + ["x" * 5000]
+    assert traced(lambda: hg.one_hot(labels, classes=["a", "b"], mode="fill"))[1] < 4e6
+    encoder = hg.OneHot(classes=[*map(str, range(2000)), labels[-1]])
+    assert traced(lambda: encoder.decode(encoder(["7"])))[1] < 4e6
+
+
+def test_classes_that_are_kept_are_bounded():
+    def calls():
+        for batch in range(30):
+            words = [f"{batch} {n}".ljust(100_000) for n in range(40)]
+            hg.one_hot(words[:1], classes=words)
+
+    assert traced(calls)[0] < 64e6  # of 120 MB
+
+
+@pytest.mark.parametrize("label", [str, int])
+def test_a_row_costs_no_more_than_its_result(label):
+    encoder = hg.OneHot(classes=list(map(label, range(100_000))), ignore_index=label(-5), dtype=bool)
+
+    def row():
+        assert encoder.decode(encoder([label(7)])).tolist() == [label(7)]
+
+    row()
+    assert traced(row)[1] < 4e5
