@@ -1,6 +1,6 @@
 """The benchmarks' workloads, in the groups that `compare.py` and `regress.py` take on their command lines."""
 
-from benchmarks import creating, decoding, encoding, everyday, gathering, interfaces, labels, onnx, shapes
+from benchmarks import columns, creating, decoding, encoding, everyday, gathering, interfaces, labels, onnx, shapes
 from harness.cases import Workload
 from harness.series import Costs
 
@@ -21,6 +21,7 @@ RACED = {
     "labels": _workloads(
         labels.Letters, labels.Encoder, encoding.MultiHot, decoding.FromOneHot, encoding.Sparse, creating.Fill
     ),
+    "columns": _workloads(columns.Words, columns.LookUps),
     "onnx": _workloads(onnx.Run),
     "interfaces": _workloads(interfaces.Torch, interfaces.Jax, interfaces.Xarray, interfaces.Dask, interfaces.Pandas),
 }

@@ -5,7 +5,9 @@ import statistics
 from collections.abc import Callable, Sequence
 
 from harness import peers
+from harness.columns import Column
 from harness.draws import draw_jobs
+from harness.draws.columns import draw_columns
 from harness.jobs import Job
 from harness.race import CLEAR_LEAD, Row, Settings, duration, race
 from harness.rates import floor_seconds
@@ -13,7 +15,9 @@ from harness.rates import floor_seconds
 LARGE = 2**20  # the fallback is judged on results of at least this many bytes
 
 
-def describe(job: Job) -> str:
+def describe(job: Job | Column) -> str:
+    if isinstance(job, Column):
+        return f"#{job.name} " + " ".join(f"{key}={value}" for key, value in vars(job).items() if key != "name")
     usual = Job(job.name, job.op, job.shape)
     unusual = (f"{key}={value}" for key, value in vars(job).items() if value != getattr(usual, key) and key != "rivals")
     return f"#{job.name} {job.op} {job.shape} {' '.join(unusual)}"
@@ -47,6 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=200, help="how many to draw")
+    parser.add_argument("--columns", type=int, help="how many columns to look up (default: a fifth of --jobs)")
     parser.add_argument("--only", nargs="+", metavar="NUMBER", help="run only these of the drawn jobs")
     parser.add_argument("--largest", type=float, default=1e9, help="the largest result, in bytes")
     parser.add_argument("--plain", action="store_true", help="only calls of the functions on NumPy arrays")
@@ -57,14 +62,16 @@ def main() -> None:
     arguments = parser.parse_args()
 
     jobs = draw_jobs(arguments.seed, arguments.jobs, arguments.largest, arguments.plain)
-    jobs = [job for job in jobs if not arguments.only or job.name in arguments.only]
+    count = (0 if arguments.plain else arguments.jobs // 5) if arguments.columns is None else arguments.columns
+    columns = draw_columns(arguments.seed, count, arguments.largest)
+    jobs = [job for job in [*jobs, *columns] if not arguments.only or job.name in arguments.only]
     variants = ["default", "fallback"] if arguments.fallback else ["default"]
     rows = race(jobs, Settings(arguments.seconds, arguments.seed), variants, arguments.peers.split(","))
     report("Against the fastest peer", rows, Row.ratio, arguments.show)
     report_kinds(rows)
     report_shares(rows)
 
-    large = [row for row in rows if row.job.nbytes >= LARGE and not row.job.rivals]
+    large = [row for row in rows if not row.job.rivals and row.job.nbytes >= LARGE]
     floors = {row.job: floor_seconds(row.job) for row in large}
     report("Against a plain fill or copy", large, lambda row: floors[row.job] / row.ours["default"], arguments.show)
     if arguments.fallback:

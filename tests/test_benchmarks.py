@@ -68,6 +68,36 @@ def test_numpy_does_the_drawn_jobs_as_we_do(seed):
         assert bytes_moved(job) >= job.nbytes
 
 
+def test_each_library_does_the_drawn_columns_as_we_do():
+    for library in ("pandas", "polars", "pyarrow", "scipy", "sklearn"):
+        pytest.importorskip(library)
+    from harness.columns import OTHERS, WORDS
+    from harness.draws.columns import draw_columns
+    from harness.race import checksum_of
+
+    jobs = draw_columns(0, 80, 10_000)
+    assert {job.kind for job in jobs} == {*WORDS, *OTHERS}
+    for job in jobs:
+        classes = job.data(np.random.default_rng(0))
+        ways = [way for library in ("hotgather", *job.rivals) for way in job.ways(library, classes)]
+        assert len(ways) > 1
+        assert len({checksum_of(way.call(way.wrap(0))) for way in ways}) == 1, job
+
+
+@pytest.mark.parametrize("older", [lambda pixels, **_: np.zeros((3, *pixels.shape)), lambda pixels: pixels])
+def test_a_commit_that_misreads_or_refuses_colours_is_skipped(monkeypatch, older):
+    from harness.cases import our_loop
+    from harness.columns import Column
+
+    import hotgather as hg
+
+    job = Column("colours", "colours", 10, 4)
+    our_loop.__wrapped__(job)
+    monkeypatch.setattr(hg, "one_hot", older)
+    with pytest.raises(NotImplementedError, match="cannot encode colours"):
+        our_loop.__wrapped__(job)
+
+
 @pytest.mark.parametrize(
     ("data_shape", "count", "axis", "data_bytes"),
     [

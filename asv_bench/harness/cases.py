@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import ours, peers
+from .columns import Column
 from .convert import Way
 from .jobs import Job
 from .loop import Loop
@@ -22,11 +23,11 @@ class Call(NamedTuple):
     prepare: Callable[[Any], Prepared]  # takes the module `hotgather`
 
 
-Workload = Job | Call
+Workload = Job | Column | Call
 
 
 @lru_cache(maxsize=1)
-def _arrays(job: Job) -> tuple[Any, list[Any]]:
+def _arrays(job: Job | Column) -> tuple[Any, list[Any]]:
     rng = np.random.default_rng(0)
     return job.data(rng), job.inputs(rng)
 
@@ -42,6 +43,11 @@ def our_loop(workload: Workload) -> Loop:
         if isinstance(workload, Call):
             call, argument = workload.prepare(import_module("hotgather"))
             return Loop(call, [argument])
+        if isinstance(workload, Column):
+            if not workload.is_supported():
+                raise NotImplementedError(f"this commit cannot encode {workload.kind} labels")
+            classes, inputs = _arrays(workload)
+            return _loop(workload.ways("hotgather", classes)[0], inputs)
         if workload.is_foreign and not ours.answers_in_kind(workload.interface):
             raise NotImplementedError(f"this commit takes {workload.interface} objects for plain arrays")
         data, inputs = _arrays(workload)

@@ -10,7 +10,7 @@ import multiprocessing
 import os
 import warnings
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -19,6 +19,8 @@ from typing import Any
 import numpy as np
 
 from . import ours, peers
+from .columns import Column
+from .convert import Way
 from .jobs import Job
 from .loop import Loop
 from .rates import Share, share_of_machine
@@ -45,7 +47,7 @@ class Settings:
 class Row:
     """The seconds that one job took."""
 
-    job: Job
+    job: Job | Column
     ours: dict[str, float] = field(default_factory=dict)  # by variant
     peers: dict[str, float] = field(default_factory=dict)  # by way
 
@@ -58,8 +60,10 @@ class Row:
         return self.peers[self.fastest] / self.ours[variant]
 
     def share(self) -> Share | None:
-        """Measures our share of the machine's rate, unless we have a clear lead."""
-        return share_of_machine(self.job, self.ours["default"]) if self.ratio() < CLEAR_LEAD else None
+        """Measures our share of the machine's rate, unless we have a clear lead. A look-up has no such rate."""
+        if isinstance(self.job, Column) or self.ratio() >= CLEAR_LEAD:
+            return None
+        return share_of_machine(self.job, self.ours["default"])
 
 
 def _bytes_of(result: Any) -> np.ndarray:
@@ -68,8 +72,9 @@ def _bytes_of(result: Any) -> np.ndarray:
 
 
 def checksum_of(result: Any) -> int:
-    """Libraries choose the width of a sparse result's positions, so that does not count."""
+    """Libraries choose the width of a sparse result's positions, and their order in a row, so those do not count."""
     if hasattr(result, "indptr"):
+        result = result.sorted_indices()
         return zlib.crc32(np.concatenate([result.indptr, result.indices], dtype=np.int64), checksum_of(result.data))
     return zlib.crc32(_bytes_of(result))
 
@@ -83,14 +88,20 @@ def _reading(call: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return run
 
 
-def _measure(library: str, jobs: Sequence[Job], settings: Settings) -> list[tuple[str, str, int, float]]:
+def _ways(library: str, job: Job | Column, data: Any) -> Iterable[Way]:
+    if isinstance(job, Column):
+        return job.ways(library, data)
+    return getattr(ours if library == "hotgather" else peers, library)(job, data)
+
+
+def _measure(library: str, jobs: Sequence[Job | Column], settings: Settings) -> list[tuple[str, str, int, float]]:
     """For each job and way: their names, a checksum of the result, and the seconds."""
     warnings.filterwarnings("ignore", "The given NumPy array is not writable")
     figures = []
     for job in jobs:
         rng = np.random.default_rng(settings.seed)
         data, inputs = job.data(rng), job.inputs(rng)
-        for label, call, wrap in getattr(ours if library == "hotgather" else peers, library)(job, data):
+        for label, call, wrap in _ways(library, job, data):
             arguments = [wrap(argument) for argument in inputs]
             checksum = checksum_of(call(arguments[0]))
             seconds = Loop(_reading(call) if settings.read else call, arguments).median_seconds(settings.seconds)
@@ -110,13 +121,13 @@ def in_own_process(environment: dict[str, str], function: Callable[..., Any], *a
 
 
 def race(
-    jobs: Sequence[Job], settings: Settings, variants: Sequence[str], general: Sequence[str] = peers.GENERAL
+    jobs: Sequence[Job | Column], settings: Settings, variants: Sequence[str], general: Sequence[str] = peers.GENERAL
 ) -> list[Row]:
     """Time each job in each variant and with each installed peer. Jobs that no peer entered are left out."""
     rows = {job.name: Row(job) for job in jobs}
     checksums: dict[str, int] = {}
 
-    def record(library: str, entered: Sequence[Job], variant: str | None) -> None:
+    def record(library: str, entered: Sequence[Job | Column], variant: str | None) -> None:
         figures = in_own_process(VARIANTS[variant or "default"], _measure, library, entered, settings)
         for name, label, checksum, seconds in figures:
             if checksums.setdefault(name, checksum) != checksum:
