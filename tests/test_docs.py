@@ -14,8 +14,11 @@ PAGES = [
 OPTIONAL = {
     "api.md": ["scipy", "xarray"],
     "integrations.md": ["torch", "jax", "pandas", "xarray", "dask", "threadpoolctl", "polars", "h5py"],
+    "labels.md": ["scipy"],
     "migration.md": ["torch", "jax"],
     "onnx.md": ["onnx"],
+    "genomics.py": ["torch"],
+    "tags.py": ["scipy"],
 }
 
 
@@ -32,6 +35,8 @@ def test_page(page, backend, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda script: script.name)
 def test_example(script, capsys):
+    for library in OPTIONAL.get(script.name, []):
+        pytest.importorskip(library)
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out
 
