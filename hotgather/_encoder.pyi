@@ -10,24 +10,24 @@ from hotgather._rules.types import Size, SizeLike
 from hotgather._typing import (
     Array,
     Axis,
-    Dense,
     Depth,
     DTypeOf,
-    Encoding,
-    Float32,
+    OneDense,
+    OneEncoding,
+    OneFloat32,
+    OneSparse,
+    OneTyped,
     OtherT,
     Result_co,
     RowsT,
     ScalarT,
-    Sparse,
-    Typed,
     WrapperT,
 )
 
 class OneHot(Encoder[Result_co]):
     @overload
     def __init__(
-        self: OneHot[NDArray[np.float32]], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[Float32]
+        self: OneHot[NDArray[np.float32]], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[OneFloat32]
     ) -> None: ...
     @overload
     def __init__(
@@ -36,10 +36,10 @@ class OneHot(Encoder[Result_co]):
         *,
         axis: Axis = -1,
         dtype: DTypeOf[ScalarT],
-        **options: Unpack[Typed],
+        **options: Unpack[OneTyped],
     ) -> None: ...
     @overload
-    def __init__(self: OneHot[Array], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[Dense]) -> None: ...
+    def __init__(self: OneHot[Array], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[OneDense]) -> None: ...
     @overload
     def __init__(
         self: OneHot[Literal["sparse"]],
@@ -47,11 +47,11 @@ class OneHot(Encoder[Result_co]):
         *,
         axis: Axis = -1,
         sparse: Literal[True],
-        **options: Unpack[Sparse],
+        **options: Unpack[OneSparse],
     ) -> None: ...
     @overload
     def __init__(
-        self: OneHot[object], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[Encoding]
+        self: OneHot[object], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[OneEncoding]
     ) -> None: ...
     @overload
     def decode(self, encoded: WrapperT, *, missing: object = None, join: Literal[False] = False) -> WrapperT: ...

@@ -27,6 +27,11 @@ from hotgather._typing import (
     Indices,
     LabelsT,
     Numbers,
+    OneDense,
+    OneEncoding,
+    OneFloat32,
+    OneSparse,
+    OneTyped,
     OtherT,
     OutT,
     Result_co,
@@ -43,7 +48,9 @@ from hotgather._typing import (
 )
 
 @overload
-def one_hot(indices: object, depth: Depth = None, *, axis: Axis = -1, out: OutT, **options: Unpack[Dense]) -> OutT: ...
+def one_hot(
+    indices: object, depth: Depth = None, *, axis: Axis = -1, out: OutT, **options: Unpack[OneDense]
+) -> OutT: ...
 @overload
 def one_hot(
     indices: object,
@@ -52,19 +59,19 @@ def one_hot(
     axis: Axis = -1,
     sparse: Literal[True],
     out: None = None,
-    **options: Unpack[Sparse],
+    **options: Unpack[OneSparse],
 ) -> csr_array: ...
 @overload
 def one_hot(
-    indices: Tensor[T], depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Dense]
+    indices: Tensor[T], depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[OneDense]
 ) -> T: ...
 @overload
 def one_hot(
-    indices: WrapperT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Dense]
+    indices: WrapperT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[OneDense]
 ) -> WrapperT: ...
 @overload
 def one_hot(
-    indices: LabelsT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Float32]
+    indices: LabelsT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[OneFloat32]
 ) -> NDArray[np.float32]: ...
 @overload
 def one_hot(
@@ -74,15 +81,15 @@ def one_hot(
     axis: Axis = -1,
     dtype: DTypeOf[ScalarT],
     out: None = None,
-    **options: Unpack[Typed],
+    **options: Unpack[OneTyped],
 ) -> NDArray[ScalarT]: ...
 @overload
 def one_hot(
-    indices: LabelsT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Dense]
+    indices: LabelsT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[OneDense]
 ) -> NDArray[Any]: ...
 @overload
 def one_hot(
-    indices: OtherT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[Encoding]
+    indices: OtherT, depth: Depth = None, *, axis: Axis = -1, out: None = None, **options: Unpack[OneEncoding]
 ) -> Any: ...
 @overload
 def multi_hot(indices: object, depth: Depth = None, *, out: OutT, **options: Unpack[Dense]) -> OutT: ...

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from typing_extensions import TypeVar
 
+from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.types import GatherMode, OneHotMode
 
 T = TypeVar("T")
@@ -74,7 +75,7 @@ class _Labels(TypedDict, total=False):
     wrap_negative: Flag
     ignore_index: object
     fill_value: object
-    classes: Iterable[Any] | None
+    classes: Iterable[Any] | Alphabet | None
 
 class Float32(_Labels, total=False):
     on_value: None
@@ -97,6 +98,17 @@ class Sparse(_Values, total=False):
 
 class Encoding(Sparse, total=False):
     sparse: Flag
+
+# `one_hot` and `OneHot` take each of those with two more options.
+class _Single(TypedDict, total=False):
+    length: SupportsIndex | None
+    smoothing: float | None
+
+class OneFloat32(Float32, _Single): ...
+class OneTyped(Typed, _Single): ...
+class OneDense(Dense, _Single): ...
+class OneSparse(Sparse, _Single): ...
+class OneEncoding(Encoding, _Single): ...
 
 class Decoding(TypedDict, total=False):
     axis: Axis

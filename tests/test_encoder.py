@@ -17,8 +17,8 @@ CASES = [
     ({"depth": 3, "axis": 0, "on_value": 0.9, "off_value": 0.05, "ignore_index": 255}, [1, 255], [1, 255]),
     ({"depth": 3, "on_value": 0.0, "off_value": 5.0, "mode": "fill"}, [1, 7], [1, -1]),
     ({"depth": 2, "on_value": "yes", "off_value": "no"}, [1, 0], [1, 0]),
-    ({"classes": "ACGT", "mode": "fill", "fill_value": 0.25}, "GNA", ["G", "", "A"]),
-    ({"classes": {"A": 0, "a": 0, "C": 1}, "ignore_index": "N", "dtype": "u1"}, "aNC", ["A", "N", "C"]),
+    ({"classes": hg.DNA, "mode": "fill", "fill_value": 0.25}, "GNA", ["G", "N", "A"]),
+    ({"classes": hg.Alphabet({"A": 0, "a": 0, "C": 1}), "ignore_index": "N", "dtype": "u1"}, "aNC", ["A", "N", "C"]),
     ({"classes": [0, 128, 255]}, [255, 0], [255, 0]),
     ({"classes": ["cat", "dog"]}, ["dog", "cat"], ["dog", "cat"]),
 ]
@@ -78,7 +78,10 @@ def test_decode():
     encoder = hg.OneHot(classes=["cat", "dog"])
     assert encoder.decode([[0.2, 0.8], [0, 0]], missing="?").tolist() == ["dog", "?"]
     assert hg.OneHot(2, on_value=0.9, off_value=0.1).decode([[0.1, 0.1], [0.1, 0.9]]).tolist() == [-1, 1]
-    assert hg.OneHot(classes="AC", mode="fill", fill_value=0.5).decode([[0, 1], [0, 0]]).tolist() == ["C", ""]
+    assert hg.OneHot(classes="AC", mode="fill", fill_value=0.5).decode([[0, 1], [0, 0]], missing="").tolist() == [
+        "C",
+        "",
+    ]
     assert hg.OneHot(2).decode([[0, 1], [0, 0]], missing="?").tolist() == [1, "?"]
     with pytest.raises(ValueError, match="3 columns"):
         encoder.decode([[0, 1, 0]])
@@ -96,5 +99,8 @@ def test_the_columns_of_an_arrow_table_are_matched_by_name():
 
 
 def test_it_keeps_no_live_tensor():
-    with pytest.raises(TypeError):
-        hg.OneHot(3, ignore_index=pytest.importorskip("torch").tensor([1]))
+    ignored = pytest.importorskip("torch").tensor([1])
+    encoder = hg.OneHot(3, ignore_index=ignored)
+    ignored[0] = 2
+    for same in (encoder, pickle.loads(pickle.dumps(encoder))):
+        assert same([1, 2]).tolist() == [[0, 0, 0], [0, 0, 1]]

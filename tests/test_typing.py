@@ -72,7 +72,8 @@ def keys(name):
     node = next((node for node in stub("_typing").body if getattr(node, "name", None) == name), None)
     if node is None:
         return set()
-    return {field.target.id for field in node.body}.union(*(keys(base.id) for base in node.bases))
+    fields = [field for field in node.body if isinstance(field, ast.AnnAssign)]
+    return {field.target.id for field in fields}.union(*(keys(base.id) for base in node.bases))
 
 
 def declared(node, owner):

@@ -2,7 +2,8 @@
 
 `kernels/` is one Cython unit, built once for each vector level; `cpu.pyx` picks the level. Beneath it lie `pool.pyx`
 (shares a job among threads), `sleepers.pyx` (those threads), `scratch.pyx` (their working memory), and `memory.pyx`
-with `cache.pyx` (results). `threads.py` holds the thread count, which the fallback reports too.
+with `cache.pyx` (results). `lookup.pyx` turns labels into columns before a kernel sees them. `threads.py` holds the
+thread count, which the fallback reports too.
 
 Which strategy runs when
 ------------------------

@@ -20,9 +20,9 @@ def look_up(keys: Keys, values: Any) -> Array:
         return _in_dict(keys.of_objects, values if isinstance(values, list) else values.tolist(), keys)
     is_text = values.ndim == 1
     form = "numpy", values.dtype.kind if is_text else values.dtype, values.shape[1:]
-    if (table := keys.tables.get(form)) is None:
-        table = keys.tables[form] = keys.of_numpy_text(values.dtype.kind) if is_text else _Table(keys, values)
-    columns = np.empty(len(values), keys.dtype)
+    if form not in keys.tables:
+        keys.tables[form] = keys.of_numpy_text(values.dtype.kind) if is_text else _Table(keys, values)
+    table, columns = keys.tables[form], np.empty(len(values), keys.dtype)
     for box in boxes(columns.shape):
         columns[box] = _in_dict(table, values[box].tolist(), keys) if is_text else table.find(values[box])
     return columns
@@ -67,7 +67,7 @@ def _packed(rows: Array) -> Array:
     if width > 8:
         return np.ascontiguousarray(rows).view(f"S{width}")[:, 0]
     channels = rows.view(f"u{rows.itemsize}").T
-    packed = channels[0].astype(np.uint64, copy=len(channels) > 1)
+    packed: Array = channels[0].astype(np.uint64, copy=len(channels) > 1)
     for channel in channels[1:]:
         packed <<= np.uint64(8 * rows.itemsize)
         packed |= channel

@@ -24,7 +24,7 @@ def by_rows(
     columns, worst = _positions(numbers, depth, plan, dtype)
     if rows is None:
         each = numbers.shape[1] if plan.multi else 1
-        offsets = np.arange(0, columns.size + 1, each, dtype) if each else np.zeros(len(numbers) + 1, dtype)
+        offsets = np.arange(0, columns.size + 1, each, dtype=dtype) if each else np.zeros(len(numbers) + 1, dtype)
     elif rows.nulls is None or not rows.nulls.any():
         offsets = rows.offsets
     else:

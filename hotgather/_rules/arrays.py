@@ -22,7 +22,7 @@ def as_array(value: Any, name: str) -> Array:
             raise
         raise ValueError(f"{name} is ragged: its rows must all have the same length") from error
     if _is_opaque(value, array, name):
-        raise _unknown_kind(value, name)
+        raise unknown_kind(value, name)
     _refuse_masks(value, array.ndim, name)
     return array
 
@@ -55,7 +55,7 @@ def _is_opaque(value: Any, array: Array, name: str) -> bool:
     return is_container or name in ("data", "encoded")
 
 
-def _unknown_kind(value: Any, name: str) -> TypeError:
+def unknown_kind(value: Any, name: str) -> TypeError:
     kind = type(value)
     label = kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__.partition('.')[0]} {kind.__name__}"
     remedy = "`.toarray()`" if hasattr(value, "toarray") else "an array or a list"

@@ -27,8 +27,9 @@ class Rule(NamedTuple):
 
 def ignoring(mode: str, wrap_negative: bool, ignored: Sequence[int | None], **table: Any) -> Rule:
     """The rule that ignores these indices, where None stands for the missing."""
-    first, *also = [*dict.fromkeys(index for index in ignored if index is not None)] or [None]
-    return Rule(mode, wrap_negative, first, also=tuple(also), ignores_missing=None in ignored, **table)  # type: ignore[arg-type]
+    indices = tuple(dict.fromkeys(index for index in ignored if index is not None))
+    first = indices[0] if indices else None
+    return Rule(mode, wrap_negative, first, also=indices[1:], ignores_missing=None in ignored, **table)
 
 
 def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:

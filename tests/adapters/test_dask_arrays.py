@@ -209,7 +209,7 @@ def test_a_table_is_shipped_once():
 
 def test_tasks_keep_off_our_pool(monkeypatch):
     seen, decode = [], backends.fallback.decode
-    encoded = hg.from_one_hot(da.ones((4, 2), chunks=2))
+    encoded = hg.from_one_hot(da.ones((400_000, 2), chunks=(200_000, 2)))  # too large for a shortcut
     monkeypatch.setattr(backends, "kernels", backends.fallback)
     monkeypatch.setattr(backends.fallback, "decode", lambda *given: seen.append(threads.available()) or decode(*given))
     monkeypatch.setattr(threads, "_count", 4)

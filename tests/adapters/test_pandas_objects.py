@@ -21,10 +21,10 @@ def assert_frame(result, values, index, columns):
 def test_categories_give_the_classes(backend):
     encoded = hg.one_hot(pets("cat", "dog", "cat"))
     assert_frame(encoded, [[0, 1, 0], [1, 0, 0], [0, 1, 0]], ROWS, ["dog", "cat", "emu"])
-    pd.testing.assert_frame_equal(hg.one_hot(pets("cat", "dog", "cat"), 3, axis=0), encoded.T)
+    pd.testing.assert_frame_equal(hg.one_hot(pets("cat", "dog", "cat"), axis=0), encoded.T)
     pd.testing.assert_series_equal(hg.from_one_hot(encoded), pd.Series([1, 0, 1], ROWS))
     pd.testing.assert_series_equal(hg.from_one_hot(encoded.T, axis=0), pd.Series([1, 0, 1], ROWS))
-    with pytest.raises(ValueError, match="3 categories give the classes, but depth is 5"):
+    with pytest.raises(TypeError, match="not text"):
         hg.one_hot(pets("cat", "dog", "cat"), 5)
 
 
@@ -73,7 +73,7 @@ def test_a_missing_value_follows_mode(backend, labels, options):
 def test_the_first_bad_label_is_named(backend):
     with pytest.raises(IndexError, match=r"label 7 at position \(0,\)"):
         hg.one_hot(pd.Series([7, None], dtype="Int64"), 2)
-    with pytest.raises(IndexError, match=r"category 'emu' at position \(1,\) is not one of the classes"):
+    with pytest.raises(IndexError, match=r"label 'emu' at position \(1,\) is not one of the classes"):
         hg.one_hot(pets("cat", "emu", None), classes=["cat", "dog"])
 
 

@@ -10,7 +10,7 @@ CALLS = [
     lambda x: hg.take_along_axis(x, [0], None),
     lambda x: hg.gather_nd([5, 6], x),
     lambda x: hg.one_hot(x, 2),
-    lambda x: hg.multi_hot(x, classes=["cat", "dog"], mode="fill"),
+    lambda x: hg.one_hot(x, classes=["cat", "dog"], mode="fill"),
     lambda x: hg.one_hot(x, classes="AC", mode="fill"),
     lambda x: hg.tensor(1).from_array(x),
 ]

@@ -8,7 +8,7 @@ import hotgather as hg
 
 pytestmark = pytest.mark.usefixtures("backend")
 
-BOTH_CASES = {letter: "ACGT".index(letter.upper()) for letter in "ACGTacgt"}
+BOTH_CASES = hg.Alphabet({letter: "ACGT".index(letter.upper()) for letter in "ACGTacgt"})
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,8 @@ BOTH_CASES = {letter: "ACGT".index(letter.upper()) for letter in "ACGTacgt"}
         (bytearray(b"GAN"), b"ACGT", [2, 0, -1]),
         ("Gλ😀", "ACGλ", [2, 3, -1]),
         ("a😀", "😀\U0010ffffa", [2, 0]),
-        (["GA", "NT"], list("ACGT"), [[2, 0], [-1, 3]]),
+        (["GA", "NT"], "ACGT", [[2, 0], [-1, 3]]),
+        (["GA", "T"], list("ACGT"), [-1, 3]),
         ([b"GA", b"NT"], "ACGT", [[2, 0], [-1, 3]]),
         ([["GA"], ["NT"]], "ACGT", [[[2, 0]], [[-1, 3]]]),
         (["G", "A", None], "ACGT", [2, 0, -1]),
@@ -55,7 +56,7 @@ BOTH_CASES = {letter: "ACGT".index(letter.upper()) for letter in "ACGTacgt"}
     ],
 )
 def test_columns(labels, classes, columns):
-    depth = max(classes.values()) + 1 if isinstance(classes, dict) else len(classes)
+    depth = 4 if classes is BOTH_CASES else len(classes)
     expected = (np.array(columns)[..., None] == np.arange(depth)).astype(np.float32)
     same_bits(hg.one_hot(labels, classes=classes, mode="fill"), expected)
 
@@ -89,8 +90,8 @@ def test_a_list_that_changes_is_read_again():
     [
         (["AC", "GX"], {"classes": "ACGT"}, IndexError, r"label 'X' at position \(1, 1\) is not one of the classes"),
         (["cat", "cow"], {"classes": ["cat", "dog"]}, IndexError, "label 'cow'.*ignore_index='cow'"),
-        (["A", None], {"classes": "AC"}, IndexError, 'a missing label at .* Pass mode="fill" to'),
-        (["dog", None], {"classes": ["dog"]}, IndexError, 'label None at .* Pass mode="fill" to'),
+        (["A", None], {"classes": "AC"}, IndexError, r'\(1,\) is missing. Pass mode="fill"'),
+        (["dog", None], {"classes": ["dog"]}, IndexError, r'\(1,\) is missing. Pass mode="fill"'),
         ([0, 7], {"classes": [0, 128]}, IndexError, "label 7 "),
         ([0.5], {"classes": [0, 128], "mode": "fill"}, ValueError, "whole"),
         ([0.5], {"classes": [0, 10**9], "mode": "fill"}, ValueError, "whole"),
@@ -99,13 +100,12 @@ def test_a_list_that_changes_is_read_again():
         ("A", {"classes": "ACA"}, ValueError, "'A' is listed twice"),
         ("A", {"classes": ""}, ValueError, "empty"),
         ("A", {"classes": {"A", "C"}}, TypeError, "not set"),
-        ("A", {"classes": ["A", 1]}, TypeError, "mix"),
         ("A", {"classes": {"A": -1}}, ValueError, "column"),
         ("A", {"classes": "AC", "depth": 2}, ValueError, "not both"),
         ("A", {"classes": "AC", "wrap_negative": True}, ValueError, "wrap_negative"),
-        ("A", {"classes": [1, 2]}, TypeError, "U1"),
+        ("A", {"classes": [1, 2]}, TypeError, "the classes are numbers, but the labels are text"),
         ([1], {"classes": ["cat"]}, TypeError, "strings"),
-        ([1], {"classes": [1.5]}, TypeError, "1.5"),
+        ([1], {"classes": [1.5]}, IndexError, "label 1 "),
         ([1], {"classes": [1], "ignore_index": "N"}, TypeError, "same kind"),
     ],
 )

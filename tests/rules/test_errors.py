@@ -63,9 +63,9 @@ def test_a_label_that_reads_like_a_position(dtype):
 def test_missing_values_of_pandas(library):
     pd, table = pytest.importorskip("pandas"), pytest.importorskip(library).arange(5, 8)
     picks = pd.Series([1, None], ["a", "b"], "Int64")
-    for error in (raised(hg.one_hot, picks, 3), raised(hg.gather, table, picks)):
+    for error, value in [(raised(hg.one_hot, picks, 3), None), (raised(hg.gather, table, picks), pd.NA)]:
         assert error.position == (1,)
-        assert error.value is pd.NA
+        assert error.value is value
     assert np.asarray(hg.gather(table, picks, mode="fill")).tolist() == [6, 0]
 
 

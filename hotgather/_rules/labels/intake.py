@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._rules.arrays import as_array, as_numbers
+from hotgather._rules.arrays import as_array, as_numbers, unknown_kind
 from hotgather._rules.labels.classes import Classes
 from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, Text, objects, offsets_of
 from hotgather._rules.labels.keys import is_missing, key_of, kind_of
@@ -32,10 +32,7 @@ def as_labels(value: Any, classes: Classes | None, multi: bool) -> Labels:
         if not _is_array(value) and (isinstance(value, str | bytes | tuple | frozenset) or not _has_items(value)):
             return Labels((), [Part([value])])
         if not _is_array(value):
-            raise TypeError(
-                f"indices is a {type(value).__name__}, which is no container of labels that hotgather knows: "
-                "pass a list, an array or a str"
-            )
+            raise unknown_kind(value, "indices")
         array = as_array(value, "indices")
         value = Labels(array.shape, [Part(array)])
     return _with_lists_read(value, nesting, multi)
