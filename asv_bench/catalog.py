@@ -21,7 +21,7 @@ RACED = {
     "labels": _workloads(
         labels.Letters, labels.Encoder, encoding.MultiHot, decoding.FromOneHot, encoding.Sparse, creating.Fill
     ),
-    "columns": _workloads(columns.Words, columns.LookUps),
+    "lookups": _workloads(columns.Words, columns.LookUps),
     "onnx": _workloads(onnx.Run),
     "interfaces": _workloads(interfaces.Torch, interfaces.Jax, interfaces.Xarray, interfaces.Dask, interfaces.Pandas),
 }
