@@ -10,6 +10,9 @@ from hotgather._rules.plans import GatherOptions, Options
 Run: TypeAlias = Callable[..., Any]
 """Starts the call afresh: `run(*inputs, out, options)`."""
 
+# Stands in for a missing index. It is outside every axis, even counted from the end.
+NO_INDEX = -(2**63)
+
 
 class Adapter(ABC):
     """Serves the arrays of one library."""

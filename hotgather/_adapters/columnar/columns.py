@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._adapters.base import NO_INDEX
 from hotgather._rules.arrays import as_indices
 from hotgather._rules.errors import OutOfRangeError
 from hotgather._rules.types import Array, DType
 from hotgather._rules.values import as_item
-
-# Stands in for a missing index. It is outside every axis, even counted from the end.
-_NO_INDEX = -(2**63)
 
 
 class Columns(ABC):
@@ -163,8 +161,8 @@ class Columns(ABC):
 def _with_nulls(indices: Array, nulls: Array | None) -> Array:
     if nulls is None:
         return indices
-    fits = not indices.size or (int(indices.min()) >= _NO_INDEX and int(indices.max()) < -_NO_INDEX)
-    result = np.full(len(nulls), _NO_INDEX, np.int64 if fits else object)
+    fits = not indices.size or (int(indices.min()) >= NO_INDEX and int(indices.max()) < -NO_INDEX)
+    result = np.full(len(nulls), NO_INDEX, np.int64 if fits else object)
     result[~nulls] = indices
     return result
 

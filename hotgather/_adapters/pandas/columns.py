@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hotgather._adapters.base import NO_INDEX
 from hotgather._rules.errors import OutOfRangeError
 from hotgather._rules.types import Array, Shape
-
-# Stands in for a missing index. It is outside every axis, even counted from the end.
-_NO_INDEX = -(2**63)
 
 
 def columns_of(array: Any) -> list[Any]:
@@ -37,7 +35,7 @@ def plain(column: Any) -> Array:
     present = np.asarray(getattr(column, "array", column)[~missing])
     if present.size and present.dtype.kind not in "iuO":
         return np.asarray(column)  # which the core refuses
-    values = np.full(len(column), _NO_INDEX, np.int64 if np.can_cast(present.dtype, np.int64) else object)
+    values = np.full(len(column), NO_INDEX, np.int64 if np.can_cast(present.dtype, np.int64) else object)
     values[~missing] = present
     return values
 
