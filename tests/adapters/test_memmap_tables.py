@@ -7,7 +7,9 @@ import pytest
 from gather_calls import assert_same
 
 import hotgather as hg
-from hotgather._adapters.dask.memmap import Shipped
+
+pytest.importorskip("dask.array")
+Shipped = pytest.importorskip("hotgather._adapters.dask.memmap").Shipped
 
 
 def resident_bytes(path):
