@@ -55,6 +55,8 @@ def onnx_inference(node: Any, opset: int, inputs: Mapping[str, Value], shapes: b
     if node.op_type == "Concat" and opset < 4:  # version 4 has inference, and only drops the default axis
         axis = node.attribute[0].i if node.attribute else 1
         node, opset = onnx.helper.make_node("Concat", node.input, node.output, axis=axis), 4
+    if node.op_type in ("Squeeze", "Unsqueeze"):  # before version 11, inference skips negative axes
+        opset = max(opset, 11)
     schema = onnx.defs.get_schema(node.op_type, opset)
     if not schema.has_type_and_shape_inference_function:  # version 1 of Cast and Reshape
         return inputs[node.input[0]].dtype, None

@@ -285,3 +285,18 @@ def test_equal_is_only_a_one_hot():
     assert run(parse(graph, classes=[0, 1]), x=[[1], [-1]]).tolist() == [[False, True], [False, False]]
     with pytest.raises(NotImplementedError, match=r"Equal.*reference_ops"):
         hgo.load(parse(graph, classes=[1, 0]))
+
+
+@pytest.mark.parametrize(
+    ("node", "shape"),
+    [
+        ("Unsqueeze <axes = [-1]> (x)", (2, 1, 1)),
+        ("Squeeze <axes = [-1]> (x)", (2,)),
+        ("Concat <axis = -1> (x, x)", (2, 2)),
+    ],
+)
+@pytest.mark.parametrize("opset", [3, 10, 11])
+def test_a_negative_axis_is_inferred_as_it_runs(node, shape, opset):
+    model = hgo.load(parse(f"(float[2, 1] x) => (y) {{ y = {node} }}", opset))
+    assert model.run(None, {"x": np.zeros((2, 1), np.float32)})[0].shape == shape
+    assert model.outputs[0].shape in (shape, None)
