@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from functools import partial
+from unittest.mock import patch
 
 import awkward
 import edges
@@ -121,7 +122,7 @@ def test_from_one_hot(draws, rng, shape):
 
 
 @pytest.mark.parametrize("first", range(0, 600, 100))
-def test_sizes_around_every_fixed_size(first, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK", max(chunks.CHUNK, 2**12))  # or the fallback would take minutes
-    for seed in range(first, first + 100):
-        edges.one_case(seed)
+def test_sizes_around_every_fixed_size(first):
+    with patch.object(chunks, "CHUNK", max(chunks.CHUNK, 2**12)):  # or the fallback would take minutes
+        for seed in range(first, first + 100):
+            edges.one_case(seed)
