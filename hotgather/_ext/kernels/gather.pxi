@@ -141,12 +141,10 @@ cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
     job.pick_end, points.count = 0, 0
     if job.one_index or (walk.tiles > 1 and not indices_vary(walk, walk.ndim - 1)):
         return False
+    cdef bint picks = job.collect == COLLECT and is_one_move(job.width) and is_dense(&walk.operands[RESULT], job.width)
     if job.count == 1:
-        if job.collect == COLLECT and is_one_move(job.width) and is_dense(&walk.operands[RESULT], job.width):
-            if job.width <= 16 or (job.strides[0] == job.width and is_dense(&walk.operands[DATA], 0)):
-                job.pick_end = plain_end(&job.indexers[0])
-        if job.pick_end:
-            note(GATHER_ONE_PASS)
+        if picks and (job.width <= 16 or (job.strides[0] == job.width and is_dense(&walk.operands[DATA], 0))):
+            job.pick_end = plain_end(&job.indexers[0])
         return job.pick_end != 0
     points.width, points.step = job.indexers[0].format.width, walk.operands[COORDINATES].step
     if job.count > MAX_POINT or walk.operands[DATA].pattern != NULL:
@@ -158,6 +156,7 @@ cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
         points.ends[number], points.strides[number] = plain_end(&job.indexers[number]), job.strides[number]
     note(GATHER_POINTS)
     points.count = job.count
+    job.pick_end = points.ends[0] if picks and job.width <= 8 and points.width >= 4 else 0
     return True
 
 
@@ -231,6 +230,8 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     if plan_one_pass(job, traversal):
         work -= (ROW_WORK - PICK_WORK) * walk.size * job.count
     plan_padding(job, data_end)
+    if job.pick_end:
+        note(GATHER_ONE_PASS)
     if job.collect == COLLECT_FAR:
         note(GATHER_PREFETCHED)
     if reach > limits.near and not job.one_index:

@@ -58,7 +58,7 @@ cdef struct GatherJob:
     double data_per_tile  # if not 0, the tiles pick densely from the data, which they go through at this rate
     Py_ssize_t data_lead
     uint64_t pick_end  # if not 0, a tile is first tried in one pass, on indices below this
-    Points points  # the same for several coordinates, if their `count` is not 0
+    Points points  # if its `count` is not 0, several coordinates are read together
     const char* last_padded  # if not NULL, tiles that start up to here may read and write rows with their padding
     Shuffles shuffles
     Table table
@@ -75,7 +75,8 @@ cdef Outcome find_rows(GatherJob* job, const Tile* tile, Py_ssize_t count, Scrat
     cdef Outcome outcome, worst = ALL_FOUND
     cdef int number
     cdef char** starts = <char**>tile.starts + COORDINATES
-    if job.points.count and locate_points(scratch.offsets, &job.points, starts, job.walk.operands[DATA].step, count):
+    cdef Run offsets = Run(<char*>scratch.offsets, count, 8, 8, NULL)
+    if job.points.count and pick_points(offsets, NULL, &job.points, starts, job.walk.operands[DATA].step):
         return ALL_FOUND
     for number in range(job.count):
         indices = load_indices(&job.indexers[number], &job.walk, tile, COORDINATES + number, count, scratch)
@@ -120,8 +121,10 @@ cdef inline void aim_feeds(
 cdef inline bint pick_tile(const GatherJob* job, const Tile* tile, Feed* feeds, Scratch* scratch) noexcept nogil:
     cdef const Operand* data = &job.walk.operands[DATA]
     cdef Source source = Source(tile.starts[DATA], job.strides[0], data.step, data.pattern, job.width)
-    cdef char* indices = load_indices(&job.indexers[0], &job.walk, tile, COORDINATES, tile.size, scratch)
     cdef Run run = Run(tile.starts[RESULT], tile.size, job.width, job.width, feeds)
+    if job.count > 1:
+        return pick_points(run, source.start, &job.points, <char**>tile.starts + COORDINATES, data.step)
+    cdef char* indices = load_indices(&job.indexers[0], &job.walk, tile, COORDINATES, tile.size, scratch)
     return pick(run, source, indices, job.indexers[0].format.width, job.pick_end)
 
 

@@ -160,6 +160,7 @@ cdef inline bint mark(
 
 cdef enum:
     MAX_POINT = 4
+    POINTS_AHEAD = 128
 
 cdef struct Points:
     # A few coordinates of one native type, each `step` bytes from the next point's.
@@ -170,8 +171,8 @@ cdef struct Points:
     int64_t strides[MAX_POINT]
 
 
-cdef inline bint locate_as(
-    int64_t[::1] offsets, Points points, int coordinates, char** given, int64_t data_step, index_t* _kind
+cdef inline bint follow_points(
+    Rows found, const char* data, Points points, int coordinates, char** given, int64_t data_step, index_t* _kind
 ) noexcept nogil:
     cdef char* starts[MAX_POINT]
     cdef Py_ssize_t j
@@ -181,35 +182,55 @@ cdef inline bint locate_as(
     cdef uint64_t strides[MAX_POINT]
     for number in range(coordinates):  # where no store can reach them, they stay in registers
         starts[number], ends[number], strides[number] = given[number], points.ends[number], points.strides[number]
-    for j in range(offsets.shape[0]):
+    for j in range(found.shape[0]):
         offset = j * data_step
         for number in range(coordinates):
             index = (<volatile index_t*>(starts[number] + j * points.step))[0]
             if hg_unlikely(index >= ends[number]):
                 return False
             offset += index * strides[number]
-        offsets[j] = offset
+        if data == NULL:
+            memcpy(&found[j, 0], &offset, 8)
+        else:
+            hg_prefetch(shifted(starts[0], (j + POINTS_AHEAD) * points.step))
+            memcpy(&found[j, 0], shifted(data, offset), found.shape[1])
     return True
 
 
-cdef bint locate_by(
-    int64_t* to, const Points* points, char** starts, int64_t data_step, Py_ssize_t count, index_t* kind
+cdef inline bint points_as(
+    Rows found, const char* data, const Points* points, char** starts, int64_t data_step, index_t* kind
 ) noexcept nogil:
     if points.count == 2:
-        return locate_as(view(to, count), points[0], 2, starts, data_step, kind)
+        return follow_points(found, data, points[0], 2, starts, data_step, kind)
     if points.count == 3:
-        return locate_as(view(to, count), points[0], 3, starts, data_step, kind)
-    return locate_as(view(to, count), points[0], 4, starts, data_step, kind)
+        return follow_points(found, data, points[0], 3, starts, data_step, kind)
+    return follow_points(found, data, points[0], 4, starts, data_step, kind)
 
 
-cdef inline bint locate_points(
-    int64_t* to, const Points* points, char** starts, int64_t data_step, Py_ssize_t count
+cdef bint points_by(
+    Run run, const char* data, const Points* points, char** starts, int64_t data_step, index_t* kind
 ) noexcept nogil:
-    """Where each of a tile's points lies in the data, if all their coordinates are plain."""
+    if data == NULL:
+        return points_as(view_rows(run.start, run.count, 8, 8), NULL, points, starts, data_step, kind)
+    if sizeof(index_t) < 4:  # too rare to be worth more loops
+        return False
+    if run.width == 1:
+        return points_as(view_rows(run.start, run.count, 1, 1), data, points, starts, data_step, kind)
+    if run.width == 2:
+        return points_as(view_rows(run.start, run.count, 2, 2), data, points, starts, data_step, kind)
+    if run.width == 4:
+        return points_as(view_rows(run.start, run.count, 4, 4), data, points, starts, data_step, kind)
+    return points_as(view_rows(run.start, run.count, 8, 8), data, points, starts, data_step, kind)
+
+
+cdef inline bint pick_points(
+    Run run, const char* data, const Points* points, char** starts, int64_t data_step
+) noexcept nogil:
+    """Fill a dense run from a tile's points, if all are plain: with their items, or without `data` their offsets."""
     if points.width == 8:
-        return locate_by(to, points, starts, data_step, count, <uint64_t*>NULL)
+        return points_by(run, data, points, starts, data_step, <uint64_t*>NULL)
     if points.width == 4:
-        return locate_by(to, points, starts, data_step, count, <uint32_t*>NULL)
+        return points_by(run, data, points, starts, data_step, <uint32_t*>NULL)
     if points.width == 2:
-        return locate_by(to, points, starts, data_step, count, <uint16_t*>NULL)
-    return locate_by(to, points, starts, data_step, count, <uint8_t*>NULL)
+        return points_by(run, data, points, starts, data_step, <uint16_t*>NULL)
+    return points_by(run, data, points, starts, data_step, <uint8_t*>NULL)
