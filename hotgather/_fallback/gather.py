@@ -6,7 +6,6 @@ reach, and trailing slices again. We walk the middle in chunks.
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -30,7 +29,7 @@ def gather(
         return as_strings(gather(data.astype(object), coordinates, plan, shape, None), data.dtype, out)
     layout = plan.layout
     paired = any(ABSENT not in pair for pair in layout.axes)
-    if out is None and not paired and _take_agrees(data, coordinates, plan):
+    if out is None and not paired and _take_agrees(data, coordinates, plan, shape):
         try:
             return data.take(coordinates[0], layout.indexed[0], mode="clip" if plan.rule.mode == "clip" else "raise")
         except IndexError:
@@ -57,16 +56,21 @@ def gather(
     trailing = data.ndim - 1 - last
     middle = layout._replace(axes=layout.axes[leading : len(shape) - trailing])
     # `take` is the quickest way, but would copy all of any other array first.
-    flat = _is_flat(source) and _is_flat(target)
+    flat = _is_flat(source) and _is_flat(target) and not (not paired and picks_channels(data, coordinates[0], layout))
     # Other indexing makes a temporary, which must have room for whole rows.
     row_bytes = math.prod(shape[len(shape) - trailing :]) * data.itemsize
     chunk = chunks.CHUNK if flat else 8 * chunks.CHUNK // max(row_bytes, 8)
+    starts: dict[Shape, Array] = {}
     for box in chunks.boxes(shape[leading : len(shape) - trailing], chunk):
         keys, missing = _keys(data.shape, coordinates, plan, middle, box, masks=source.shape == data.shape)
         if keys is None:
             return None
         part = target[(slice(None),) * leading + box + (...,)]
-        (_take if flat else _index)(source, keys, part, leading, trailing)
+        if flat:
+            _take(source, _offsets(source.shape, keys, middle, box, last, starts), part, leading, trailing)
+        else:
+            keys |= _ramps(data.shape, middle, box)
+            _index(source, [keys[axis] for axis in sorted(keys)], part, leading, trailing)
         if missing is not None:
             np.copyto(part, fill, where=missing.reshape(missing.shape[: len(box)] + (1,) * trailing))
     return result
@@ -76,8 +80,13 @@ def _is_flat(array: Array) -> bool:
     return array.flags.c_contiguous and array.flags.aligned
 
 
-def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan) -> bool:
-    """Whether one call of `np.take` follows the rule, and copies at most a chunk. It copies read-only indices."""
+def picks_channels(data: Array, indices: Array, layout: Layout) -> bool:
+    """Whether a few items are picked from each of many rows. `take` would start a loop for each row."""
+    return indices.size <= 3 and layout.indexed == (data.ndim - 1,) and data.size > _LONG_ROW * data.shape[-1]
+
+
+def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape) -> bool:
+    """Whether one call of `np.take` follows the rule, and copies little. It copies what is strided or read-only."""
     indices = coordinates[0]
     return (
         len(coordinates) == 1
@@ -86,28 +95,25 @@ def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan) ->
         and ((indices.dtype == np.intp and indices.flags.writeable) or indices.size <= chunks.CHUNK)
         and indices.dtype.kind in "iu"
         and np.can_cast(indices.dtype, np.intp)
-        and all(array.size and array.ndim and _is_flat(array) for array in (data, indices))
+        and all(array.size and array.ndim for array in (data, indices))
+        and _is_flat(indices)
+        and (_is_flat(data) or data.nbytes <= min(_SMALL_DATA, math.prod(shape) * data.itemsize // 2))
+        and not picks_channels(data, indices, plan.layout)
     )
 
 
 def _keys(
     data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan, middle: Layout, box: Box, masks: bool
-) -> tuple[list[Array] | None, Array | None]:
-    """The positions on each middle axis of the data, shaped to broadcast over the box; and which are missing.
+) -> tuple[dict[int, Array] | None, Array | None]:
+    """The positions on each indexed axis of the data, shaped to broadcast over the box; and which are missing.
 
     Without `masks`, missing indices point just past the end.
     """
     keys: dict[int, Array] = {}
-    cuts: list[Any] = []
-    for position, ((data_axis, index_axis), cut) in enumerate(zip(middle.axes, box, strict=True)):
-        if data_axis != ABSENT:
-            ramp = np.arange(cut.start, cut.stop) if data_shape[data_axis] > 1 else np.zeros(1, np.intp)
-            keys[data_axis] = ramp.reshape((-1,) + (1,) * (len(box) - position - 1))
-        if index_axis == ABSENT:
-            cuts.append(np.newaxis)
-        else:
-            cuts.append(cut if coordinates[0].shape[index_axis] > 1 else slice(None))
-
+    cuts = [
+        np.newaxis if axis == ABSENT else cut if coordinates[0].shape[axis] > 1 else slice(None)
+        for (_, axis), cut in zip(middle.axes, box, strict=True)
+    ]
     missing = None
     for coordinate, axis in zip(coordinates, middle.indexed, strict=True):
         positions, worst = resolve(coordinate[tuple(cuts) or np.newaxis], data_shape[axis], plan.rule)
@@ -118,16 +124,48 @@ def _keys(
             missing = ~found if missing is None else missing | ~found
             positions *= found
         keys[axis] = positions if box else positions.reshape(())
-    return [keys[axis] for axis in sorted(keys)], missing
+    return keys, missing
 
 
-def _take(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
-    sizes = source.shape[leading : source.ndim - trailing]
-    offsets = keys[0]
-    for key, size in zip(keys[1:], sizes[1:], strict=True):
-        offsets = offsets * size + key
-    offsets = np.ravel(offsets)
-    tables = source.reshape(math.prod(source.shape[:leading]), math.prod(sizes), -1)
+def _ramps(data_shape: Shape, middle: Layout, box: Box) -> dict[int, Array]:
+    """The same for the middle axes of the data that move with the result."""
+    return {
+        axis: (np.arange(cut.start, cut.stop) if data_shape[axis] > 1 else np.zeros(1, np.intp)).reshape(
+            (-1,) + (1,) * (len(box) - position - 1)
+        )
+        for position, ((axis, _), cut) in enumerate(zip(middle.axes, box, strict=True))
+        if axis != ABSENT
+    }
+
+
+def _offsets(
+    data_shape: Shape, keys: dict[int, Array], middle: Layout, box: Box, last: int, starts: dict[Shape, Array]
+) -> tuple[int, Array]:
+    """Where a box's rows lie among the data's, as a first row and the offsets from it. The keys are used up.
+
+    To broadcast over short axes is slow, so `starts` keeps the sum of the ramps for each shape of box.
+    """
+
+    def step(axis: int) -> int:
+        return math.prod(data_shape[axis + 1 : last + 1])
+
+    offsets, *others = (key if step(axis) == 1 else np.multiply(key, step(axis), key) for axis, key in keys.items())
+    moving = [(axis, cut) for (axis, _), cut in zip(middle.axes, box, strict=True) if axis != ABSENT]
+    if moving:
+        sizes = tuple(cut.stop - cut.start for cut in box)
+        if sizes not in starts:
+            ramps = _ramps(data_shape, middle, tuple(slice(0, size) for size in sizes))
+            starts[sizes] = sum((ramp * step(axis) for axis, ramp in ramps.items()), np.zeros(sizes, np.intp))
+        others.append(starts[sizes])
+    for other in others:
+        offsets = np.add(offsets, other, offsets if offsets.shape == other.shape else None)
+    return sum(cut.start * step(axis) for axis, cut in moving if data_shape[axis] > 1), np.ravel(offsets)
+
+
+def _take(source: Array, places: tuple[int, Array], part: Array, leading: int, trailing: int) -> None:
+    first, offsets = places
+    rows_each = math.prod(source.shape[leading : source.ndim - trailing])
+    tables = source.reshape(math.prod(source.shape[:leading]), rows_each, -1)[:, first:]
     rows = part.reshape(len(tables), len(offsets), -1)
     # Any mode but "raise" lets `take` write straight to `out`.
     if rows.flags.c_contiguous:

@@ -92,11 +92,15 @@ def _compare(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
     """For items of 0 and 1, which NumPy's comparisons write themselves."""
     depth, dtype = rows.shape[-1], plan.on.dtype
     ramp = np.arange(depth, dtype=np.uint8).reshape((-1,) + (1,) * (labels.ndim - plan.axis))
-    for box, columns, worst in _byte_chunks(labels, depth, plan.rule):
+    rule = plan.rule
+    needs_no_check = rule.mode == "fill" and rule.table is None and rule.ignore is None and not rule.wrap_negative
+    is_direct = needs_no_check and labels.dtype.kind in "iu" and not _has_own_fill(plan)
+    for box, columns, worst in [((), labels, FOUND)] if is_direct else _byte_chunks(labels, depth, rule):
         if worst == BAD:
             return False
         planes = np.moveaxis(rows[box], -1, plan.axis).view(bool if dtype.itemsize == 1 else dtype)
-        np.equal(np.expand_dims(columns.astype(np.uint8, copy=False), plan.axis), ramp, out=planes)
+        columns = columns if is_direct else columns.astype(np.uint8, copy=False)
+        np.equal(np.expand_dims(columns, plan.axis), ramp, out=planes)
         if worst == MISSING and _has_own_fill(plan):
             rows[box][columns == depth] = raw(plan.fill)
     return True

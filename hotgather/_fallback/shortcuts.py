@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._fallback.gather import picks_channels
 from hotgather._fallback.one_hot import identity_rows
 from hotgather._rules import chunks
 from hotgather._rules import layout as layouts
@@ -121,7 +122,8 @@ def _gather(data: Array, indices: Array, plan: GatherPlan) -> Any:
         if spread is None:
             # It would copy all of any other array first.
             flags = data.flags
-            return data.take(coordinates[0], layout.indexed[0]) if flags.c_contiguous and flags.aligned else None
+            takes = flags.c_contiguous and flags.aligned and not picks_channels(data, indices, layout)
+            return data.take(coordinates[0], layout.indexed[0]) if takes else None
         result = data[(*before, *([part.reshape(spread) for part in coordinates] if spread else coordinates), *after)]
     except (IndexError, TypeError):
         return None
