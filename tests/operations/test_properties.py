@@ -48,6 +48,7 @@ def gather_calls(draw, operation):
     rng, dtype = draw(awkward.generators), draw(st.sampled_from(awkward.DATA_DTYPES))
     options["mode"] = draw(st.sampled_from(["raise", "fill", "clip", "wrap"]))
     options["wrap_negative"] = draw(st.sampled_from([None, True, False]))
+    options["ignore_index"] = draw(st.sampled_from([None, None, None, 1, -1, (0, -2, 255)]))
     if options["mode"] == "fill" and dtype is not awkward.PADDED and draw(st.booleans()):
         options["fill_value"] = awkward.random_array(rng, (1,), dtype)[0]
     data = draw(awkward.inputs(awkward.random_array(rng, shape, dtype)))
@@ -74,7 +75,7 @@ def encoding_calls(draw, operation):
         options["axis"] = draw(st.integers(-len(shape) - 1, len(shape)))
     if dtype != "?" and draw(st.booleans()):
         options |= {"on_value": 7, "off_value": 2}
-    options["ignore_index"] = draw(st.sampled_from([None, None, 1, -1, 255, 2**64 - 1]))
+    options["ignore_index"] = draw(st.sampled_from([None, None, 1, -1, 255, 2**64 - 1, (255, 0, -1)]))
     if (options["mode"] == "fill" or options["ignore_index"] is not None) and draw(st.booleans()):
         options["fill_value"] = 1 if dtype == "?" else 5
 

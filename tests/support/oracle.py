@@ -16,18 +16,23 @@ def position(index, size, mode="raise", wrap_negative=False):
     return index % size if mode == "wrap" else min(max(index, 0), size - 1)
 
 
+def _is_ignored(index, ignore_index):
+    return index in ignore_index if isinstance(ignore_index, tuple) else index == ignore_index
+
+
 def _items(array):
     """Items as raw bytes, so that copies keep every bit."""
     return array if array.dtype.hasobject else array.view(f"V{array.itemsize}")
 
 
-def _gather(data, indices, axes, shape, source, mode="raise", wrap_negative=None, fill_value=None):
+def _gather(data, indices, axes, shape, source, mode="raise", wrap_negative=None, fill_value=None, ignore_index=None):
     """`source(at, resolved)` gives the data coordinates of the result element `at`."""
     wrap_negative = mode == "raise" if wrap_negative is None else wrap_negative
     resolved = np.empty(indices.shape, object)
     for at in np.ndindex(indices.shape):
         size = data.shape[axes[at[-1]] if len(axes) > 1 else axes[0]]
-        resolved[at] = position(int(indices[at]), size, mode, wrap_negative)
+        index = int(indices[at])
+        resolved[at] = None if _is_ignored(index, ignore_index) else position(index, size, mode, wrap_negative)
     fill = np.zeros((), data.dtype)
     if fill_value is not None:
         fill[()] = fill_value
@@ -87,7 +92,7 @@ def gather_nd(data, indices, batch_dims=0, **options):
 def _columns(labels, depth, mode="raise", wrap_negative=False, ignore_index=None, classes=None):
     for at in np.ndindex(labels.shape):
         label = int(labels[at])
-        if label == ignore_index:
+        if _is_ignored(label, ignore_index):
             yield at, None
         else:
             yield at, position(label if classes is None else classes.get(label, -1), depth, mode, wrap_negative)
