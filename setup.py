@@ -28,7 +28,7 @@ BUILD = f"build/{'checked' if CHECKED else 'release'}-{zlib.crc32(Path(__file__)
 def cythonized() -> list[Extension]:
     from Cython.Build import cythonize
 
-    names = ["kernels_baseline", "cpu", "lookup", "memory", "cache", "pool", "scratch", "sleepers"]
+    names = ["kernels_baseline", "cpu", "lookup", "sparse", "memory", "cache", "pool", "scratch", "sleepers"]
     if sysconfig.get_platform().endswith(("x86_64", "amd64")):
         names.insert(0, "kernels_avx2")
     sources = [

@@ -10,7 +10,8 @@ from hotgather._adapters.dispatch import general_decode, general_gather, general
 from hotgather._adapters.registry import plain_value, refuse_recorded_items
 from hotgather._operations import backends
 from hotgather._rules.labels.alphabets import Alphabet
-from hotgather._rules.labels.classes import Classes, alphabets, parse_classes
+from hotgather._rules.labels.classes import Classes
+from hotgather._rules.labels.parse import alphabets, parse_classes
 from hotgather._rules.plans import OneHotOptions, decode_plans, gather_plans, one_hot_plans
 from hotgather._rules.types import GatherMode, OneHotMode
 from hotgather._rules.values import current_defaults

@@ -17,6 +17,7 @@ from hypothesis import HealthCheck, settings
 
 import hotgather as hg
 from hotgather import _functions
+from hotgather._adapters import dispatch
 from hotgather._operations import backends
 
 settings.register_profile(
@@ -52,6 +53,7 @@ def _use(name, monkeypatch):
         for shortcut, arrays in SHORTCUTS.items() if name == "bare" else ():
             patch.setattr(kernels, shortcut, partial(_no_shortcut, arrays))
         if name == "bare":
+            patch.setattr(dispatch, "as_plain_call", lambda labels, options: None)
             patch.setattr(kernels, "remembered", backends.fallback.remembered)
             undo.callback(kernels.set_limits, **kernels.set_limits(small=0))
             undo.callback(hg.set_num_threads, hg.get_num_threads())

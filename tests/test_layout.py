@@ -132,7 +132,8 @@ def test_adapters_serve_an_operation_that_they_do_not_know(library, make, kept):
 
 def test_a_stale_compiled_module_is_noticed(tmp_path):
     files = ["fresh.pyx", "gone.py", "kernels.pyx", "edited.py", "edited.pxd"]
-    files += [f"{name}.abi3.so" for name in ("fresh", "gone", "kernels", "edited")] + ["edited.py", "part.pxi"]
+    files += [f"{name}.abi3.so" for name in ("fresh", "gone", "kernels", "edited")] + ["edited.py", "kernels/part.pxi"]
+    (tmp_path / "kernels").mkdir()
     for time, name in enumerate(files):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (time, time))

@@ -57,6 +57,12 @@ class ArrowAdapter(ColumnarAdapter):
         is_text = column.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
         return _whole(column.dictionary_encode()) if is_text else column
 
+    def places_in(self, column: Any, words: list[str]) -> Array | None:
+        if column.type not in (pa.string(), pa.large_string()):
+            return None
+        places = pc.index_in(column, pa.array(words, column.type))
+        return np.asarray(places.fill_null(-1)) if places.null_count == column.null_count else None
+
     def with_own_categories(self, column: Any) -> Any:
         if not types.is_dictionary(column.type):
             return None
@@ -74,10 +80,16 @@ class ArrowAdapter(ColumnarAdapter):
         return column[0]
 
     def build(self, values: Array | list[Any], like: Any = None) -> Any:
-        if like is None and isinstance(values, np.ndarray) and values.dtype == bool:  # Arrow packs them one by one
-            bits = pa.py_buffer(np.packbits(values, bitorder="little"))
-            return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits], 0)
+        if like is None and isinstance(values, np.ndarray) and values.dtype == bool:
+            return self.build_each(values[np.newaxis])[0]
         return _as_kind(pa.array(values, None if like is None else like.type), like)
+
+    def build_each(self, rows: Array) -> list[Any]:
+        if rows.dtype != bool:
+            return super().build_each(rows)
+        bits = np.packbits(rows, axis=1, bitorder="little")  # Arrow would pack them one by one
+        whole = pa.Array.from_buffers(pa.bool_(), 8 * bits.size, [None, pa.py_buffer(bits)], 0)
+        return [whole.slice(8 * bits.shape[1] * row, rows.shape[1]) for row in range(len(rows))]
 
     def held(self, value: Any, like: Any) -> Any:
         if not isinstance(value, pa.Scalar):

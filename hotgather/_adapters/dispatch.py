@@ -14,6 +14,7 @@ from hotgather._operations import backends
 from hotgather._operations.decode import decode
 from hotgather._operations.gather import gather
 from hotgather._operations.one_hot import one_hot
+from hotgather._operations.plain import as_plain_call
 from hotgather._rules.dynamo import keep_dynamo_out
 from hotgather._rules.plans import (
     DecodeOptions,
@@ -53,7 +54,10 @@ def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -
 
 
 def general_one_hot(indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
-    return _serve(again_one_hot, one_hot, (indices,), out, _named(OneHotOptions, fields))
+    options = _named(OneHotOptions, fields)
+    if options.depth is None and (plain := as_plain_call(indices, options)) is not None:
+        return backends.kernels.one_hot_shortcut(one_hot_plans, general_one_hot, plain[0], out, plain[1])
+    return _serve(again_one_hot, one_hot, (indices,), out, options)
 
 
 def general_decode(encoded: Any, fields: tuple[Any, ...]) -> Any:

@@ -12,6 +12,7 @@ _NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt", "Float") for bits in (8,
 _DTYPES = {pl.Boolean: "bool", pl.Date: "M8[D]"} | {getattr(pl, n): n.lower() for n in _NUMBERS if hasattr(pl, n)}
 # Python's objects hold these exactly, as they do the integers that are too wide for NumPy.
 _OBJECTS = (pl.String, pl.Binary, pl.Categorical, pl.Enum, pl.Decimal, pl.Object, pl.Null)
+_MANY = 10_000  # rows
 
 
 class PolarsAdapter(ColumnarAdapter):
@@ -50,6 +51,18 @@ class PolarsAdapter(ColumnarAdapter):
 
     def factorized(self, column: Any) -> Any:
         return column.cast(pl.Enum(column.unique().drop_nulls())) if column.dtype == pl.String else column
+
+    def places_in(self, column: Any, words: list[str]) -> Array | None:
+        if column.dtype != pl.String:
+            return None
+        codes = pl.first().cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int32)
+        places = column.to_frame().lazy().select(codes).collect(engine="streaming").to_series()  # which has threads
+        return places.fill_null(-1).to_numpy() if places.null_count() == column.null_count() else None
+
+    def trimmed(self, column: Any) -> Any:
+        # An Enum exports all its categories, and a Categorical those of the whole process.
+        is_coded = column.dtype.base_type() in (pl.Enum, pl.Categorical)
+        return column.cast(pl.String) if is_coded and len(column) < _MANY else column
 
     def with_own_categories(self, column: Any) -> Any:
         if column.dtype == pl.Categorical:  # its categories are those of the whole process, in no fixed order

@@ -2,8 +2,8 @@
 
 `kernels/` is one Cython unit, built once for each vector level; `cpu.pyx` picks the level. Beneath it lie `pool.pyx`
 (shares a job among threads), `sleepers.pyx` (those threads), `scratch.pyx` (their working memory), and `memory.pyx`
-with `cache.pyx` (results). `lookup.pyx` turns labels into columns before a kernel sees them. `threads.py` holds the
-thread count, which the fallback reports too.
+with `cache.pyx` (results). `lookup.pyx` turns labels into columns before a kernel sees them, and `sparse.pyx` lays
+columns out as CSR. `threads.py` holds the thread count, which the fallback reports too.
 
 Which strategy runs when
 ------------------------
@@ -22,7 +22,7 @@ are `Limits` there.
        |- one element of many strided rows             GATHER_ACROSS_ROWS
        `- a run of rows                                GATHER_ROWS
        and it is written...
-       |- in one pass, if the data is near             GATHER_ONE_PASS        pick, while the indices are plain
+       |- in one pass, if the data is near             GATHER_ONE_PASS        pick or pick_points, while indices are plain
        `- else by find_rows, and then copy_tile        GATHER_POINTS, GATHER_PADDED, GATHER_PREFETCHED
 
     one_hot.pxi: one_hot_into -> one_hot_any -> run_one_hot                   one_hot_tasks.pxi

@@ -5,8 +5,8 @@ import os
 cimport numpy as cnp
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t, uintptr_t
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport INT64_MAX, int8_t, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcmp, memcpy, memset
 
 from hotgather._ext cimport memory, pool
 from hotgather._ext.intrinsics cimport hg_unlikely
@@ -14,14 +14,15 @@ from hotgather._ext.scratch cimport Scratch
 
 import numpy as np
 
-from hotgather._rules.labels.forms import Text
+from hotgather._rules.labels.forms import Text, offsets_of
 
 cnp.import_array()
 
+include "hash_table.pxi"
+
 cdef enum:
-    UNKNOWN = -1
     BLOCK = 256  # labels in a unit of work
-    LABEL_WORK = 200  # the cost of one, in the pool's bytes
+    LABEL_WORK = 150  # the cost of one, in the pool's bytes
     VIEW = 16  # the bytes of an Arrow view
     INLINE = 12  # and of the longest string that it holds itself
     RECENT = 1024
@@ -29,163 +30,144 @@ cdef enum:
 cdef enum Form:
     OFFSETS_32, OFFSETS_64, VIEWS, FIXED, PADDED
 
-cdef struct Key:
-    # The first and the last eight bytes. With the size, they are all of a key of up to 16.
-    uint64_t head
-    uint64_t tail
-    int64_t size  # -1 in an empty slot
+cdef struct Buffer:
+    uintptr_t start
+    int64_t size
 
-cdef struct Slot:
-    Key key
-    int32_t column
-    int32_t number  # among the keys
-
-cdef struct Table:
-    Slot* slots
-    uint64_t mask
-    int shift
-    const char* text  # the keys, end to end
-    const int64_t* starts
-
-cdef struct Job:
-    Table table
+cdef struct Labels:
     Form form
     Py_ssize_t count
     const char* places
     Py_ssize_t step
     Py_ssize_t width  # of a fixed or padded label
     Py_ssize_t unit  # the bytes of one zero of its padding
-    const uint64_t* buffers  # an address and a size for each
-    Py_ssize_t buffer_count
+    Buffer text  # what offsets point into. For a fixed or padded label, what may be read from the first,
+    Py_ssize_t run  # and how much less from each next one.
+    const Buffer* buffers  # what views point into. Before these are the views themselves, and after them an empty one.
+    uint64_t buffer_count
+
+cdef struct Job:
+    Table table
+    Labels labels
     char* columns
     int column_width
 
-cdef uint64_t SCATTER = 0x9E3779B97F4A7C15, SEED = int.from_bytes(os.urandom(8))
-cdef uint64_t MASKS[9]  # that keep the first bytes of a word
-MASKS[:] = np.tril(np.full((9, 8), 255, np.uint8), -1).view(np.uint64).ravel().tolist()
+
+cdef object read_labels(Labels* labels, values):
+    """The result owns the memory that `labels` points into."""
+    cdef cnp.ndarray places, array, buffers = None
+    cdef Buffer* buffer
+    labels.count, labels.width = len(values), 0
+    if type(values) is Text:
+        places = cnp.PyArray_GETCONTIGUOUS(values.places)
+        labels.form = VIEWS if places.ndim == 2 else OFFSETS_32 if places.descr.itemsize == 4 else OFFSETS_64
+        labels.buffer_count = len(values.buffers)
+        buffers = np.zeros((labels.buffer_count + 2, sizeof(Buffer)), np.uint8)
+        buffer = <Buffer*>buffers.data
+        labels.buffers = buffer + 1
+        for array in (places, *values.buffers):
+            buffer[0] = Buffer(<uintptr_t>array.data, cnp.PyArray_NBYTES(array))
+            buffer += 1
+        labels.text = labels.buffers[0]
+    elif values.ndim == 1:
+        places, labels.form, labels.width = values, PADDED, values.itemsize
+    else:
+        places = values if values.shape[1] == 1 or values.strides[1] == values.itemsize else values.copy()
+        labels.form, labels.width = FIXED, values.shape[1] * values.itemsize
+    labels.unit = 4 if places.descr.kind == c"U" else 1
+    labels.places, labels.step = places.data, VIEW if labels.form == VIEWS else places.strides[0]
+    if labels.form >= FIXED:
+        labels.run = labels.width if labels.step == labels.width else 0
+        labels.text = Buffer(0, labels.width + labels.run * (labels.count - 1))
+    return values, places, buffers
 
 
-cdef inline uint64_t word_at(const char* start) noexcept nogil:
-    cdef uint64_t word
-    memcpy(&word, start, 8)
-    return word
-
-
-cdef inline Key key_of(const char* start, int64_t size, int64_t readable) noexcept nogil:
-    """`readable` bytes may be read from `start`. Reading past a short key spares a branch on its size."""
-    cdef uint64_t whole = 0, mask = MASKS[min(size, 8)]
-    if hg_unlikely(readable < 8):
-        memcpy(&whole, start, size & 7)
-        return Key(whole, whole, size)
-    return Key(word_at(start) & mask, word_at(start + max(size - 8, 0)) & mask, size)
-
-
-cdef inline uint64_t stirred(uint64_t hash) noexcept nogil:
-    hash *= SCATTER
-    return hash ^ hash >> 32
-
-
-cdef inline Slot* slot_for(Table table, const char* start, Key key) noexcept nogil:
-    """The slot that has this key, or else the empty one where it belongs. Every byte counts in the hash."""
-    cdef uint64_t hash = stirred(key.head ^ SEED) + key.size
-    cdef int64_t at = 8
-    cdef Slot* slot
-    while at < key.size - 8:
-        hash = stirred(hash ^ word_at(start + at))
-        at += 8
-    hash = stirred(hash ^ key.tail) * SCATTER >> table.shift
-    while True:
-        slot = &table.slots[hash]
-        if ((slot.key.head ^ key.head) | (slot.key.tail ^ key.tail) | (slot.key.size ^ key.size)) == 0:
-            if key.size <= 16 or memcmp(table.text + table.starts[slot.number] + 8, start + 8, key.size - 16) == 0:
-                return slot
-        elif slot.key.size < 0:
-            return slot
-        hash = (hash + 1) & table.mask
-
-
-cdef class HashTable:
-    cdef Table table
-    cdef tuple arrays  # that own its memory
-
-    def __cinit__(self, bytes text, sizes, columns):
-        cdef const int64_t[::1] starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-        cdef const int32_t[::1] numbers = np.asarray(columns, np.int32)
-        cdef Py_ssize_t number, count = len(numbers)
-        # A collision is a mispredicted branch, so a table that fits the cache anyway is left nearly empty.
-        cdef int bits = max((<object>count).bit_length() + 1, min((<object>count).bit_length() + 5, 12))
-        cdef cnp.ndarray slots = np.full((1 << bits, sizeof(Slot) // 8), -1, np.int64)
-        cdef const char* start
-        cdef Key key
-        self.arrays = slots, text, starts
-        self.table = Table(<Slot*>slots.data, (<uint64_t>1 << bits) - 1, 64 - bits, text, &starts[0])
-        for number in range(count):
-            start = self.table.text + starts[number]
-            key = key_of(start, starts[number + 1] - starts[number], starts[count] - starts[number])
-            slot_for(self.table, start, key)[0] = Slot(key, numbers[number], number)
-
-
-cdef inline int32_t column_at(const Job* job, Table table, Form form, Py_ssize_t row) noexcept nogil:
-    """Bounds are checked, so buffers that are broken or changing give an unknown label and no stray read."""
-    cdef const char* start = job.places + row * job.step
-    cdef int64_t first, size = job.width, readable
+cdef inline Key key_at(const Labels* labels, Form form, Py_ssize_t row) noexcept nogil:
+    """If the buffers are broken or changing, less than the key is readable."""
+    cdef const char* start = labels.places + row * labels.step
+    cdef int64_t size = labels.width
+    cdef uint64_t first, own
     cdef int32_t view[4]
-    cdef uint64_t source
+    cdef Buffer buffer = labels.text
     if form == FIXED or form == PADDED:
-        readable = size if job.step != size else (job.count - row) * size
         while form == PADDED and size >= 8 and word_at(start + size - 8) == 0:
             size -= 8
         while form == PADDED and size and start[size - 1] == 0:
             size -= 1
-        size += -size & (job.unit - 1)
+        size += -size & (labels.unit - 1) if form == PADDED else 0
+        return Key(start, size, buffer.size - row * labels.run)
+    if form == VIEWS:
+        memcpy(view, start, VIEW)
+        size, own = view[0], -<uint64_t>(view[0] <= INLINE)  # a mask, since a branch here is a toss-up
+        buffer = labels.buffers[<int64_t>(own | min(<uint32_t>view[2], labels.buffer_count))]
+        first = own & (row * VIEW + 4) | ~own & <uint32_t>view[3]
+    elif form == OFFSETS_32:
+        memcpy(view, start, 8)
+        first, size = <uint32_t>view[0], <int64_t>view[1] - view[0]
     else:
-        source = 0
-        if form == VIEWS:
-            memcpy(view, start, VIEW)
-            size, source, first = view[0], view[2], view[3]
-        elif form == OFFSETS_32:
-            memcpy(view, start, 8)
-            first, size = view[0], <int64_t>view[1] - view[0]
-        else:
-            first = word_at(start)
-            size = word_at(start + 8) - first
-        if form == VIEWS and 0 <= size <= INLINE:
-            start, readable = start + 4, INLINE
-        elif source < <uint64_t>job.buffer_count and first >= 0:
-            start, readable = <char*>(job.buffers[2 * source] + first), <int64_t>job.buffers[2 * source + 1] - first
-        else:
-            return UNKNOWN
-        if not 0 <= size <= readable:
-            return UNKNOWN
-    return slot_for(table, start, key_of(start, size, readable)).column
+        first = word_at(start) & INT64_MAX
+        size = word_at(start + 8) - first
+    return Key(<char*>(buffer.start + first), size, buffer.size - <int64_t>first)
 
 
-cdef inline void look_up_as(const Job* given, Form form, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    cdef Job job = given[0]
-    cdef Py_ssize_t row
-    cdef int32_t column
-    for row in range(first, last):
-        column = column_at(&job, job.table, form, row)
-        if job.column_width == 1:
-            (<int8_t*>job.columns)[row] = column
-        else:
-            (<int32_t*>job.columns)[row] = column
+cdef inline void look_up_as(
+    const Job* job, Form form, int words, Py_ssize_t first, int32_t[::1] columns
+) noexcept nogil:
+    cdef Table table = job.table
+    cdef Labels labels = job.labels
+    cdef Py_ssize_t j
+    for j in range(columns.shape[0]):
+        columns[j] = column_of(table, key_at(&labels, form, first + j), words)
+
+
+cdef inline void look_up_by(const Job* job, Form form, Py_ssize_t first, int32_t[::1] columns) noexcept nogil:
+    if job.table.words == 1:
+        look_up_as(job, form, 1, first, columns)
+    elif job.table.words == 2:
+        look_up_as(job, form, 2, first, columns)
+    else:
+        look_up_as(job, form, WORDS, first, columns)
 
 
 cdef bint look_up_blocks(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* _scratch) noexcept nogil:
     cdef const Job* job = <Job*>context
-    first, last = first * BLOCK, min(last * BLOCK, job.count)
-    if job.form == OFFSETS_32:
-        look_up_as(job, OFFSETS_32, first, last)
-    elif job.form == OFFSETS_64:
-        look_up_as(job, OFFSETS_64, first, last)
-    elif job.form == VIEWS:
-        look_up_as(job, VIEWS, first, last)
-    elif job.form == FIXED:
-        look_up_as(job, FIXED, first, last)
-    else:
-        look_up_as(job, PADDED, first, last)
+    cdef int32_t wide[BLOCK]
+    cdef int32_t[::1] columns = None
+    cdef int8_t* narrow
+    cdef Py_ssize_t block, j, row
+    for block in range(first, last):
+        row = block * BLOCK
+        columns._data = <char*>wide if job.column_width == 1 else job.columns + 4 * row
+        columns.shape[0] = min(job.labels.count - row, BLOCK)
+        if job.labels.form == OFFSETS_32:
+            look_up_by(job, OFFSETS_32, row, columns)
+        elif job.labels.form == OFFSETS_64:
+            look_up_by(job, OFFSETS_64, row, columns)
+        elif job.labels.form == VIEWS:
+            look_up_by(job, VIEWS, row, columns)
+        elif job.labels.form == FIXED:
+            look_up_by(job, FIXED, row, columns)
+        else:
+            look_up_by(job, PADDED, row, columns)
+        narrow = <int8_t*>job.columns + row
+        for j in range(columns.shape[0] if job.column_width == 1 else 0):
+            narrow[j] = wide[j]
     return True
+
+
+cdef int run_look_up(Job* job) except -1:
+    cdef Py_ssize_t count = job.labels.count
+    cdef double work = <double>count * (LABEL_WORK + job.labels.width)
+    return pool.run(look_up_blocks, job, (count + BLOCK - 1) // BLOCK, work, NULL)
+
+
+cdef HashTable table_of(values, columns):
+    cdef HashTable table = HashTable(len(values))
+    cdef Labels labels
+    table.sources.append(read_labels(&labels, values))
+    for row, column in enumerate(columns):
+        table.add(key_at(&labels, labels.form, row), column)
+    return table
 
 
 cdef HashTable table_for(keys, values):
@@ -196,11 +178,12 @@ cdef HashTable table_for(keys, values):
     if form not in keys.tables:
         if type(form) is tuple:
             rows, columns = keys.of_dtype(*form)
-            keys.tables[form] = HashTable(rows.tobytes(), np.full(len(rows), rows.shape[1] * rows.itemsize), columns)
+            keys.tables[form] = table_of(rows, columns.tolist())
         else:
-            found = keys.of_bytes if form == "bytes" else keys.of_text if form == "text" else keys.of_numpy_text(form)
+            found = keys.of_form(form)
             listed = found if form in ("bytes", "S") else [as_stored(key, form == "U") for key in found]
-            keys.tables[form] = HashTable(b"".join(listed), list(map(len, listed)), list(found.values()))
+            text = Text(offsets_of(list(map(len, listed))), [np.frombuffer(b"".join(listed), np.uint8)], True)
+            keys.tables[form] = table_of(text, found.values())
     return keys.tables[form]
 
 
@@ -210,7 +193,8 @@ cdef bytes as_stored(str key, bint is_wide):
 
 cdef int look_up_objects(dict known, values, cnp.ndarray columns) except -1:
     """A column often repeats a few objects, so the last one met at each address needs no second look."""
-    cdef list recent = [recent_nothing] * RECENT, listed = values if type(values) is list else None
+    cdef Py_ssize_t kept = RECENT if columns.shape[0] > RECENT else 16
+    cdef list recent = [recent_nothing] * kept, listed = values if type(values) is list else None
     cdef cnp.ndarray array = None if type(values) is list else values
     cdef int32_t recent_columns[RECENT]
     cdef Py_ssize_t row, at
@@ -224,7 +208,7 @@ cdef int look_up_objects(dict known, values, cnp.ndarray columns) except -1:
             item = <PyObject*>listed[row]
         else:
             raise RuntimeError("the list of labels changed its size while it was read")
-        at = (<uintptr_t>item * SCATTER >> 40) % RECENT
+        at = stirred(stirred(<uintptr_t>item)) & (kept - 1)
         if <PyObject*>recent[at] != item:
             recent[at] = label = None if item == NULL else <object>item
             try:
@@ -247,23 +231,12 @@ def look_up(keys, values):
     cdef Job job
     cdef cnp.npy_intp count = len(values)
     cdef bint zeroed
-    cdef cnp.ndarray places, buffers, columns = memory.new_array(1, &count, keys.dtype, &zeroed)
+    cdef cnp.ndarray columns = memory.new_array(1, &count, keys.dtype, &zeroed)
     if type(values) is list or (type(values) is not Text and values.dtype.kind == "O"):
         look_up_objects(keys.of_objects, values, columns)
         return columns
     cdef HashTable table = table_for(keys, values)
-    if type(values) is Text:
-        places = np.ascontiguousarray(values.places)
-        buffers = np.array([(buffer.ctypes.data, buffer.size) for buffer in values.buffers], np.uint64)
-        job.form = VIEWS if places.ndim == 2 else OFFSETS_32 if places.itemsize == 4 else OFFSETS_64
-        job.buffers, job.buffer_count, job.width = <uint64_t*>buffers.data, len(buffers), 0
-    elif values.ndim == 1:
-        places, job.form, job.width = values, PADDED, values.itemsize
-    else:
-        places = values if values.shape[1] == 1 or values.strides[1] == values.itemsize else values.copy()
-        job.form, job.width = FIXED, values.shape[1] * values.itemsize
-    job.unit = 4 if places.descr.kind == c"U" else 1
-    job.table, job.count, job.places, job.step = table.table, count, places.data, places.strides[0]
-    job.columns, job.column_width = columns.data, columns.descr.itemsize
-    pool.run(look_up_blocks, &job, (count + BLOCK - 1) // BLOCK, <double>count * (LABEL_WORK + job.width), NULL)
+    _memory = read_labels(&job.labels, values)
+    job.table, job.columns, job.column_width = table.table, columns.data, columns.descr.itemsize
+    run_look_up(&job)
     return columns

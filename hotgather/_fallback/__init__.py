@@ -10,12 +10,14 @@ from hotgather._fallback.items import raw
 from hotgather._fallback.lookup import look_up
 from hotgather._fallback.one_hot import one_hot
 from hotgather._fallback.shortcuts import decode_shortcut, gather_shortcut, one_hot_shortcut
+from hotgather._fallback.sparse import compress
 from hotgather._rules.memo import Memo, Result
 from hotgather._rules.plans import FillPlan, Plan
 from hotgather._rules.types import Array, Shape
 
 __all__ = [
     "INSTRUCTIONS",
+    "compress",
     "decode",
     "decode_shortcut",
     "full",

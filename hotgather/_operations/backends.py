@@ -37,6 +37,12 @@ class Kernels(Protocol):
     def look_up(self, keys: Keys, values: Any, /) -> Array:
         """The flat columns of `Text`, of objects, of NumPy's text, or of the rows of a 2-D array of numbers."""
 
+    def compress(self, columns: Sequence[Array], sizes: Sequence[int], /) -> tuple[Array, Array]:
+        """CSR's indices and offsets for columns of integers, whose classes lie side by side.
+
+        There is at least one column, and all have one length. A label outside `range(size)` stores nothing.
+        """
+
     def remembered(self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
         """`memo(*arguments)`, as quickly as the back end can."""
 

@@ -75,6 +75,11 @@ def by_category(labels: Labels, options: OneHotOptions) -> tuple[Numbered, OneHo
     )
 
 
+def is_left_to_library(rows: int) -> bool:
+    """Whether a column's own library would look so many words up sooner than the back end."""
+    return backends.kernels is backends.fallback and rows > 500
+
+
 def _has_integers(labels: Labels) -> bool:
     return any(
         isinstance(part.values, np.ndarray) and part.values.dtype.kind in "iu" and part.size for part in labels.parts
@@ -117,7 +122,8 @@ def _part_columns(part: Part, classes: Classes | None, keys: Keys) -> Array:
     values, nulls = part
     if isinstance(values, Coded):
         values = values.trimmed()
-        found = np.append(_part_columns(values.categories, classes, keys), keys.dtype.type(keys.missing))
+        judge = classes if values.codes.max(initial=-1) >= 0 else None  # labels that are all missing have no kind
+        found = np.append(_part_columns(values.categories, judge, keys), keys.dtype.type(keys.missing))
         columns: Array = found.take(values.codes)
     elif isinstance(values, Text):
         columns = _look_up(keys, values)

@@ -12,7 +12,7 @@ from hypothesis import given
 import hotgather as hg
 from hotgather._adapters.names import text_names
 from hotgather._adapters.registry import adapter_for
-from hotgather._rules.labels.classes import parse_classes
+from hotgather._rules.labels.parse import parse_classes
 
 pl, pa = pytest.importorskip("polars"), pytest.importorskip("pyarrow")
 

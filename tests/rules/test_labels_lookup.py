@@ -1,5 +1,6 @@
 """The hash look-up against a dict, and what it costs in memory."""
 
+import itertools
 import random
 import tracemalloc
 
@@ -18,7 +19,7 @@ def check(given, labels, classes):
     assert np.where(result.any(-1), result.argmax(-1), -1).tolist() == [wanted.get(label, -1) for label in labels]
 
 
-@pytest.mark.parametrize("longest", [3, 7, 8, 9, 12, 13, 16, 17, 70])
+@pytest.mark.parametrize("longest", [3, 7, 8, 9, 12, 13, 16, 17, 32, 33, 49, 70])
 @pytest.mark.parametrize("form", ["list", "bytes", "S", "U", "T", "string", "string_view", "large_binary"])
 def test_text(form, longest):
     words = {"a" * size for size in range(longest + 1)}
@@ -38,6 +39,31 @@ def test_text(form, longest):
         given = pa.array(labels, getattr(pa, form)())
     for count in (2, len(labels) // 2):
         check(given, labels, rng.sample(labels, count))
+
+
+@pytest.mark.parametrize("form", ["S", "U", "string", "string_view"])
+@pytest.mark.parametrize("pattern", ["{}{}{}", "xxxxxxx{}xxxxxxx{}xxxxxxx{}", "x" * 40 + "{}{}{}" + "x" * 40])
+def test_long_columns_of_keys_that_differ_little(form, pattern):
+    words = [pattern.format(*letters) for letters in itertools.product("abcdefghijklmnopqrst", repeat=3)]
+    classes, labels = words[::2], random.Random(0).choices(words, k=10_000)
+    if len(form) == 1:
+        given = np.array(labels, form)
+    else:
+        given = (pa := pytest.importorskip("pyarrow")).array(labels, getattr(pa, form)())
+    pytest.importorskip("scipy")
+    result = hg.one_hot(given, classes=classes, mode="fill", sparse=True)
+    known = set(classes)
+    assert np.diff(result.indptr).tolist() == [label in known for label in labels]
+    assert [classes[column] for column in result.indices] == [label for label in labels if label in known]
+
+
+@pytest.mark.parametrize("library", ["pyarrow", "polars"])
+@pytest.mark.parametrize("rare", ["b", None, "unknown"])
+def test_a_long_column_with_one_rare_label(library, rare):
+    module, labels = pytest.importorskip(library), ["a"] * 700 + [rare]
+    column = (module.array if library == "pyarrow" else module.Series)(labels)
+    result = hg.one_hot(column, classes=["b", "\ud800", "a", None], mode="fill", axis=0)
+    assert result.sum(axis=1).tolist() == [rare == "b", 0, 700, rare is None]
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", ">u2", "i4", "u4", "i8", ">i8", "u8"])
@@ -111,3 +137,22 @@ def test_a_row_costs_no_more_than_its_result(label):
 
     row()
     assert traced(row)[1] < 4e5
+
+
+def test_a_row_reads_only_its_own_category():
+    pd = pytest.importorskip("pandas")
+    times = pd.date_range("2020", periods=5000, freq="h", tz="UTC")
+    labels, encoder = pd.Series(pd.Categorical([times[7], None], times)), hg.OneHot(classes=times[5:9], mode="fill")
+    assert encoder(labels).to_numpy().tolist() == [[0, 0, 1, 0], [0, 0, 0, 0]]
+    assert traced(lambda: encoder(labels))[1] < 5e4
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_labels_that_are_all_missing_have_no_kind(count):
+    pd = pytest.importorskip("pandas")
+    categorical = pd.Series(pd.Categorical([None] * count, ["a"]))
+    strings = np.array([None] * count, np.dtypes.StringDType(na_object=None))
+    for labels in (categorical, strings):
+        for options in ({"depth": 3}, {"classes": [5, 6, 2**40]}):
+            assert np.array_equal(hg.one_hot(labels, mode="fill", **options), np.zeros((count, 3)))
+    assert hg.multi_hot(pd.Series([None] * count, dtype=object), classes=["a"], mode="fill").shape == (count, 1)

@@ -10,7 +10,8 @@ def stale_modules(package):
         stem = module.name.partition(".")[0]
         sources = [path for suffix in ("py", "pyx", "pxd") if (path := module.with_name(f"{stem}.{suffix}")).exists()]
         if stem.startswith("kernels"):
-            sources += [*module.parent.rglob("*.pxi"), *module.parent.glob("*.h")]
+            sources += [*module.parent.glob("kernels/*.pxi"), *module.parent.glob("*.h")]
+        sources += module.parent.glob("*.pxi") if stem == "lookup" else []
         is_built = any(source.suffix != ".py" for source in sources)
         if not is_built or any(source.stat().st_mtime > module.stat().st_mtime for source in sources):
             stale.append(module.name)

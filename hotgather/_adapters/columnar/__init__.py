@@ -10,10 +10,10 @@ from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices
 from hotgather._adapters.names import TextNames, text_names
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import sources, stand_in
-from hotgather._operations import backends
-from hotgather._operations.labels import Numbered, by_category, numbered
+from hotgather._operations.labels import by_category, is_left_to_library, numbered
 from hotgather._rules.labels.arrow import arrow_labels
-from hotgather._rules.labels.forms import Labels, Part, joined_columns, objects
+from hotgather._rules.labels.classes import Classes
+from hotgather._rules.labels.forms import Coded, Labels, Part, joined_columns, objects
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.out import as_out, delivered
 from hotgather._rules.outline import GatherOutline, outline_gather
@@ -46,36 +46,36 @@ class ColumnarAdapter(LabelledAdapter, Columns):
         return self._wrapped(run(self.unwrap(encoded, "encoded"), None, options), None)
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        given, names = self._labels(labels, options), None
-        if self.names(labels) is None and options.classes is None and options.depth is None:
-            coded = self.with_own_categories(labels)
-            if coded is not None:
-                given, options = by_category(arrow_labels(coded), options)
-                values: Any = given.labels.parts[0].values
-                names = list(map(str, values.categories.tolist()))
-        if not isinstance(given, Numbered):
-            given = numbered(given, options)
+        is_open = self.names(labels) is None and options.classes is None and options.depth is None
+        coded = self.with_own_categories(labels) if is_open else None
+        if coded is None:
+            given = numbered(self._labels(labels, options), options)
+        else:
+            given, options = by_category(arrow_labels(coded), options)
         ndim = len(given.labels.shape) + 1 if given.labels.rows else given.numbers.ndim + (not options.multi)
         if out is not None or options.sparse or ndim != 2 or as_axis(options.axis, 2) == 0:
             return run(given, out, options)
         # With the classes first, each column of the table lies in one piece.
         by_class = run(given, None, options).T if options.multi else run(given, None, options._replace(axis=0))
-        columns = list(map(self.column, by_class))
-        if not columns or any(column is None for column in columns):
+        if not (columns := self.planes(by_class)):
             return np.ascontiguousarray(by_class.T)
-        return self.joined(columns, names or text_names(options.classes, len(columns)))
+        if coded is None:
+            return self.joined(columns, text_names(options.classes, len(columns)))
+        values: Any = given.labels.parts[0].values
+        return self.joined(columns, list(map(str, values.categories.tolist())))
 
     def _labels(self, array: Any, options: OneHotOptions) -> Any:
-        # The library finds the distinct words sooner than the fallback would.
-        by_library = (
-            backends.kernels is backends.fallback and options.classes is not None and not options.classes.alphabet
-        )
-        columns = [self._column(self.factorized(column) if by_library else column) for column in self.columns(array)]
+        columns = [self.labels(column, options.classes) for column in self.columns(array)]
         return columns[0] if self.names(array) is None else joined_columns(array.shape, columns)
 
-    def _column(self, column: Any) -> Labels:
+    def labels(self, column: Any, classes: Classes | None) -> Labels:
+        if classes and not classes.alphabet and is_left_to_library(len(column)):
+            words = classes.words if len(classes.columns) <= len(column) else None
+            if words and (places := self.places_in(column, words)) is not None:
+                return Labels(places.shape, [Part(Coded(places, Part(words)))])
+            column = self.factorized(column)
         try:
-            return arrow_labels(column)
+            return arrow_labels(self.trimmed(column))
         except TypeError:  # such as decimals and times of day, which are Python's objects or nothing
             return Labels((len(column),), [Part(objects(self.to_list(column)))])
 
@@ -180,7 +180,6 @@ class ColumnarAdapter(LabelledAdapter, Columns):
         """A NumPy result as a column or a table, if one can hold it."""
         if type(result) is not np.ndarray or result.ndim not in (1, 2):
             return result
-        columns = list(map(self.column, np.atleast_2d(result.T)))
-        if not columns or any(column is None for column in columns):
+        if not (columns := self.planes(np.atleast_2d(result.T))):
             return result
         return columns[0] if result.ndim == 1 else self.joined(columns, names or text_names(None, len(columns)))

@@ -47,6 +47,10 @@ class Columns(ABC):
         """A column of text as codes and distinct values; any other as it is."""
 
     @abstractmethod
+    def places_in(self, column: Any, words: list[str]) -> Array | None:
+        """Where each label is among the words, or -1 for a null; None if one is not there, or the column is no text."""
+
+    @abstractmethod
     def with_own_categories(self, column: Any) -> Any:
         """A categorical column in one piece, which exports exactly its categories; else None."""
 
@@ -103,6 +107,20 @@ class Columns(ABC):
         # Days are kept in 32 bits, and may have wrapped around.
         is_kept = kind not in "mM" or np.array_equal(self.present(column, "a time")[0], values[~np.isnat(values)])
         return column if is_kept else None
+
+    def planes(self, rows: Array) -> list[Any] | None:
+        """Each row of a 2-D array as a column, or None if the library cannot hold them exactly."""
+        if len(rows) > 1 and rows.dtype.kind in "biuf" and rows.flags.c_contiguous and rows.dtype.isnative:
+            return None if self.column(rows[0, :0]) is None else self.build_each(rows)
+        columns = list(map(self.column, rows))
+        return None if any(column is None for column in columns) else columns
+
+    def build_each(self, rows: Array) -> list[Any]:
+        return list(map(self.build, rows))
+
+    def trimmed(self, column: Any) -> Any:
+        """The same labels, in a form whose export costs no more than they do."""
+        return column
 
     def table(self, columns: list[Array], names: list[str]) -> Any:
         """1-D arrays as a Polars DataFrame or an Arrow Table."""

@@ -54,15 +54,18 @@ class PandasAdapter(LabelledAdapter):
         return result if encoded.ndim == 1 else _labelled(result, [encoded.axes[1 - as_axis(options.axis, 2)]])
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        given: Any = labels_of(labels)
-        names = None
-        if options.classes is None and options.depth is None and (names := categories_of(labels)) is not None:
+        classes = options.classes
+        names = categories_of(labels) if classes is None and options.depth is None else None
+        given: Any = labels_of(labels, all_categories=names is not None)
+        if names is not None:
             given, options = by_category(given, options)
         result = run(given, out, options)
         if out is not None or options.sparse or result.ndim > 2:
             return result
         axes = (_axes(labels) or [None])[: result.ndim - 1]
-        axes.insert(as_axis(options.axis, result.ndim), names if options.classes is None else options.classes.names)
+        if classes is not None:
+            names = classes.once("pandas", lambda: pd.Index(classes.names)).view()
+        axes.insert(as_axis(options.axis, result.ndim), names)
         return _labelled(result, axes)
 
     def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:

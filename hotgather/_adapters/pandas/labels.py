@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from hotgather._adapters.pandas.columns import columns_of
-from hotgather._operations import backends
+from hotgather._operations.labels import is_left_to_library
 from hotgather._rules.labels.arrow import arrow_labels
 from hotgather._rules.labels.forms import Coded, Labels, Part, joined_columns, objects
 
 
-def labels_of(array: Any) -> Labels:
-    return _column(array) if array.ndim == 1 else joined_columns(array.shape, list(map(_column, columns_of(array))))
+def labels_of(array: Any, all_categories: bool = False) -> Labels:
+    """Without `all_categories`, a few labels among many categories keep only their own."""
+    columns = [_column(column, all_categories) for column in columns_of(array)]
+    return columns[0] if array.ndim == 1 else joined_columns(array.shape, columns)
 
 
 def categories_of(labels: Any) -> Any:
@@ -25,15 +27,19 @@ def categories_of(labels: Any) -> Any:
     return found[0]
 
 
-def _column(column: Any) -> Labels:
+def _column(column: Any, all_categories: bool = True) -> Labels:
     dtype, shape = column.dtype, (len(column),)
     if isinstance(dtype, np.dtype):
         return Labels(shape, [Part(np.asarray(column))])
     values = getattr(column, "array", column)
     if isinstance(dtype, pd.CategoricalDtype):
+        if not all_categories and len(dtype.categories) > 8 * len(values) + 64:
+            used, codes = np.unique(values.codes, return_inverse=True)
+            has_null = int(used[:1].sum() < 0)
+            return Labels(shape, [Part(Coded(codes - has_null, _one_part(dtype.categories.take(used[has_null:]))))])
         return Labels(shape, [Part(Coded(values.codes, _one_part(dtype.categories)))])
-    if isinstance(values, pd.arrays.ArrowExtensionArray) and _is_read_in_place(values.__arrow_array__().type):
-        return arrow_labels(values.__arrow_array__())
+    if isinstance(values, pd.arrays.ArrowExtensionArray) and _is_read_in_place(chunks := values.__arrow_array__()):
+        return arrow_labels(chunks)
     if isinstance(values, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
         return Labels(
             shape, [Part(values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)), values.isna())]
@@ -44,17 +50,14 @@ def _column(column: Any) -> Labels:
     return Labels(shape, [Part(Coded(codes, Part(objects(categories.tolist()))))])
 
 
-def _is_read_in_place(kind: Any) -> bool:
-    """pandas finds the distinct values of the rest. It also finds those of text sooner than the fallback would."""
-    name = str(kind)
-    is_text = name.removeprefix("large_") in ("string", "binary")
-    return (
-        backends.kernels is not backends.fallback if is_text else not name.startswith(("decimal", "time32", "time64"))
-    )
+def _is_read_in_place(chunks: Any) -> bool:
+    """pandas finds the distinct values of the rest. It also finds those of much text sooner than the fallback would."""
+    name = str(chunks.type)
+    if name.removeprefix("large_") in ("string", "binary"):
+        return not is_left_to_library(len(chunks))
+    return not name.startswith(("decimal", "time32", "time64"))
 
 
 def _one_part(categories: Any) -> Part:
-    # A few labels among many categories read only their own, which `factorize` would not allow.
-    is_text = getattr(categories.dtype, "storage", None) == "pyarrow" and pd.api.types.is_string_dtype(categories.dtype)
-    parts = (arrow_labels(categories.array.__arrow_array__()) if is_text else _column(categories)).parts
+    parts = _column(categories).parts
     return parts[0] if len(parts) == 1 else Part(objects(categories.tolist()))

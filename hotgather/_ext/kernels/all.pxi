@@ -17,3 +17,4 @@ include "decode.pxi"
 include "shortcuts.pxi"
 
 from hotgather._ext.lookup import look_up  # no-cython-lint
+from hotgather._ext.sparse import compress  # no-cython-lint

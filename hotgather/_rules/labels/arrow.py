@@ -1,6 +1,7 @@
 """Labels from Arrow's C data interface. The buffers are read in place, and PyArrow is not needed."""
 
 import ctypes
+import sys
 from collections.abc import Iterator
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_void_p
 from typing import Any
@@ -63,19 +64,19 @@ class _Owner:
             self.struct.release(self._address)
 
 
-class _Memory:
-    def __init__(self, address: int, count: int, dtype: Any, owner: Any) -> None:
-        self.__array_interface__ = {"data": (address, True), "shape": (count,), "typestr": dtype.str, "version": 3}
-        self._owner = owner
+class _Memory(ctypes.c_char * (sys.maxsize // 2)):  # type: ignore[misc]
+    """All that follows an address. Its `owner` keeps the part that is used alive."""
 
 
 def arrow_labels(column: Any) -> Labels:
     """A column that exports itself as an Arrow array or stream."""
     pieces = [_piece(*chunk) for chunk in _chunks(column)] or [Labels((0,), [])]
+    if len(pieces) == 1:
+        return pieces[0]
     shape = (sum(piece.shape[0] for piece in pieces), *pieces[0].shape[1:])
     rows = [piece.rows for piece in pieces if piece.rows is not None]
-    joined = rows[0] if len(rows) == 1 else None
-    if len(rows) > 1:
+    joined = None
+    if rows:
         nulls = [np.zeros(len(row.offsets) - 1, bool) if row.nulls is None else row.nulls for row in rows]
         joined = Rows(offsets_of(np.concatenate([np.diff(row.offsets) for row in rows])), np.concatenate(nulls))
     return Labels(shape, [part for piece in pieces for part in piece.parts], joined)
@@ -83,8 +84,8 @@ def arrow_labels(column: Any) -> Labels:
 
 def _chunks(column: Any) -> Iterator[tuple[Any, Any, Any]]:
     """The schema, the array and their owner, for each chunk."""
-    if getattr(column, "num_chunks", None) == 0:  # an empty chunk still has the type's shape
-        column = column.combine_chunks()
+    if (count := getattr(column, "num_chunks", 2)) < 2:  # an empty chunk still has the type's shape
+        column = column.chunk(0) if count else column.combine_chunks()
     if hasattr(column, "__arrow_c_array__"):
         capsules = column.__arrow_c_array__()
         schema = _Schema.from_address(_address_in(capsules[0], b"arrow_schema"))
@@ -154,7 +155,11 @@ def _part(schema: Any, array: Any, owner: Any) -> Part:
 
 
 def _buffer(array: Any, number: int, count: int, dtype: Any, owner: Any) -> Array:
-    return np.asarray(_Memory(array.buffers[number], count, np.dtype(dtype), owner)) if count else np.empty(0, dtype)
+    if not count:
+        return np.empty(0, dtype)
+    memory = _Memory.from_address(array.buffers[number])
+    memory.owner = owner
+    return np.frombuffer(memory, dtype, count)
 
 
 def _offsets(array: Any, is_large: bool, owner: Any) -> Array:

@@ -1,8 +1,9 @@
-"""The `classes` argument. How it is written decides what a label is: a character, a colour, or any one value."""
+"""Classes. How they are written decides what a label is: a character, a colour, or any one value."""
 
+import re
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -11,17 +12,16 @@ import numpy as np
 
 from hotgather._rules.arguments import as_count
 from hotgather._rules.arrays import exact_array
-from hotgather._rules.dynamo import keep_dynamo_out
 from hotgather._rules.labels.alphabets import Alphabet, as_letters
 from hotgather._rules.labels.keys import IGNORED, UNKNOWN, Keys, Time, is_missing, key_of, kind_of
-from hotgather._rules.memo import Frozen, Memo
+from hotgather._rules.memo import Frozen, Result
 from hotgather._rules.types import Array
 
 # Integers within this span are looked up in a table, inside the kernel. It covers every one- and two-byte label.
 _TABLE_SPAN = 2**17
 _BYTES_PER_CLASS = 400  # in all its dicts and tables, apart from its text
-_KEPT_BYTES, _KEPT_COUNT = 64 * 2**20, 128
 _OWN_KEYS = {str, bytes, int, bool}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SEVERAL = (list, tuple, set, frozenset, range, np.ndarray)
 
 
@@ -32,7 +32,7 @@ class Classes(Frozen):
         self, labels: list[Any], columns: Iterable[Any] | None = None, alphabet: Alphabet | None = None
     ) -> None:
         types = set(map(type, labels))
-        self.alphabet, self.is_mapping, self.channels = alphabet, columns is not None, _channels(labels, types)
+        self.alphabet, self.is_mapping, self.channels = alphabet, columns is not None, channels_of(labels, types)
         if self.channels:
             keys: list[Any] = [None if is_missing(label) else tuple(map(int, label)) for label in labels]
         else:
@@ -74,6 +74,8 @@ class Classes(Frozen):
 
     def ignored(self, ignore_index: Any) -> tuple[Any, ...]:
         """The keys that give the fill value in any mode. None stands for missing labels; a character is its code."""
+        if ignore_index is None and self.alphabet is None:
+            return ()
         if type(ignore_index) in self.types and not self.channels:
             ignore_index = [ignore_index]
         given = several(ignore_index)
@@ -88,7 +90,7 @@ class Classes(Frozen):
         if is_missing(label):
             return None
         if self.channels:
-            if not isinstance(label, _SEVERAL) or _channels([tuple(label)], {tuple}) != self.channels:
+            if not isinstance(label, _SEVERAL) or channels_of([tuple(label)], {tuple}) != self.channels:
                 raise TypeError(f"ignore_index must be colours of {self.channels} integers, not {label!r}")
             return tuple(map(int, label))
         key = key_of(label)
@@ -102,7 +104,7 @@ class Classes(Frozen):
 
     def keys(self, ignored: tuple[Any, ...]) -> Keys:
         """What a look-up needs, with these keys ignored."""
-        return self._once(("keys", *ignored), lambda: Keys(self._with_ignored(ignored), self.depth))  # type: ignore[no-any-return]
+        return self.once(("keys", *ignored), lambda: Keys(self._with_ignored(ignored), self.depth))
 
     def _with_ignored(self, ignored: tuple[Any, ...]) -> dict[Any, int]:
         columns = self.columns if self.alphabet is None else {ord(key): n for key, n in self.columns.items()}
@@ -125,10 +127,12 @@ class Classes(Frozen):
             is_narrow = colours.dtype.kind == "i" and 0 <= colours.min() <= colours.max() < 256
             return colours.astype(np.uint8 if is_narrow else colours.dtype).reshape(-1, self.channels)
 
-        return self._once(("labels", type(missing), repr(missing)), make)  # type: ignore[no-any-return]
+        return self.once(("labels", type(missing), repr(missing)), make)
 
-    def _once(self, key: Any, make: Any) -> Any:
-        if (made := self._made.get(key)) is None:
+    def once(self, key: Any, make: Callable[[], Result]) -> Result:
+        """Something that takes a pass over the classes. A few such are kept."""
+        made: Result | None = self._made.get(key)
+        if made is None:
             if len(self._made) >= 4:
                 self._made.clear()
             made = self._made[key] = make()
@@ -138,6 +142,11 @@ class Classes(Frozen):
     def first_labels(self) -> dict[int, Any]:
         """The first label of each column."""
         return {column: shown(key) for key, column in reversed(self.columns.items())}
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The classes that are valid UTF-8, as text."""
+        return [key for key in self.columns if type(key) is str and not _SURROGATE.search(key)]
 
     @cached_property
     def gaps(self) -> list[int]:
@@ -183,7 +192,7 @@ def several(ignore_index: Any) -> list[Any]:
     return [] if ignore_index is None else list(ignore_index) if isinstance(ignore_index, _SEVERAL) else [ignore_index]
 
 
-def _channels(labels: list[Any], types: set[type]) -> int:
+def channels_of(labels: list[Any], types: set[type]) -> int:
     """The length of the classes, if they are integer tuples of one length; else 0."""
     kinds = types - {type(None)}
     if not kinds or not all(issubclass(kind, tuple | list | np.ndarray) for kind in kinds):
@@ -191,41 +200,3 @@ def _channels(labels: list[Any], types: set[type]) -> int:
     colours = [label for label in labels if label is not None]
     are_integers = all(isinstance(number, int | np.integer) for colour in colours for number in colour)
     return len(colours[0]) if are_integers and len(set(map(len, colours))) == 1 else 0
-
-
-def _from_letters(letters: str | bytes | Alphabet) -> Classes:
-    alphabet = letters if isinstance(letters, Alphabet) else Alphabet(letters)
-    return Classes(list(alphabet._columns), alphabet._columns.values(), alphabet)
-
-
-alphabets = Memo(_from_letters)
-_kept: dict[Any, Classes] = {}  # the oldest first
-
-
-def parse_classes(classes: Any) -> Classes:
-    """The `classes` argument, as an object that equal arguments share."""
-    keep_dynamo_out()
-    if isinstance(classes, str | bytes | bytearray | Alphabet):
-        return alphabets(classes)
-    if isinstance(classes, set | frozenset) or not isinstance(classes, Iterable):
-        raise TypeError(f"classes must be a sequence, a string or a mapping, not {type(classes).__name__}")
-    labels, columns = _listed(classes), tuple(classes.values()) if isinstance(classes, Mapping) else None
-    types = set(map(type, labels))
-    if types == {list}:
-        labels, types = list(map(tuple, labels)), {tuple}
-    # Other equal values, such as 1 and True or two spellings of one instant, would decode as each other.
-    is_exact = types in ({str}, {bytes}, {int}, {str, type(None)}) or (types == {tuple} and _channels(labels, types))
-    if not is_exact or (columns is not None and set(map(type, columns)) != {int}):
-        return Classes(labels, columns)
-    key = tuple(labels), columns
-    _kept[key] = parsed = _kept.pop(key, None) or Classes(labels, columns)
-    while len(_kept) > _KEPT_COUNT or sum(each.nbytes for each in list(_kept.values())) > _KEPT_BYTES:
-        _kept.pop(next(iter(list(_kept)), None), None)
-    return parsed
-
-
-def _listed(classes: Any) -> list[Any]:
-    if isinstance(classes, np.ndarray) and classes.dtype.kind in "mM":
-        return list(classes)  # `tolist` gives ints for fine units
-    convert = next((name for name in ("to_pylist", "tolist", "to_list") if hasattr(classes, name)), None)
-    return list(classes if convert is None else getattr(classes, convert)())

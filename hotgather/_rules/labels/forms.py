@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hotgather._rules.types import Array, Shape
+from hotgather._rules.types import Array, DType, Shape
 
 _INLINE = 12  # the longest string that a view holds itself
+_INDEX_DTYPES = np.dtype(np.int32), np.dtype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -155,3 +156,8 @@ def offsets_of(counts: Any) -> Array:
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])
     return offsets
+
+
+def index_dtype(*sizes: int) -> DType:
+    """That of a sparse result's positions, as SciPy chooses it."""
+    return _INDEX_DTYPES[max(sizes) >= 2**31 - 1]

@@ -43,8 +43,12 @@ def _with_lists_read(value: Labels, nesting: "_Nesting", multi: bool) -> Labels:
         return _rectangular(value, nesting)
     # Only `multi_hot` and colours give a meaning to the lists in a column of objects.
     holds_objects = len(value.parts) == 1 and getattr(value.parts[0].values, "dtype", None) == np.dtype(object)
+    is_column = len(value.shape) == 1
     if holds_objects and value.rows is None and (multi or nesting.channels):
-        return nesting.flattened(value.shape, value.tolist())
+        items = value.tolist()
+        if nesting.ragged and is_column and _first_present(items) is None:  # it has no list to show that it holds them
+            return Labels(value.shape, [Part([])], Rows(np.zeros(len(items) + 1, np.int64), np.ones(len(items), bool)))
+        return nesting.flattened(value.shape, items)
     return value
 
 
@@ -147,10 +151,11 @@ def _numbers(part: Part) -> Array:
     values, nulls = part
     if isinstance(values, Coded):
         values = values.trimmed()
-        categories, absent = _numbers(values.categories), values.codes < 0
+        absent = values.codes < 0
+        categories = np.empty(0) if absent.all() else _numbers(values.categories)
         nulls = absent if nulls is None else nulls | absent
         values = categories.take(values.codes) if len(categories) else np.zeros(len(absent), np.int8)
-    elif isinstance(values, list) or (isinstance(values, np.ndarray) and values.dtype.kind == "O"):
+    elif isinstance(values, list) or (isinstance(values, np.ndarray) and values.dtype.kind in "OT"):
         return _exact(part.tolist())
     elif isinstance(values, Text) or number_kind(values.dtype) not in ("int", "bool", "float"):
         is_empty_text = isinstance(values, Text) and not len(values)

@@ -109,10 +109,14 @@ class Keys:
         decoded = {key.decode(errors="surrogateescape"): n for key, n in self.columns.items() if type(key) is bytes}
         return decoded | {key: column for key, column in self.columns.items() if type(key) is str}
 
-    def of_numpy_text(self, kind: str) -> dict[Any, int]:
-        """For an array of kind "S" or "U", whose items lose the zeros at their ends."""
-        columns: dict[Any, int] = self.of_bytes if kind == "S" else self.of_text
-        zero = b"\0" if kind == "S" else "\0"
+    def of_form(self, form: str) -> dict[Any, int]:
+        """For "objects", "bytes" or "text"; or an array of kind "S" or "U", whose items lose their last zeros."""
+        if form == "objects":
+            return self.of_objects
+        columns: dict[Any, int] = self.of_bytes if form in ("bytes", "S") else self.of_text
+        if form not in ("S", "U"):
+            return columns
+        zero = b"\0" if form == "S" else "\0"
         stripped = {key.rstrip(zero): column for key, column in columns.items() if key.endswith(zero)}
         return stripped | columns if stripped else columns
 
