@@ -145,6 +145,8 @@ def _ramps(layout: Layout, data_shape: Shape, index_shape: Shape) -> tuple[list[
     reached = 1 + max((axis for axis, pair in enumerate(layout.axes) if pair[1] != ABSENT), default=ABSENT)
     if not reached or math.prod(shape) > chunks.CHUNK or sum(shape[:reached]) > _FEW:
         return None
+    if any(axis < layout.indexed[0] for axis, _ in layout.axes[reached:]):
+        return None  # slices between the batch and the indexed axis
     ramps = np.indices(shape[:reached], sparse=True)
     keys = [
         (axis, ramp % data_shape[axis]) for (axis, _), ramp in zip(layout.axes, ramps, strict=False) if axis != ABSENT

@@ -208,3 +208,10 @@ def test_agreement_with_numpy_torch_and_onnxruntime():
         same_bits(hg.gather_elements(data, some % 4, axis), torch.tensor(data).gather(axis, torch.tensor(some % 4)))
         points = full[..., : 3 - axis].copy()
         same_bits(hg.gather_nd(data, points, batch_dims=axis), by_runtime("GatherND", points, batch_dims=axis))
+
+
+def test_one_index_for_each_item_with_slices_before_the_axis():
+    assert hg.gather(np.arange(12).reshape(2, 3, 2), np.array([0, 1]), 2, batch_dims=1).tolist() == [
+        [0, 2, 4],
+        [7, 9, 11],
+    ]
