@@ -1,6 +1,7 @@
 """A one-hot encoding that is configured once."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import copy, deepcopy
 from types import GenericAlias
 from typing import Any, NoReturn
@@ -8,11 +9,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from hotgather import shapes
+from hotgather._adapters.dispatch import again_one_hot
 from hotgather._adapters.registry import plain_options, plain_value, unwrap
 from hotgather._decoder import Decoder
 from hotgather._functions import Encoder, parsed
 from hotgather._rules.arguments import as_flag
-from hotgather._rules.arrays import as_array
+from hotgather._rules.arrays import as_array, first_leaf
 from hotgather._rules.dynamo import keep_dynamo_out
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.layout import MAX_RANK
@@ -211,7 +213,8 @@ class OneHot(Encoder):
         return {name: value for name, value in options.items() if name not in ("multi", "defaults")}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": _VERSION, "arguments": self._arguments(), "missing": self._missing}
+        origin = 1 if isinstance(self, _FromVersion1) else _VERSION
+        return {"version": _VERSION, "arguments": self._arguments(), "missing": self._missing, "origin": origin}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = state if "version" in state else _from_version_1(state)
@@ -219,6 +222,8 @@ class OneHot(Encoder):
             raise ValueError(f"this OneHot was stored in format {state['version']}, by a later hotgather: upgrade it")
         OneHot.__init__(self, **state["arguments"])
         object.__setattr__(self, "_missing", state["missing"])
+        if state["origin"] == 1 and type(self) is OneHot:
+            object.__setattr__(self, "__class__", _FromVersion1)
 
     def __eq__(self, other: object) -> bool:
         return self._meaning() == other._meaning() if isinstance(other, OneHot) else NotImplemented
@@ -273,6 +278,28 @@ def _snapshot(value: Any) -> Any:
     return copy(value) if isinstance(value, np.ndarray) else value
 
 
+class _FromVersion1(OneHot):
+    """0.1 took a categorical of `depth` categories by its codes, and any integers for an alphabet's character codes."""
+
+    __slots__ = ()
+
+    def __call__(self, indices: Any, *, out: Any = None) -> Any:
+        options = self._options
+        if options.classes is None and type(indices) is not np.ndarray:
+            dtypes = (
+                indices.dtypes if hasattr(indices, "iloc") and indices.ndim == 2 else [getattr(indices, "dtype", "")]
+            )
+            if {len(dtype.categories) if str(dtype) == "category" else -1 for dtype in dtypes} == {self.depth}:
+                options = options._replace(depth=None)
+        elif options.classes is not None and options.classes.alphabet is not None:
+            with suppress(IndexError):  # from an empty list
+                indices = np.array(indices) if isinstance(first_leaf(indices), int) else indices
+        return again_one_hot(indices, out, options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OneHot, (), self.__getstate__()
+
+
 def _from_version_1(arguments: dict[str, Any]) -> dict[str, Any]:
     """0.1 stored `classes` as a dict. Single characters were an alphabet, and bytes met text as Latin-1 too."""
     classes, missing = arguments["classes"] or {}, None
@@ -287,4 +314,4 @@ def _from_version_1(arguments: dict[str, Any]) -> dict[str, Any]:
     else:
         classes |= {alias: classes[word] for word, alias in latin.items()}
     arguments = arguments | {"classes": classes or None, "ignore_index": ignored}
-    return {"version": _VERSION, "arguments": arguments, "missing": missing}
+    return {"version": _VERSION, "arguments": arguments, "missing": missing, "origin": 1}

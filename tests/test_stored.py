@@ -67,6 +67,17 @@ def test_encoder(name):
         assert encoder.decode(encoded).tolist() == decoded
 
 
+def test_labels_that_a_new_encoder_reads_otherwise():
+    for encoder in opened("encoders/string"):
+        same_bits(encoder([ord("G"), ord("A")]), encoder("GA"))
+        assert b"hotgather._" not in pickle.dumps(encoder)
+    pd = pytest.importorskip("pandas")
+    for encoder in opened("encoders/depth"):
+        for categories in ([2, 1, 0], list("xyz")):
+            result = encoder(pd.Series(pd.Categorical.from_codes([0, 2], categories)))
+            same_bits(result.to_numpy(), encoder([0, 2]))
+
+
 def test_onnx_model():
     pytest.importorskip("onnx")
     for model in opened("model"):
