@@ -87,7 +87,7 @@ def exact_array(labels: list[Any]) -> Array:
     if types in ({np.datetime64}, {np.timedelta64}) or types == {float}:
         return np.array(labels)
     # NumPy pads text to the longest. It would turn a number among strings into text, and wide ints into floats.
-    is_text = types in ({str}, {bytes}) and max(map(len, labels)) * len(labels) <= 2**16 + 8 * sum(map(len, labels))
+    is_text = types in ({str}, {bytes}) and max(map(len, labels)) <= 64 + 4 * min(map(len, labels))
     if is_text or types <= {int, bool} or all(issubclass(kind, np.integer | int) for kind in types):
         table = np.array(labels)
         if table.tolist() == labels and table.dtype.kind != "f":

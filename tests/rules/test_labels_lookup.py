@@ -2,10 +2,10 @@
 
 import itertools
 import random
-import tracemalloc
 
 import numpy as np
 import pytest
+from processes import traced
 
 import hotgather as hg
 
@@ -102,19 +102,16 @@ def test_times_in_mixed_units(kind, ours, theirs):
         assert np.array_equal(hg.one_hot(given, classes=classes, mode="fill"), labels[:, np.newaxis] == classes)
 
 
-def traced(call):
-    """The bytes that a call keeps, and its peak."""
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-
-
 def test_one_long_label_does_not_widen_the_rest():
     labels = ["a"] * 20_000 + ["x" * 5000]
     assert traced(lambda: hg.one_hot(labels, classes=["a", "b"], mode="fill"))[1] < 4e6
+
+    def refused():
+        with pytest.raises(TypeError):
+            hg.one_hot([1, *labels], 3)
+
+    assert traced(refused)[1] < 4e6
+    assert traced(lambda: hg.OneHot(classes=labels[-2:]).decode(np.ones((20_000, 2))))[1] < 4e6
     encoder = hg.OneHot(classes=[*map(str, range(2000)), labels[-1]])
     assert traced(lambda: encoder.decode(encoder(["7"])))[1] < 4e6
 

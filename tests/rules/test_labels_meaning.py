@@ -361,3 +361,13 @@ def test_a_state_from_0_1_gives_what_it_gave(state, labels, encoded, decoded):
     )
     for each in (encoder, pickle.loads(pickle.dumps(encoder))):
         assert (each(labels).tolist(), each.decode(each(labels)).tolist()) == (encoded, decoded)
+
+
+def test_ignored_bytes_meet_text_as_utf8(backend):
+    assert hg.one_hot(["é", "b"], classes=["é", "b"], ignore_index="é".encode()).tolist() == [[0, 0], [0, 1]]
+    assert hg.one_hot("éA".encode(), classes=hg.Alphabet("AC", unknown="é")).tolist() == [[0, 0], [1, 0]]
+
+
+def test_a_long_unknown_string_is_named(backend):
+    with pytest.raises(hg.OutOfRangeError, match="a" * 20):
+        hg.one_hot(np.array([["b", "a" * 20]], "T"), classes=["b"])

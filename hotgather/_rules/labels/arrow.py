@@ -116,7 +116,7 @@ def _piece(schema: Any, array: Any, owner: Any) -> Labels:
 def _part(schema: Any, array: Any, owner: Any) -> Part:
     kind, start, end = schema.format.decode(), array.offset, array.offset + array.length
     if kind == "n":
-        return Part([None] * array.length)
+        return Part(objects([None] * array.length))
 
     def items(dtype: Any) -> Array:
         return _buffer(array, 1, end, dtype, owner)[start:]
@@ -139,7 +139,7 @@ def _part(schema: Any, array: Any, owner: Any) -> Part:
         sizes = _buffer(array, array.n_buffers - 1, array.n_buffers - 3, "i8", owner).tolist()
         buffers = [_buffer(array, 2 + number, size, "u1", owner) for number, size in enumerate(sizes)]
         views = items("V16").view(np.int32).reshape(-1, 4)
-        return Part(Text(views if nulls is None else views * ~nulls[:, np.newaxis], buffers, kind == "vz"), nulls)
+        return Part(Text(views, buffers, kind == "vz"), nulls)
     if kind.startswith("w:"):
         return Part(objects(items(f"V{kind[2:]}").tolist()) if kind != "w:0" else [b""] * array.length, nulls)
     if kind in ("tdD", "tdm"):

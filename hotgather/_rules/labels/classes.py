@@ -60,6 +60,11 @@ class Classes(Frozen):
     def __str__(self) -> str:
         return reprlib.repr(list(islice(self.columns, 7)))
 
+    def held_bytes(self) -> int:
+        """An estimate. Each form of label that has been looked up, with each `ignore_index`, has its own table."""
+        tables = sum(len(made.tables) for made in list(self._made.values()) if isinstance(made, Keys))
+        return self.nbytes * max(tables, 1)
+
     def _make_table(self) -> tuple[Array | None, int]:
         if self.alphabet is None and (self.channels or not self.are_integers or None in self.columns):
             return None, 0
@@ -84,6 +89,9 @@ class Classes(Frozen):
         keys = list(map(self._ignored_key, given))
         if self.alphabet is not None:
             keys += map(ord, self.alphabet._cases(self.alphabet.unknown))
+        else:  # text and bytes meet as UTF-8
+            twins = [_twin(key) for key in keys if isinstance(key, str | bytes) and key not in self.columns]
+            keys += [twin for twin in twins if twin in self.columns]
         return tuple(keys)
 
     def _ignored_key(self, label: Any) -> Any:
@@ -179,6 +187,10 @@ def _class_key(label: Any) -> Any:
     """A float stays one, so that it decodes as one, and a fraction among such classes is merely unknown."""
     key = key_of(label)
     return float(key) if key is not None and isinstance(label, float | np.float32 | np.float16) else key
+
+
+def _twin(key: str | bytes) -> str | bytes:
+    return key.decode(errors="surrogateescape") if isinstance(key, bytes) else key.encode(errors="surrogatepass")
 
 
 def shown(key: Any) -> Any:

@@ -1,6 +1,7 @@
 """The few forms that any container of labels takes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -32,7 +33,9 @@ class Text:
             first, data = int(self.places[0]), self.buffers[0][self.places[0] : self.places[-1]].tobytes()
             items = [data[start:end] for start, end in pairwise((self.places - first).tolist())]
         else:
-            sources, own = [buffer.data for buffer in self.buffers], self.places.tobytes()
+            # The view of a null may point anywhere.
+            sources: Any = defaultdict(bytes, enumerate(buffer.data for buffer in self.buffers))
+            own = self.places.tobytes()
             items = [
                 own[16 * row + 4 : 16 * row + 4 + size] if size <= _INLINE else bytes(sources[source][at : at + size])
                 for row, (size, _, source, at) in enumerate(self.places.tolist())
@@ -91,9 +94,8 @@ class Part(NamedTuple):
     def item(self, at: int) -> Any:
         if not isinstance(self.values, np.ndarray):
             return self.cut(at, at + 1).tolist()[0]
-        return Part(
-            self.values.flat[at : at + 1], None if self.nulls is None else self.nulls.flat[at : at + 1]
-        ).tolist()[0]
+        cell: Any = (*(slice(index, index + 1) for index in np.unravel_index(at, self.values.shape)), ...)
+        return Part(self.values[cell], None if self.nulls is None else self.nulls.flat[at : at + 1]).tolist()[0]
 
     @property
     def size(self) -> int:
@@ -147,7 +149,7 @@ def joined_columns(shape: Shape, columns: Sequence[Labels]) -> Labels:
     return Labels(shape, [part for column in columns for part in column.parts], order="F")
 
 
-def objects(items: Sequence[Any]) -> Array:
+def objects(items: Collection[Any]) -> Array:
     """A flat array of exactly these items. `np.array` would go into tuples, and pad text to the longest."""
     return np.fromiter(items, object, len(items))
 

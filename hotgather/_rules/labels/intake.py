@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._rules.arrays import as_array, as_numbers, unknown_kind
+from hotgather._rules.arrays import as_array, as_numbers, nested_levels, unknown_kind
 from hotgather._rules.labels.classes import Classes
 from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, Text, objects, offsets_of
 from hotgather._rules.labels.keys import is_missing, key_of, kind_of
@@ -77,11 +77,15 @@ class _Nesting:
 
     def of_numbers(self, value: Any) -> Labels | None:
         """Plain lists of numbers, or of arrays, which NumPy reads much sooner."""
-        first = value
+        first, depth = value, 1
         while isinstance(first, list | tuple) and first:
-            first = first[0]
+            first, depth = first[0], depth + 1
         is_codes = isinstance(first, np.ndarray) and first.dtype.kind in "iu"
         if not (is_codes or (self.are_numbers and (_is_array(first) or kind_of(first) == "numbers"))):
+            return None
+        # NumPy would pad text to the longest, and lose the nulls of an Arrow dictionary.
+        *_, leaves = nested_levels(value, depth)
+        if any(issubclass(kind, str | bytes) or hasattr(kind, "to_pylist") for kind in set(map(type, leaves))):
             return None
         try:
             array = as_numbers(value, "indices")
@@ -121,7 +125,8 @@ def _first_present(items: list[Any]) -> Any:
 def _as_items(row: Any) -> Any:
     array = as_array(row, "indices")
     listed = getattr(row, "to_pylist", None) or getattr(row, "to_list", None)
-    if listed and array.dtype.kind == "f":  # integers with a null have been rounded
+    # With a null, NumPy rounds integers, and takes another value for it in an Arrow dictionary.
+    if listed and array.dtype.kind not in "mM" and (array.dtype.kind == "f" or hasattr(row, "to_pylist")):
         return listed()
     return list(array) if array.dtype.kind in "mM" else array.tolist()
 

@@ -30,6 +30,8 @@ def parse_classes(classes: Any) -> Classes:
         return alphabets(classes)
     if isinstance(classes, set | frozenset) or not isinstance(classes, Iterable):
         raise TypeError(f"classes must be a sequence, a string or a mapping, not {type(classes).__name__}")
+    if hasattr(classes, "columns"):
+        raise TypeError(f"classes is a {type(classes).__name__}: pass one of its columns, or `.to_numpy()` for colours")
     labels, columns = _listed(classes), tuple(classes.values()) if isinstance(classes, Mapping) else None
     types = set(map(type, labels))
     if types == {list}:
@@ -45,13 +47,17 @@ def _shared(key: Hashable, make: Callable[[], Classes]) -> Classes:
     known = _kept.pop(key, None)
     _kept[key] = classes = known or make()
     # Other threads may change the dict meanwhile, so only copies of it are read.
-    while not known and (len(_kept) > _KEPT_COUNT or sum(each.nbytes for each in list(_kept.values())) > _KEPT_BYTES):
+    while not known and (
+        len(_kept) > _KEPT_COUNT or sum(each.held_bytes() for each in list(_kept.values())) > _KEPT_BYTES
+    ):
         _kept.pop(next(iter(list(_kept)), None), None)
     return classes
 
 
 def _listed(classes: Any) -> list[Any]:
-    if isinstance(classes, np.ndarray) and classes.dtype.kind in "mM":
-        return list(classes)  # `tolist` gives ints for fine units
+    dtype = getattr(classes, "dtype", None)
+    is_fine = getattr(dtype, "time_unit", None) == "ns" and not getattr(dtype, "time_zone", None)
+    if is_fine or (isinstance(classes, np.ndarray) and classes.dtype.kind in "mM"):
+        return list(np.asarray(classes))  # as a list, NumPy would give ints for nanoseconds, and Polars drop them
     convert = next((name for name in ("to_pylist", "tolist", "to_list") if hasattr(classes, name)), None)
     return list(classes if convert is None else getattr(classes, convert)())

@@ -14,7 +14,7 @@ def characters(labels: Labels, alphabet: Alphabet, length: Any, multi: bool) -> 
     """Labels whose one part is an array of codes, and a mask of the padding among them."""
     only = labels.parts[0].values if len(labels.parts) == 1 and labels.parts[0].nulls is None else None
     # Bytes meet text as UTF-8, which differs from their own values only past ASCII.
-    as_bytes = alphabet._is_bytes or max(alphabet._columns) < "\x80"
+    as_bytes = alphabet._is_bytes or "".join([*alphabet._columns, alphabet.unknown]).isascii()
     if isinstance(only, np.ndarray) and labels.rows is None and (only.dtype.kind != "S" or as_bytes):
         codes = _array_codes(labels.arranged(only), length)
         if codes is not None and (length is None or length in ("longest", *codes.shape[-1:])):
