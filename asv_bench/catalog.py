@@ -22,6 +22,7 @@ RACED = {
         labels.Letters, labels.Encoder, encoding.MultiHot, decoding.FromOneHot, encoding.Sparse, creating.Fill
     ),
     "lookups": _workloads(columns.Words, columns.LookUps),
+    "tables": _workloads(columns.Dummies, columns.Encoder),
     "onnx": _workloads(onnx.Run),
     "interfaces": _workloads(interfaces.Torch, interfaces.Jax, interfaces.Xarray, interfaces.Dask, interfaces.Pandas),
 }

@@ -2,6 +2,7 @@
 
 from hotgather import shapes
 from hotgather._create import tensor, tensor_like
+from hotgather._dummies import get_dummies
 from hotgather._encoder import OneHot
 from hotgather._ext.threads import get_num_threads, set_num_threads
 from hotgather._functions import from_one_hot, gather, gather_elements, gather_nd, multi_hot, one_hot, take_along_axis
@@ -23,6 +24,7 @@ __all__ = [
     "gather",
     "gather_elements",
     "gather_nd",
+    "get_dummies",
     "get_num_threads",
     "multi_hot",
     "one_hot",

@@ -84,6 +84,19 @@ def test_each_library_does_the_drawn_columns_as_we_do():
         assert len({checksum_of(way.call(way.wrap(0))) for way in ways}) == 1, job
 
 
+@pytest.mark.parametrize("kind", ["pandas", "polars", "fit_transform", "transform"])
+def test_each_library_does_a_table_as_we_do(kind):
+    for library in ("pandas", "polars", "sklearn"):
+        pytest.importorskip(library)
+    from harness.race import checksum_of
+    from harness.tables import Table
+
+    job = Table("table", kind, 50, (3, 9))
+    words = job.data(np.random.default_rng(0))
+    ways = [way for library in ("hotgather", *job.rivals) for way in job.ways(library, words)]
+    assert len({checksum_of(way.call(way.wrap(0))) for way in ways}) == 1
+
+
 @pytest.mark.parametrize("older", [lambda pixels, **_: np.zeros((3, *pixels.shape)), lambda pixels: pixels])
 def test_a_commit_that_misreads_or_refuses_colours_is_skipped(monkeypatch, older):
     from harness.cases import our_loop

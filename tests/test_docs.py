@@ -17,6 +17,8 @@ OPTIONAL = {
     "labels.md": ["scipy"],
     "migration.md": ["torch", "jax"],
     "onnx.md": ["onnx"],
+    "tables.md": ["pandas", "polars", "sklearn"],
+    "churn.py": ["pandas", "sklearn"],
     "genomics.py": ["torch"],
     "tags.py": ["scipy"],
 }

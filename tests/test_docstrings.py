@@ -36,6 +36,8 @@ def settings_restored():
 
 @pytest.mark.parametrize("name", [*PUBLIC, "Blank"])
 def test_the_example_runs_alone(name, settings_restored):
+    if name == "get_dummies":
+        pytest.importorskip("pandas")
     example = doctest.DocTestParser().get_doctest(PUBLIC.get(name, Blank).__doc__, {}, name, None, 0)
     assert any("hg." in line.source for line in example.examples)
     assert doctest.DocTestRunner(verbose=False).run(example).failed == 0

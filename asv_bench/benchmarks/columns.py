@@ -1,9 +1,11 @@
-"""Labels that are looked up in `classes`."""
+"""Labels that are looked up in `classes`, and whole tables."""
 
 from harness import series
 from harness.columns import WORDS, Column
+from harness.tables import Table
 
 ROWS = 1_000_000
+NARROW, WIDE = (3, 8, 12, 16, 20, 28), (3, 5, 12, 16, 40, 100, 100, 500, 2000, 5000)  # words in each column
 
 
 class Words(series.Costs):
@@ -18,4 +20,23 @@ class LookUps(series.Costs):
         Column("wide-ids", "ids", ROWS, 20_000, sparse=True),
         Column("ragged-tags", "tags", 200_000, 500, sparse=True),
         Column("colours", "colours", 2**20, 16),
+    )
+
+
+class Dummies(series.Costs):
+    operation = "get_dummies"
+    workloads = (
+        Table("dummies-pandas", "pandas", ROWS, NARROW),
+        Table("dummies-polars", "polars", ROWS, NARROW),
+        Table("dummies-pandas-100", "pandas", 100, NARROW),
+        Table("dummies-polars-100", "polars", 100, NARROW),
+    )
+
+
+class Encoder(series.Costs):
+    operation = "scikit-learn's OneHotEncoder"
+    workloads = (
+        Table("fit-transform", "fit_transform", ROWS // 4, WIDE),
+        Table("transform", "transform", ROWS // 4, WIDE),
+        Table("transform-one-row", "transform", 1, WIDE),
     )

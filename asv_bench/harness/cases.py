@@ -12,6 +12,7 @@ from .columns import Column
 from .convert import Way
 from .jobs import Job
 from .loop import Loop
+from .tables import Table
 
 Prepared = tuple[Callable[[Any], Any], Any]  # a function and its one input
 
@@ -23,11 +24,11 @@ class Call(NamedTuple):
     prepare: Callable[[Any], Prepared]  # takes the module `hotgather`
 
 
-Workload = Job | Column | Call
+Workload = Job | Column | Table | Call
 
 
 @lru_cache(maxsize=1)
-def _arrays(job: Job | Column) -> tuple[Any, list[Any]]:
+def _arrays(job: Job | Column | Table) -> tuple[Any, list[Any]]:
     rng = np.random.default_rng(0)
     return job.data(rng), job.inputs(rng)
 
@@ -43,7 +44,7 @@ def our_loop(workload: Workload) -> Loop:
         if isinstance(workload, Call):
             call, argument = workload.prepare(import_module("hotgather"))
             return Loop(call, [argument])
-        if isinstance(workload, Column):
+        if isinstance(workload, Column | Table):
             if not workload.is_supported():
                 raise NotImplementedError(f"this commit cannot encode {workload.kind} labels")
             classes, inputs = _arrays(workload)

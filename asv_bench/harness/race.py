@@ -24,7 +24,9 @@ from .convert import Way
 from .jobs import Job
 from .loop import Loop
 from .rates import Share, share_of_machine
+from .tables import Table
 
+Raced = Job | Column | Table
 # Other set-ups of hotgather, by their environment.
 VARIANTS = {
     "default": {},
@@ -47,7 +49,7 @@ class Settings:
 class Row:
     """The seconds that one job took."""
 
-    job: Job | Column
+    job: Raced
     ours: dict[str, float] = field(default_factory=dict)  # by variant
     peers: dict[str, float] = field(default_factory=dict)  # by way
 
@@ -61,7 +63,7 @@ class Row:
 
     def share(self) -> Share | None:
         """Measures our share of the machine's rate, unless we have a clear lead. A look-up has no such rate."""
-        if isinstance(self.job, Column) or self.ratio() >= CLEAR_LEAD:
+        if not isinstance(self.job, Job) or self.ratio() >= CLEAR_LEAD:
             return None
         return share_of_machine(self.job, self.ours["default"])
 
@@ -88,13 +90,13 @@ def _reading(call: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return run
 
 
-def _ways(library: str, job: Job | Column, data: Any) -> Iterable[Way]:
-    if isinstance(job, Column):
+def _ways(library: str, job: Raced, data: Any) -> Iterable[Way]:
+    if not isinstance(job, Job):
         return job.ways(library, data)
     return getattr(ours if library == "hotgather" else peers, library)(job, data)
 
 
-def _measure(library: str, jobs: Sequence[Job | Column], settings: Settings) -> list[tuple[str, str, int, float]]:
+def _measure(library: str, jobs: Sequence[Raced], settings: Settings) -> list[tuple[str, str, int, float]]:
     """For each job and way: their names, a checksum of the result, and the seconds."""
     warnings.filterwarnings("ignore", "The given NumPy array is not writable")
     figures = []
@@ -121,13 +123,13 @@ def in_own_process(environment: dict[str, str], function: Callable[..., Any], *a
 
 
 def race(
-    jobs: Sequence[Job | Column], settings: Settings, variants: Sequence[str], general: Sequence[str] = peers.GENERAL
+    jobs: Sequence[Raced], settings: Settings, variants: Sequence[str], general: Sequence[str] = peers.GENERAL
 ) -> list[Row]:
     """Time each job in each variant and with each installed peer. Jobs that no peer entered are left out."""
     rows = {job.name: Row(job) for job in jobs}
     checksums: dict[str, int] = {}
 
-    def record(library: str, entered: Sequence[Job | Column], variant: str | None) -> None:
+    def record(library: str, entered: Sequence[Raced], variant: str | None) -> None:
         figures = in_own_process(VARIANTS[variant or "default"], _measure, library, entered, settings)
         for name, label, checksum, seconds in figures:
             if checksums.setdefault(name, checksum) != checksum:

@@ -1,5 +1,6 @@
 """PyArrow's arrays, chunked arrays, tables and record batches."""
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -66,12 +67,31 @@ class ArrowAdapter(ColumnarAdapter):
     def with_own_categories(self, column: Any) -> Any:
         if not types.is_dictionary(column.type):
             return None
-        column = _whole(column)
-        if not column.dictionary.null_count:
-            return column
-        present = column.dictionary.is_valid()  # a null among them is no class
-        codes = pc.if_else(present, pc.subtract(pc.cumulative_sum(present.cast(pa.int64())), 1), None)
-        return pa.DictionaryArray.from_arrays(codes.take(column.indices), column.dictionary.drop_null())
+        chunks = _chunks(column) or [_whole(column)]
+        listed = pa.chunked_array([chunk.dictionary for chunk in chunks])
+        listed = listed.cast(_FOR_VIEWS[listed.type]) if listed.type in list(_FOR_VIEWS) else listed
+        # A value may be listed twice, and a missing one is no category.
+        categories = pc.unique(listed.filter(pc.invert(listed.is_null(nan_is_null=True))))
+        if len(chunks) == 1 and len(categories) == len(listed):
+            return chunks[0]
+        places, ends = _whole(pc.index_in(listed, categories)), accumulate(len(chunk.dictionary) for chunk in chunks)
+        codes = [
+            places[end - len(chunk.dictionary) :].take(chunk.indices) for chunk, end in zip(chunks, ends, strict=True)
+        ]
+        return pa.DictionaryArray.from_arrays(pa.concat_arrays(codes), categories)
+
+    def holds(self, column: Any) -> str:
+        kind = column.type
+        if kind in (pa.string(), pa.large_string(), pa.string_view()):
+            return "text"
+        is_bytes = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+        return "bytes" if is_bytes else "categories" if types.is_dictionary(kind) else ""
+
+    def is_opaque(self, column: Any) -> bool:
+        return isinstance(column.type, pa.BaseExtensionType)
+
+    def empty(self, dtype: Any) -> Any:
+        return pa.array([], dtype) if isinstance(dtype, pa.DataType) else None
 
     def to_list(self, column: Any) -> list[Any]:
         return list(column.to_pylist())
@@ -118,6 +138,10 @@ class ArrowAdapter(ColumnarAdapter):
         pairs = zip(map(table.schema.field, origins), columns, strict=True)
         fields = [field.with_nullable(True) if column.null_count else field for field, column in pairs]
         return type(table).from_arrays(columns, schema=pa.schema(fields, table.schema.metadata))
+
+    def extended(self, table: Any, kept: list[int], columns: list[Any], names: list[str]) -> Any:
+        fields = [*map(table.schema.field, kept), *map(pa.field, names, (column.type for column in columns))]
+        return type(table).from_arrays([*map(table.column, kept), *columns], schema=pa.schema(fields))
 
 
 def _chunks(column: Any) -> list[Any]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from hotgather._adapters.registry import adapter_for, plain_array, unwrap
+from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.plans import GatherOptions, Options
 
 Run: TypeAlias = Callable[..., Any]
@@ -62,6 +63,10 @@ class Adapter(ABC):
     def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
         """For an encoder with this `axis`: the axis that has the classes, and their names there, if any."""
         return axis, None
+
+    def get_dummies(self, data: Any, options: DummyOptions) -> Any:
+        """A table of this library, or NotImplemented if it has none."""
+        return NotImplemented
 
     def is_recording(self) -> bool:
         """Whether a trace of this library may be under way."""

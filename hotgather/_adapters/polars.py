@@ -1,5 +1,6 @@
 """Polars's Series and DataFrames. Nothing here needs PyArrow."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ _NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt", "Float") for bits in (8,
 _DTYPES = {pl.Boolean: "bool", pl.Date: "M8[D]"} | {getattr(pl, n): n.lower() for n in _NUMBERS if hasattr(pl, n)}
 # Python's objects hold these exactly, as they do the integers that are too wide for NumPy.
 _OBJECTS = (pl.String, pl.Binary, pl.Categorical, pl.Enum, pl.Decimal, pl.Object, pl.Null)
+_HOLDINGS = {pl.String: "text", pl.Binary: "bytes", pl.Enum: "categories", pl.Categorical: "text"}
 _MANY = 10_000  # rows
 
 
@@ -42,7 +44,7 @@ class PolarsAdapter(ColumnarAdapter):
     def split(self, column: Any) -> tuple[Array | None, Array | None]:
         nulls = None
         if column.null_count():
-            column, nulls = column.drop_nulls(), column.is_null().to_numpy()
+            column, nulls = column.alias("").drop_nulls(), column.alias("").is_null().to_numpy()
         if self.numpy_dtype(column) is not None:
             return column.to_numpy(), nulls
         if column.dtype.base_type() in _OBJECTS or column.dtype.is_integer():
@@ -50,25 +52,40 @@ class PolarsAdapter(ColumnarAdapter):
         return None, nulls
 
     def factorized(self, column: Any) -> Any:
-        return column.cast(pl.Enum(column.unique().drop_nulls())) if column.dtype == pl.String else column
+        if column.dtype != pl.String:
+            return column
+        column = column.alias("")
+        coded = _cast(column, column.head(_MANY).unique().drop_nulls())  # often the first rows show every word
+        return coded if coded.null_count() == column.null_count() else _cast(column, column.unique().drop_nulls())
 
     def places_in(self, column: Any, words: list[str]) -> Array | None:
         if column.dtype != pl.String:
             return None
-        codes = pl.first().cast(pl.Enum(words), strict=False).to_physical().cast(pl.Int32)
-        places = column.to_frame().lazy().select(codes).collect(engine="streaming").to_series()  # which has threads
+        places = _cast(column, words).to_physical().cast(pl.Int32)
         return places.fill_null(-1).to_numpy() if places.null_count() == column.null_count() else None
 
     def trimmed(self, column: Any) -> Any:
         # An Enum exports all its categories, and a Categorical those of the whole process.
         is_coded = column.dtype.base_type() in (pl.Enum, pl.Categorical)
-        return column.cast(pl.String) if is_coded and len(column) < _MANY else column
+        if not is_coded:
+            return column
+        return column.cast(pl.String) if len(column) < _MANY else column.rechunk()
 
     def with_own_categories(self, column: Any) -> Any:
         if column.dtype == pl.Categorical:  # its categories are those of the whole process, in no fixed order
-            column = column.cast(pl.String)
+            column = column.alias("").cast(pl.String)
             return column.cast(pl.Enum(column.unique().drop_nulls().sort())).rechunk()
         return column.rechunk() if column.dtype == pl.Enum else None
+
+    def holds(self, column: Any) -> str:
+        return _HOLDINGS.get(column.dtype.base_type(), "")
+
+    def is_opaque(self, column: Any) -> bool:
+        return bool(column.dtype == pl.Object)
+
+    def empty(self, dtype: Any) -> Any:
+        is_own = isinstance(dtype, pl.DataType) or (isinstance(dtype, type) and issubclass(dtype, pl.DataType))
+        return pl.Series(dtype=dtype) if is_own else None
 
     def to_list(self, column: Any) -> list[Any]:
         return list(column.to_list())
@@ -83,9 +100,20 @@ class PolarsAdapter(ColumnarAdapter):
     def build(self, values: Array | list[Any], like: Any = None) -> Any:
         return pl.Series(values=values) if like is None else pl.Series(like.name, values, like.dtype)
 
+    def build_each(self, rows: Array) -> list[Any]:
+        whole, count = self.build(rows.reshape(-1)), rows.shape[1]  # a slice is made much sooner than a Series
+        return [whole.slice(row * count, count) for row in range(len(rows))]
+
+    def indicators(self, codes: Array, depth: int) -> list[Any]:
+        if len(codes) < 5 * _MANY:
+            return super().indicators(codes, depth)
+        column = self.build(codes)
+        return [column == code for code in range(depth)]  # straight to bits
+
     def take(self, column: Any, positions: Array) -> Any:
         indices = pl.Series(values=np.ascontiguousarray(positions))
-        return column.gather(indices.set(indices < 0, None) if (positions < 0).any() else indices)
+        indices = indices.set(indices < 0, None) if (positions < 0).any() else indices
+        return column.alias("").gather(indices).alias(column.name)  # Polars takes some names for patterns
 
     def filled(self, column: Any, where: Array, fill: Any) -> Any:
         return super().filled(column, where, fill).alias(column.name)
@@ -95,8 +123,15 @@ class PolarsAdapter(ColumnarAdapter):
 
     def joined(self, columns: list[Any], names: list[str]) -> Any:
         if len(set(names)) < len(names):
-            raise ValueError("the result would repeat a column's name, which Polars forbids: use `.to_numpy()`")
+            twice = Counter(names).most_common(1)[0][0]
+            raise ValueError(f"the result would repeat a column's name, {twice!r}, which Polars forbids")
         return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _cast(column: Any, words: Any) -> Any:
+    """As an Enum, with a null for any other word. The streaming engine does it on several threads."""
+    coded = pl.first().cast(pl.Enum(words), strict=False)
+    return column.alias("").to_frame().lazy().select(coded).collect(engine="streaming").to_series().rechunk()
 
 
 def _is_frame(array: Any) -> bool:

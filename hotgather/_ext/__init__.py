@@ -22,7 +22,7 @@ are `Limits` there.
        |- one element of many strided rows             GATHER_ACROSS_ROWS
        `- a run of rows                                GATHER_ROWS
        and it is written...
-       |- in one pass, if the data is near             GATHER_ONE_PASS        pick or pick_points, while indices are plain
+       |- in one pass, if the data is near             GATHER_ONE_PASS        pick or pick_points, on plain indices
        `- else by find_rows, and then copy_tile        GATHER_POINTS, GATHER_PADDED, GATHER_PREFETCHED
 
     one_hot.pxi: one_hot_into -> one_hot_any -> run_one_hot                   one_hot_tasks.pxi

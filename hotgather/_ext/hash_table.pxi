@@ -138,29 +138,34 @@ cdef inline int32_t column_of(Table table, Key key, int words) noexcept nogil:
         home = slot_at(table, home_of(table, &probe, words), words)
         if not hg_unlikely(not same_words(home, &probe, words)):
             return home.column
+        if home.size == EMPTY:
+            return UNKNOWN
     return search(table, key)
 
 
 cdef class HashTable:
     cdef Table table
     cdef Py_ssize_t room
+    cdef int most_bits  # that are worth their cost, for so many uses
     cdef cnp.ndarray slots
     cdef list sources  # what long keys point into
 
-    def __cinit__(self, Py_ssize_t room):
-        self.slots, self.sources = np.empty((0, 2), np.int64), []
+    def __cinit__(self, Py_ssize_t room, uses):
+        self.sources, self.most_bits = [], uses.bit_length()
         self.rebuild(room, 1)
 
     cdef int rebuild(self, room, int words) except -1:
         # A collision is a mispredicted branch, so a table that fits the cache anyway is left nearly empty.
-        cdef int least = room.bit_length() + 1, bits = max(least, min(least + 1, 18), min(least + 5, 12))
-        cdef cnp.ndarray before = self.slots, slots = np.full((1 << <object>bits, 1 + words), EMPTY, np.int64)
+        cdef int least = room.bit_length() + 1
+        cdef int bits = max(least, min(least + 1, 18), min(least + 5, 12, self.most_bits))
+        cdef cnp.ndarray before = self.slots, slots = np.empty((1 << <object>bits, 1 + words), np.int64)
         cdef Table old = self.table
         cdef Slot moved
         cdef Py_ssize_t number
         self.slots, self.room, self.table = slots, room, Table(slots.data, words, 64 - bits, old.count)
+        memset(slots.data, EMPTY, cnp.PyArray_NBYTES(slots))
         memset(&moved, 0, sizeof(Slot))
-        for number in range(before.shape[0]):
+        for number in range(before.shape[0] if old.count else 0):
             memcpy(&moved, slot_at(old, number, old.words), 8 * (1 + old.words))
             if moved.size != EMPTY:
                 memcpy(slot_for(self.table, &moved, words), &moved, 8 * (1 + words))

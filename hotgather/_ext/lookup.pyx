@@ -1,11 +1,14 @@
-"""Looking labels up: in a hash table of bytes on the pool, or for Python's objects in a dict."""
+"""Looking labels up: in a hash table of bytes on the pool, or for Python's objects in a dict.
+
+`factorize` does the same, and adds each label that it does not find.
+"""
 
 import os
 
 cimport numpy as cnp
-from cpython.dict cimport PyDict_GetItemWithError
+from cpython.dict cimport PyDict_GetItemWithError, PyDict_SetDefault
 from cpython.object cimport PyObject
-from libc.stdint cimport INT64_MAX, int8_t, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport INT64_MAX, int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memset
 
 from hotgather._ext cimport memory, pool
@@ -14,7 +17,7 @@ from hotgather._ext.scratch cimport Scratch
 
 import numpy as np
 
-from hotgather._rules.labels.forms import Text, offsets_of
+from hotgather._rules.labels.forms import Text, objects, offsets_of
 
 cnp.import_array()
 
@@ -26,6 +29,7 @@ cdef enum:
     VIEW = 16  # the bytes of an Arrow view
     INLINE = 12  # and of the longest string that it holds itself
     RECENT = 1024
+    ROUND = 1 << 17  # the most labels that are looked up before the new ones among them are added
 
 cdef enum Form:
     OFFSETS_32, OFFSETS_64, VIEWS, FIXED, PADDED
@@ -49,6 +53,8 @@ cdef struct Labels:
 cdef struct Job:
     Table table
     Labels labels
+    Py_ssize_t first  # the rows to look up
+    Py_ssize_t last
     char* columns
     int column_width
 
@@ -136,9 +142,9 @@ cdef bint look_up_blocks(void* context, Py_ssize_t first, Py_ssize_t last, Scrat
     cdef int8_t* narrow
     cdef Py_ssize_t block, j, row
     for block in range(first, last):
-        row = block * BLOCK
+        row = job.first + block * BLOCK
         columns._data = <char*>wide if job.column_width == 1 else job.columns + 4 * row
-        columns.shape[0] = min(job.labels.count - row, BLOCK)
+        columns.shape[0] = min(job.last - row, BLOCK)
         if job.labels.form == OFFSETS_32:
             look_up_by(job, OFFSETS_32, row, columns)
         elif job.labels.form == OFFSETS_64:
@@ -156,13 +162,13 @@ cdef bint look_up_blocks(void* context, Py_ssize_t first, Py_ssize_t last, Scrat
 
 
 cdef int run_look_up(Job* job) except -1:
-    cdef Py_ssize_t count = job.labels.count
+    cdef Py_ssize_t count = job.last - job.first
     cdef double work = <double>count * (LABEL_WORK + job.labels.width)
     return pool.run(look_up_blocks, job, (count + BLOCK - 1) // BLOCK, work, NULL)
 
 
 cdef HashTable table_of(values, columns):
-    cdef HashTable table = HashTable(len(values))
+    cdef HashTable table = HashTable(len(values), INT64_MAX)
     cdef Labels labels
     table.sources.append(read_labels(&labels, values))
     for row, column in enumerate(columns):
@@ -191,7 +197,7 @@ cdef bytes as_stored(str key, bint is_wide):
     return key.encode("utf-32", "surrogatepass")[4:] if is_wide else key.encode("utf-8", "surrogatepass")
 
 
-cdef int look_up_objects(dict known, values, cnp.ndarray columns) except -1:
+cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) except -1:
     """A column often repeats a few objects, so the last one met at each address needs no second look."""
     cdef Py_ssize_t kept = RECENT if columns.shape[0] > RECENT else 16
     cdef list recent = [recent_nothing] * kept, listed = values if type(values) is list else None
@@ -215,6 +221,8 @@ cdef int look_up_objects(dict known, values, cnp.ndarray columns) except -1:
                 found = PyDict_GetItemWithError(known, label)
             except TypeError:  # the caller names what cannot be hashed or compared
                 found = NULL
+            if learns and found == NULL:
+                found = PyDict_SetDefault(known, label, len(known))
             recent_columns[at] = UNKNOWN if found == NULL else <int32_t><object>found
         if is_narrow:
             (<int8_t*>columns.data)[row] = recent_columns[at]
@@ -226,17 +234,84 @@ cdef int look_up_objects(dict known, values, cnp.ndarray columns) except -1:
 cdef object recent_nothing = object()
 
 
+cdef bint holds_objects(values) except -1:
+    return type(values) is list or (type(values) is not Text and values.dtype.kind == "O")
+
+
 def look_up(keys, values):
     """The flat columns of `Text`, of objects, of NumPy's text, or of the rows of a 2-D array of numbers."""
     cdef Job job
     cdef cnp.npy_intp count = len(values)
     cdef bint zeroed
     cdef cnp.ndarray columns = memory.new_array(1, &count, keys.dtype, &zeroed)
-    if type(values) is list or (type(values) is not Text and values.dtype.kind == "O"):
-        look_up_objects(keys.of_objects, values, columns)
+    if holds_objects(values):
+        look_up_objects(keys.of_objects, values, columns, False)
         return columns
     cdef HashTable table = table_for(keys, values)
     _memory = read_labels(&job.labels, values)
     job.table, job.columns, job.column_width = table.table, columns.data, columns.descr.itemsize
+    job.first, job.last = 0, count
     run_look_up(&job)
     return columns
+
+
+cdef cnp.dtype CODE = np.dtype(np.int32)
+
+
+cdef list add_missed(HashTable table, const Job* job, const uint8_t* nulls):
+    """Add the labels that a round did not find, and give nulls their code. Return the new ones."""
+    cdef int32_t* codes = <int32_t*>job.columns
+    cdef Py_ssize_t row, count
+    cdef int32_t signs = 0
+    cdef list firsts = []
+    cdef Key key
+    for row in range(job.first, job.last):
+        signs |= codes[row] & (-1 if nulls == NULL else nulls[row] - 1)
+    for row in range(job.first, job.last if signs < 0 else 0):
+        if codes[row] == UNKNOWN and not (nulls != NULL and nulls[row]):
+            key, count = key_at(&job.labels, job.labels.form, row), table.table.count
+            # It may have been added a few rows ago, as is usual in a sorted column.
+            codes[row] = column_of(table.table, key, table.table.words)
+            if codes[row] == UNKNOWN:
+                codes[row] = table.add(key, count)
+                firsts.append(row if job.labels.form >= FIXED else key.start[: key.size])
+    for row in range(job.first, job.last if nulls != NULL else 0):
+        codes[row] |= -nulls[row]
+    return firsts
+
+
+cdef list learn(HashTable table, values, cnp.ndarray nulls, char* codes):
+    """Look one part up in rounds, which grow. Return the new labels: for `Text` as bytes, and else as rows."""
+    cdef Job job
+    cdef list firsts = []
+    is_fixed = type(values) is not Text and values.dtype.kind not in "SU"
+    table.sources.append(read_labels(&job.labels, values[:, np.newaxis] if is_fixed else values))
+    job.columns, job.column_width, job.last = codes, 4, 0
+    while job.last < job.labels.count:
+        job.table, job.first = table.table, job.last
+        job.last = min(job.first + min(3 * job.first + BLOCK, ROUND), job.labels.count)
+        run_look_up(&job)
+        firsts += add_missed(table, &job, NULL if nulls is None else <uint8_t*>nulls.data)
+    return firsts
+
+
+def factorize(parts):
+    cdef cnp.npy_intp count = sum([len(part.values) for part in parts]), done = 0
+    cdef bint zeroed
+    cdef cnp.ndarray codes = memory.new_array(1, &count, CODE, &zeroed)
+    cdef dict known = {}
+    cdef list distinct = []
+    first = parts[0].values
+    if holds_objects(first):
+        look_up_objects(known, first, codes, True)
+        return codes, objects(known)
+    cdef HashTable table = HashTable(31, count)
+    for values, nulls in parts:
+        found = learn(table, values, None if nulls is None else cnp.PyArray_GETCONTIGUOUS(nulls), codes.data + 4 * done)
+        distinct += found if type(values) is Text else [values[np.array(found, np.intp)]]
+        done += len(values)
+    if type(first) is not Text:
+        return codes, np.concatenate(distinct, dtype=first.dtype)
+    if not first.is_bytes:
+        distinct = [(<bytes>word).decode("utf-8", "surrogateescape") for word in distinct]
+    return codes, objects(distinct)

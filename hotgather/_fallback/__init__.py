@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hotgather._fallback.decode import decode
+from hotgather._fallback.factorize import factorize
 from hotgather._fallback.gather import gather
 from hotgather._fallback.items import raw
 from hotgather._fallback.lookup import look_up
@@ -13,13 +14,15 @@ from hotgather._fallback.shortcuts import decode_shortcut, gather_shortcut, one_
 from hotgather._fallback.sparse import compress
 from hotgather._rules.memo import Memo, Result
 from hotgather._rules.plans import FillPlan, Plan
-from hotgather._rules.types import Array, Shape
+from hotgather._rules.types import Array, DType, Shape
 
 __all__ = [
     "INSTRUCTIONS",
     "compress",
     "decode",
     "decode_shortcut",
+    "empty",
+    "factorize",
     "full",
     "gather",
     "gather_shortcut",
@@ -35,6 +38,10 @@ INSTRUCTIONS = "NumPy's own"
 
 def is_usable_for(plan: Plan, *inputs: Any) -> bool:
     return True
+
+
+def empty(shape: Shape, dtype: DType) -> Array:
+    return np.empty(shape, dtype)
 
 
 def full(shape: Shape, plan: FillPlan) -> Array:

@@ -7,10 +7,11 @@ from typing import Any, Protocol
 
 from hotgather import _fallback
 from hotgather._rules.arguments import as_choice
+from hotgather._rules.labels.forms import Part
 from hotgather._rules.labels.keys import Keys
 from hotgather._rules.memo import Memo, Result
 from hotgather._rules.plans import DecodePlan, FillPlan, GatherPlan, OneHotPlan, Plan
-from hotgather._rules.types import Array, Shape
+from hotgather._rules.types import Array, DType, Shape
 
 
 class Kernels(Protocol):
@@ -24,6 +25,8 @@ class Kernels(Protocol):
     def is_usable_for(self, plan: Plan, /, *inputs: Any) -> bool:
         """Whether it can run this plan on these arrays, by their types and dtypes."""
 
+    def empty(self, shape: Shape, dtype: DType, /) -> Array: ...
+
     def full(self, shape: Shape, plan: FillPlan, /) -> Array: ...
 
     def gather(
@@ -36,6 +39,13 @@ class Kernels(Protocol):
 
     def look_up(self, keys: Keys, values: Any, /) -> Array:
         """The flat columns of `Text`, of objects, of NumPy's text, or of the rows of a 2-D array of numbers."""
+
+    def factorize(self, parts: Sequence[Part], /) -> tuple[Array, Array]:
+        """For each label its place among the distinct ones, or -1 for a null; and those, in any order.
+
+        The parts are all `Text` or all flat arrays of one dtype, whose items are told apart by their bits. Or there is
+        one, of objects and with no nulls; those are told apart as in a dict, and come in the order of their first use.
+        """
 
     def compress(self, columns: Sequence[Array], sizes: Sequence[int], /) -> tuple[Array, Array]:
         """CSR's indices and offsets for columns of integers, whose classes lie side by side.

@@ -10,7 +10,7 @@ def require(module: str, extra: str, feature: str) -> ModuleType:
     try:
         return sys.modules.get(module) or import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
+        package = module.partition(".")[0].replace("sklearn", "scikit-learn")
         raise ImportError(
             f"{feature} needs {package}: run `pip install {package}`, or install hotgather[{extra}]"
         ) from error

@@ -16,7 +16,7 @@ def test_no_optional_library_is_imported():
     code = "import sys, hotgather as hg; hg.from_one_hot(hg.gather(hg.one_hot([1]), [0])); print(*sys.modules)"
     modules = set(run(code).split())
     assert "hotgather" in modules
-    assert not modules & {"torch", "jax", "pandas", "xarray", "dask", "scipy", "ml_dtypes"}
+    assert not modules & {"torch", "jax", "pandas", "xarray", "dask", "scipy", "sklearn", "ml_dtypes"}
 
 
 def test_the_import_system_is_left_alone():

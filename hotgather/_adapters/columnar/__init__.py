@@ -1,16 +1,19 @@
 """The calls that Polars and Arrow share. A result is a column or a table of theirs, where one can hold it."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.columnar.columns import Columns
+from hotgather._adapters.columnar.dummies import get_dummies
 from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices
 from hotgather._adapters.names import TextNames, text_names
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import sources, stand_in
 from hotgather._operations.labels import by_category, is_left_to_library, numbered
+from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.labels.arrow import arrow_labels
 from hotgather._rules.labels.classes import Classes
 from hotgather._rules.labels.forms import Coded, Labels, Part, joined_columns, objects
@@ -74,10 +77,13 @@ class ColumnarAdapter(LabelledAdapter, Columns):
             if words and (places := self.places_in(column, words)) is not None:
                 return Labels(places.shape, [Part(Coded(places, Part(words)))])
             column = self.factorized(column)
-        try:
-            return arrow_labels(self.trimmed(column))
-        except TypeError:  # such as decimals and times of day, which are Python's objects or nothing
-            return Labels((len(column),), [Part(objects(self.to_list(column)))])
+        if not self.is_opaque(column):
+            with suppress(TypeError):  # such as decimals and times of day, which are Python's objects or nothing
+                return arrow_labels(self.trimmed(column))
+        return Labels((len(column),), [Part(objects(self.to_list(column)))])
+
+    def get_dummies(self, data: Any, options: DummyOptions) -> Any:
+        return get_dummies(self, data, options)
 
     def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
         picks = bare_indices(indices, options)

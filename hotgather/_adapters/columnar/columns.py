@@ -1,6 +1,7 @@
 """What Polars and Arrow each provide, and their columns and tables as exact NumPy arrays."""
 
 from abc import ABC, abstractmethod
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,18 @@ class Columns(ABC):
         """A categorical column in one piece, which exports exactly its categories; else None."""
 
     @abstractmethod
+    def holds(self, column: Any) -> str:
+        """Which of "text", "bytes" and "categories" the column has, or else ""."""
+
+    @abstractmethod
+    def is_opaque(self, column: Any) -> bool:
+        """Whether Arrow's buffers would hold only a stand-in for each value, such as its address."""
+
+    @abstractmethod
+    def empty(self, dtype: Any) -> Any:
+        """A column with no rows of one of the library's own dtypes, or None for any other argument."""
+
+    @abstractmethod
     def to_list(self, column: Any) -> list[Any]: ...
 
     @abstractmethod
@@ -82,6 +95,11 @@ class Columns(ABC):
         names = self.names(table) or []
         return self.joined(columns, [names[origin] for origin in origins])
 
+    def extended(self, table: Any, kept: list[int], columns: list[Any], names: list[str]) -> Any:
+        """These columns of a table, and then new ones."""
+        own, own_names = self.columns(table), self.names(table) or []
+        return self.joined([*(own[at] for at in kept), *columns], [*(own_names[at] for at in kept), *names])
+
     def filled(self, column: Any, where: Array, fill: Any) -> Any:
         """The column with the one item of the column `fill` in these places."""
         return self.take(self.chained([column, fill]), np.where(where, len(column), np.arange(len(column))))
@@ -95,7 +113,7 @@ class Columns(ABC):
                 types = set(map(type, items)) - {type(None)}
                 if not items and kind != "O":
                     return self.build([b"" if kind == "S" else ""])[:0]
-                return self.build(items) if len(types) <= 1 and types <= {str, bytes, int, float, bool} else None
+                return self.build(items) if len(types) <= 1 and types <= {str, bytes, int, float, bool, date} else None
             if kind not in "biufmM" or values.dtype.isbuiltin == 2:
                 return None
             values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
@@ -117,6 +135,12 @@ class Columns(ABC):
 
     def build_each(self, rows: Array) -> list[Any]:
         return list(map(self.build, rows))
+
+    def indicators(self, codes: Array, depth: int) -> list[Any]:
+        """A column of bools for each code. The library keeps bits, so only a few are made as bytes at once."""
+        step = 2**20 // max(len(codes), 1) + 1
+        ramps = (np.arange(first, min(first + step, depth), dtype=codes.dtype) for first in range(0, depth, step))
+        return [column for ramp in ramps for column in self.build_each(codes == ramp[:, np.newaxis])]
 
     def trimmed(self, column: Any) -> Any:
         """The same labels, in a form whose export costs no more than they do."""

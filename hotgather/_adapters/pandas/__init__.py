@@ -8,10 +8,12 @@ import pandas as pd
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices, refuse_rounded_times
 from hotgather._adapters.pandas.columns import by_column, columns_of, missing_index, plain
+from hotgather._adapters.pandas.dummies import get_dummies
 from hotgather._adapters.pandas.labels import categories_of, labels_of
 from hotgather._adapters.pandas.take import take_labels, take_values
 from hotgather._adapters.registry import adapter_for
 from hotgather._operations.labels import by_category
+from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.outline import GatherOutline, outline_gather
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
@@ -88,6 +90,9 @@ class PandasAdapter(LabelledAdapter):
             return result
         axes = _gathered_axes(_axes(data), named, picks, outline, result.shape)
         return _labelled(result, axes, getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None)
+
+    def get_dummies(self, data: Any, options: DummyOptions) -> Any:
+        return get_dummies(data, options)
 
     def _owns(self, value: Any) -> bool:
         return adapter_for(value) is self

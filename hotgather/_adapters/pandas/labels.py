@@ -7,6 +7,7 @@ import pandas as pd
 
 from hotgather._adapters.pandas.columns import columns_of
 from hotgather._operations.labels import is_left_to_library
+from hotgather._operations.tables import Factors, code_dtype, factorize
 from hotgather._rules.labels.arrow import arrow_labels
 from hotgather._rules.labels.forms import Coded, Labels, Part, joined_columns, objects
 
@@ -25,6 +26,29 @@ def categories_of(labels: Any) -> Any:
     if not all(categories is not None and categories.equals(found[0]) for categories in found):
         raise ValueError("the columns have different categories: give them one CategoricalDtype, or pass `classes`")
     return found[0]
+
+
+def factors_of(column: Any) -> Factors:
+    """They are the categories, a NumPy array for NumPy's dtypes and text, or else of the column's dtype."""
+    values, dtype = column.array, column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Factors(values.codes, dtype.categories)
+    if is_text(dtype) and isinstance(values, pd.arrays.ArrowExtensionArray):
+        if not is_left_to_library(len(values)):
+            return factorize(arrow_labels(values.__arrow_array__()).parts)
+    elif is_text(dtype) or (isinstance(dtype, np.dtype) and (dtype.kind == "O" or not is_left_to_library(len(values)))):
+        return factorize([Part(np.asarray(values))])
+    codes, distinct = (
+        pd.factorize(np.asarray(values), size_hint=1) if isinstance(dtype, np.dtype) else values.factorize()
+    )
+    is_plain = is_text(dtype) or isinstance(dtype, np.dtype)
+    return Factors(codes.astype(code_dtype(len(distinct))), np.asarray(distinct) if is_plain else distinct)
+
+
+def is_text(dtype: Any) -> bool:
+    if isinstance(dtype, pd.ArrowDtype):
+        return str(dtype.pyarrow_dtype) in ("string", "large_string")
+    return isinstance(dtype, pd.StringDtype)
 
 
 def _column(column: Any, all_categories: bool = True) -> Labels:
@@ -55,7 +79,7 @@ def _is_read_in_place(chunks: Any) -> bool:
     name = str(chunks.type)
     if name.removeprefix("large_") in ("string", "binary"):
         return not is_left_to_library(len(chunks))
-    return not name.startswith(("decimal", "time32", "time64"))
+    return not name.startswith(("decimal", "time32", "time64", "extension"))
 
 
 def _one_part(categories: Any) -> Part:

@@ -164,6 +164,12 @@ cdef inline bint pays_to_stream(double traffic, bint zeroed) noexcept:
     return True
 
 
+def empty(shape, cnp.dtype dtype):
+    cdef bint zeroed
+    cdef cnp.npy_intp sizes[MAX_AXES]
+    return memory.new_array(read_shape(sizes, shape), sizes, dtype, &zeroed)
+
+
 def full(shape, plan):
     cdef cnp.ndarray value = plan.fill
     cdef Item item

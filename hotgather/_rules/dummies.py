@@ -1,0 +1,85 @@
+"""The rules of `get_dummies` that hold for every kind of table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hotgather._rules.labels.keys import is_missing
+from hotgather._rules.types import Array, DType
+
+
+class DummyOptions(NamedTuple):
+    prefix: Any
+    prefix_sep: Any
+    dummy_na: bool
+    columns: Any
+    sparse: bool
+    drop_first: bool
+    dtype: Any
+
+    def check_columns(self) -> None:
+        if self.columns is not None and not _is_listed(self.columns):
+            raise TypeError(f"columns must be a list of names, not {self.columns!r}")
+
+    def starts(self, names: Sequence[Any]) -> list[str | None]:
+        """What the names of each column's dummies start with, or None if they are its bare values."""
+        prefixes = names if self.prefix is None else _for_each(self.prefix, names, "prefix")
+        separators = _for_each(self.prefix_sep, names, "prefix_sep")
+        return list(map(start_of, prefixes, separators))
+
+    def numbers(self, ranks: Any, levels: int, dtype: DType) -> Array:
+        """The dummy of each distinct value and then of a null, or -1. `ranks` are their levels, or -1 if missing."""
+        numbers = np.empty(len(ranks) + 1, dtype)
+        numbers[:-1], numbers[-1] = ranks, -1
+        if self.dummy_na:
+            numbers[numbers < 0] = levels
+        return np.maximum(numbers - 1, -1) if self.drop_first else numbers
+
+
+def start_of(prefix: Any, separator: Any) -> str | None:
+    return None if prefix is None else f"{prefix}{separator}"
+
+
+def in_order(distinct: Array) -> tuple[Any, Any]:
+    """The levels, which are the values sorted and without the missing; and the level of each value, or -1."""
+    if distinct.dtype.kind != "O":
+        present, ranks = distinct == distinct, np.full(len(distinct), -1)
+        numbers, ranks[present] = np.unique(distinct[present], return_inverse=True)
+        return numbers, ranks
+    values = distinct.tolist()
+    levels = sorted([value for value in values if type(value) is str or not is_missing(value)])
+    return levels, list(map(dict(zip(levels, range(len(levels)), strict=True)).get, values, repeat(-1)))
+
+
+@contextmanager
+def naming_column(name: Any, values: Any) -> Iterator[None]:
+    """Say where a value lies that cannot be hashed. `values` is called to list them."""
+    try:
+        yield
+    except (TypeError, NotImplementedError):
+        for row, value in enumerate(values()):
+            try:
+                hash(value)
+            except TypeError:
+                raise TypeError(
+                    f"column {name!r} has the {type(value).__name__} {value!r:.40} at row {row}. Each value of the "
+                    "argument must be a string, a number or otherwise hashable: for lists of labels, use multi_hot"
+                ) from None
+        raise
+
+
+def _is_listed(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+
+
+def _for_each(given: Any, names: Sequence[Any], argument: str) -> Sequence[Any]:
+    if isinstance(given, str):
+        return [given] * len(names)
+    if not _is_listed(given):
+        raise TypeError(f"{argument} must be a string, a list or a dict, not {given!r}")
+    if len(given) != len(names):
+        raise ValueError(f"{argument} has {len(given)} items, but {len(names)} columns are encoded")
+    return [given[name] for name in names] if isinstance(given, dict) else list(given)

@@ -1,0 +1,40 @@
+"""Finding the distinct labels of a column, against a set."""
+
+import numpy as np
+import pytest
+
+from hotgather._operations.tables import factorize
+from hotgather._rules.labels.arrow import arrow_labels
+from hotgather._rules.labels.forms import Part
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+
+def draw(distinct, is_sorted):
+    """More rows than a round has. Longer words come late, so that the table must widen."""
+    numbers = np.random.default_rng(0).integers(0, distinct, 300_000)
+    return np.sort(numbers) if is_sorted else numbers, [str(n).rjust(n * 50 // distinct) for n in range(distinct)]
+
+
+def check(factors, labels):
+    codes, distinct = factors
+    assert len(distinct) == len(set(labels) - {None})
+    assert np.array([*distinct.tolist(), None], object)[codes].tolist() == labels
+
+
+@pytest.mark.parametrize(("distinct", "is_sorted"), [(3, False), (40, True), (30_000, False)])
+@pytest.mark.parametrize("dtype", [">i4", "f8", "U", "S", "T", "O"])
+def test_arrays(dtype, distinct, is_sorted):
+    numbers, words = draw(distinct, is_sorted)
+    values = (np.array(words, dtype)[numbers] if len(dtype) == 1 else numbers.astype(dtype))[::2]
+    check(factorize([Part(values)]), values.tolist())
+
+
+@pytest.mark.parametrize(("distinct", "is_sorted"), [(40, True), (30_000, False)])
+@pytest.mark.parametrize("kind", ["string", "large_string", "string_view", "int64"])
+def test_chunks_with_nulls(kind, distinct, is_sorted):
+    pa = pytest.importorskip("pyarrow")
+    numbers, words = draw(distinct, is_sorted)
+    labels = [None if n % 7 == 0 else n if kind == "int64" else words[n] for n in numbers.tolist()]
+    whole = pa.array(labels, getattr(pa, kind)())
+    check(factorize(arrow_labels(pa.chunked_array([whole[:5], whole[:0], whole[5:]])).parts), labels)
