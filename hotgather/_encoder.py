@@ -286,7 +286,7 @@ class _FromVersion1(OneHot):
     def __call__(self, indices: Any, *, out: Any = None) -> Any:
         options = self._options
         if options.classes is None and type(indices) is not np.ndarray:
-            dtypes = (
+            dtypes: Any = (
                 indices.dtypes if hasattr(indices, "iloc") and indices.ndim == 2 else [getattr(indices, "dtype", "")]
             )
             if {len(dtype.categories) if str(dtype) == "category" else -1 for dtype in dtypes} == {self.depth}:
