@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from hotgather._adapters.columnar import ColumnarAdapter
+from hotgather._rules.labels.forms import objects
 from hotgather._rules.types import Array, DType
 
 # Arrow cannot take from views, but it can from these.
@@ -80,6 +81,15 @@ class ArrowAdapter(ColumnarAdapter):
         ]
         return pa.DictionaryArray.from_arrays(pa.concat_arrays(codes), categories)
 
+    def odd_categories(self, column: Any) -> tuple[Array, Array] | None:
+        if self.holds(column.dictionary) or self.numpy_dtype(column.dictionary) is not None:
+            return None
+        codes = column.indices.cast(pa.int64()).fill_null(-1).to_numpy()
+        return codes, objects(column.dictionary.to_pylist())
+
+    def no_columns(self, rows: int) -> Any:
+        return pa.table({"": pa.nulls(rows)}).select([])
+
     def holds(self, column: Any) -> str:
         kind = column.type
         if kind in (pa.string(), pa.large_string(), pa.string_view()):
@@ -140,8 +150,12 @@ class ArrowAdapter(ColumnarAdapter):
         return type(table).from_arrays(columns, schema=pa.schema(fields, table.schema.metadata))
 
     def extended(self, table: Any, kept: list[int], columns: list[Any], names: list[str]) -> Any:
+        if not kept and not columns:
+            return table.select([])
         fields = [*map(table.schema.field, kept), *map(pa.field, names, (column.type for column in columns))]
-        return type(table).from_arrays([*map(table.column, kept), *columns], schema=pa.schema(fields))
+        return type(table).from_arrays(
+            [*map(table.column, kept), *columns], schema=pa.schema(fields, table.schema.metadata)
+        )
 
 
 def _chunks(column: Any) -> list[Any]:

@@ -64,6 +64,15 @@ class PolarsAdapter(ColumnarAdapter):
         places = _cast(column, words).to_physical().cast(pl.Int32)
         return places.fill_null(-1).to_numpy() if places.null_count() == column.null_count() else None
 
+    def exact_list(self, column: Any) -> list[Any]:
+        has_nanoseconds = column.dtype == pl.Time or getattr(column.dtype, "time_unit", None) == "ns"
+        if has_nanoseconds and (column.alias("").to_physical() % 1000 != 0).any():
+            raise TypeError(f"column {column.name!r} has nanoseconds, which Python's times lack: cast it to integers")
+        return self.to_list(column)
+
+    def no_columns(self, rows: int) -> Any:
+        return pl.DataFrame({"": np.zeros(rows, bool)}).drop("")
+
     def trimmed(self, column: Any) -> Any:
         # An Enum exports all its categories, and a Categorical those of the whole process.
         is_coded = column.dtype.base_type() in (pl.Enum, pl.Categorical)

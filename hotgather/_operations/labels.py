@@ -77,7 +77,11 @@ def by_category(labels: Labels, options: OneHotOptions) -> tuple[Numbered, OneHo
 
 def is_left_to_library(rows: int) -> bool:
     """Whether a column's own library would look so many words up sooner than the back end."""
-    return backends.kernels is backends.fallback and rows > 500
+    return uses_fallback() and rows > 500
+
+
+def uses_fallback() -> bool:
+    return backends.kernels is backends.fallback
 
 
 def _has_integers(labels: Labels) -> bool:

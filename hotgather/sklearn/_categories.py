@@ -71,7 +71,10 @@ def learned(column: Column) -> Array:
 def checked(given: Any, column: Column) -> Array:
     """Categories that the user has listed, in the column's dtype. Text is kept as objects, which NumPy cannot crop."""
     dtype, where = column.values.dtype, f"the categories of column {column.name!r}"
-    categories = np.array(given, object if dtype.kind == "U" else dtype.kind if dtype.kind == "S" else dtype)
+    try:
+        categories = np.array(given, object if dtype.kind == "U" else dtype.kind if dtype.kind == "S" else dtype)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{where} do not fit its dtype {dtype}: {error}") from None
     if categories.ndim != 1 or not len(categories):
         raise ValueError(f"{where} must be a flat list with at least one item, not {given!r:.100}")
     keys = keys_of(categories)
@@ -91,5 +94,5 @@ def infrequent(counts: Array, rows: int, min_frequency: Any, max_categories: Any
     least = 0 if min_frequency is None else min_frequency * (1 if isinstance(min_frequency, Integral) else rows)
     rare: Array = counts < least
     if max_categories is not None and len(counts) - rare.sum() >= max_categories:
-        rare[counts.argsort(kind="stable")[: len(counts) - max_categories + 1]] = True
+        rare[counts.argsort(kind="stable")[: len(counts) - int(max_categories) + 1]] = True
     return rare

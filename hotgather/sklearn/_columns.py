@@ -13,6 +13,7 @@ from hotgather._adapters.columnar import ColumnarAdapter
 from hotgather._adapters.columnar.factors import factors_of
 from hotgather._adapters.registry import adapter_for
 from hotgather._operations.tables import Factors, factorize, recoded
+from hotgather._rules.arrays import nested_levels
 from hotgather._rules.dummies import naming_column
 from hotgather._rules.errors import ElementError
 from hotgather._rules.labels.forms import Part, objects
@@ -32,6 +33,7 @@ class Column(NamedTuple):
     number: int
     codes: Array
     values: Array
+    is_null: bool = False  # it has nothing else, so it cannot show whether its missing value is None or NaN
 
     def counts(self) -> Array:
         counts = Factors(self.codes, self.values).counts()
@@ -59,6 +61,8 @@ def as_table(data: Any) -> Any:
         if 0 in data.shape:
             raise ValueError(f"X has shape {data.shape}, but it needs at least one row and one column")
         return data
+    if isinstance(data, list | tuple) and any(isinstance(item, str) for item in [*nested_levels(data, 3)][-1]):
+        return check_array(data, dtype=object, ensure_all_finite=False)  # NumPy would pad all to the longest
     array = check_array(data, dtype=None, ensure_all_finite=False)
     is_converted_text = array.dtype.kind == "U" and not hasattr(data, "dtype")  # which would make "1" of 1
     return check_array(data, dtype=object, ensure_all_finite=False) if is_converted_text else array
@@ -71,7 +75,8 @@ def read_columns(table: Any) -> Iterator[Column]:
     else:
         read = _of_array(table) if adapter is None else _of_pandas(table)
     for number, (name, codes, values) in enumerate(read):
-        column = Column(name, number, codes, values)
+        is_null = isinstance(adapter, ColumnarAdapter) and len(values) == 1 and values[0] is None
+        column = Column(name, number, codes, values, is_null)
         if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
             raise column.error(infinite, "Found infinity", ", which cannot be a category")
         yield column
@@ -93,6 +98,8 @@ def _of_pandas(frame: Any) -> Iterator[tuple[Any, Array, Array]]:
             codes, used = factors.in_use()
             is_plain = labels.is_text(categories.dtype) or categories.dtype == object
             factors = Factors(codes, np.asarray(used) if is_plain else type(column.array)(used, dtype=column.dtype))
+        elif not isinstance(factors.distinct, np.ndarray):
+            factors = factors.in_use()  # an Arrow dictionary lists them all
         if not isinstance(factors.distinct, np.ndarray):
             yield name, *_from_extension(factors, column)
         elif factors.has_nulls():

@@ -138,14 +138,17 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         encoded, features, first = check_array(X, accept_sparse="csr"), self._features, 0
         if encoded.shape[1] != (depth := sum(feature.depth for feature in features)):
             raise ValueError(f"X has {encoded.shape[1]} columns, but this encoder gives {depth}")
-        result = np.empty((encoded.shape[0], len(features)), np.result_type(*{each.labels.dtype for each in features}))
+        dtypes = {feature.labels.dtype for feature in features}
+        mixes_times = len({dtype.kind for dtype in dtypes}) > 1 and any(dtype.kind in "mM" for dtype in dtypes)
+        result = np.empty((encoded.shape[0], len(features)), object if mixes_times else np.result_type(*dtypes))
         blanks = np.zeros(result.shape, bool)
         for number, feature in enumerate(features):
             block, first = encoded[:, first : first + feature.depth], first + feature.depth
             groups = OneHot(feature.depth).decode(block) if feature.depth else np.full(len(result), -1)
             if feature.dropped is not None:
                 groups = np.where(groups < 0, feature.dropped, groups + (groups >= feature.dropped))
-            result[:, number], blanks[:, number] = feature.labels.take(groups), groups < 0
+            labels = objects(feature.labels) if mixes_times else feature.labels  # which keeps nanoseconds
+            result[:, number], blanks[:, number] = labels.take(groups), groups < 0
             has_blanks = self.handle_unknown == "ignore" or (
                 self.handle_unknown in _JOINS_RARE and not feature.has_rare
             )
@@ -180,15 +183,16 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, keeps: bool) -> list[Column]:
         """With `keeps`, return the columns that were read."""
         self._check_parameters()
-        table, features, kept = as_table(X), [], []
+        table, features, names, kept = as_table(X), [], [], []
         for name in ("categories", "drop"):
             listed = getattr(self, name)
             if listed is not None and not isinstance(listed, str) and len(listed) != table.shape[1]:
                 raise ValueError(f"{name} has {len(listed)} items, but X has {table.shape[1]} columns")
         for column in read_columns(table):
             features.append(self._learn(column))
+            names.append(column.name)
             kept += [column] * keeps
-        drops = [self._dropped(feature, number) for number, feature in enumerate(features)]
+        drops = [self._dropped(features[number], number, name) for number, name in enumerate(names)]
         for feature, category in zip(features, drops, strict=True):
             feature.drop(category)
 
@@ -221,7 +225,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _groups_rare(self) -> bool:
         return self.min_frequency is not None or self.max_categories is not None
 
-    def _dropped(self, feature: Feature, number: int) -> int | None:
+    def _dropped(self, feature: Feature, number: int, name: Any) -> int | None:
         """The place of the category that this column drops."""
         if self.drop is None or isinstance(self.drop, str):
             drops = self.drop == "first" or (self.drop == "if_binary" and feature.group_count == 2)
@@ -232,11 +236,13 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             place = int(feature.places.find(wanted.astype(feature.categories.dtype))[0])
         if place < 0 or feature.is_rare[place]:
             problem = "is not among its categories" if place < 0 else "is infrequent"
-            raise ValueError(f"column {number} cannot drop {wanted[0]!r}, which {problem}")
+            raise ValueError(f"column {name!r} cannot drop {wanted[0]!r}, which {problem}")
         return place
 
     def _find(self, feature: Feature, column: Column) -> Array:
         places = feature.places.find(column.values)
+        if column.is_null and places[0] < 0:
+            places = feature.places.find(np.array([np.nan]))
         if self.handle_unknown == "error" and places.min() < 0:
             raise column.error(places < 0, "Found unknown categories", '. To accept them, pass handle_unknown="ignore"')
         return places

@@ -40,6 +40,7 @@ def draw_options(rng, names):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_as_pandas_does(seed):
+    pytest.importorskip("pandas", "3")  # older ones end a string at a zero byte
     rng, compared = np.random.default_rng(seed), 0
     for _ in range(60):
         frame = frames.draw_frame(rng, frames.KINDS)
@@ -56,6 +57,7 @@ def test_as_pandas_does(seed):
 @pytest.mark.parametrize("library", ["polars", "pyarrow"])
 @pytest.mark.parametrize("seed", range(2))
 def test_columnar_tables_follow_the_same_rules(library, seed):
+    pytest.importorskip("pandas", "3")
     rng = np.random.default_rng(seed)
     for _ in range(40):
         frame = frames.draw_frame(rng, ["str", "bytes", "category", "whole int", "float", "whole bool"])
@@ -93,6 +95,19 @@ def test_a_column_of_any_dtype(library, values, names):
     result = hg.get_dummies((module.Series if library == "polars" else module.array)(values), dummy_na=True)
     found = result.to_dict(as_series=False) if library == "polars" else result.to_pydict()
     assert list(found.items()) == list(zip([*names, "nan"], [[0, 0, 1], [1, 0, 0], [0, 1, 0]], strict=True))
+
+
+def test_odd_arrow_dictionaries_and_tables_with_nothing_left():
+    pl, pa = pytest.importorskip("polars"), pytest.importorskip("pyarrow")
+    prices = pa.array([decimal.Decimal("2.5"), None]).dictionary_encode()
+    assert hg.get_dummies(prices).to_pydict() == {"2.5": [True, False]}
+    for data in (pa.table({"a": ["x", "x"]}), pa.array(["x", "x"]), pl.DataFrame({"a": ["x", "x"]})):
+        assert hg.get_dummies(data, drop_first=True).shape == (2, 0)
+    table = pa.Table.from_pandas(pd.DataFrame({"a": ["x"], "n": pd.array([None], "Int64")}, index=["row"]))
+    assert hg.get_dummies(table, columns=["a"]).to_pandas().to_dict() == {"n": {"row": None}, "a_x": {"row": True}}
+    with pytest.raises(KeyError):
+        hg.get_dummies(pd.DataFrame({"a": ["x", "y"]}), columns=[True, False])
+    assert list(hg.get_dummies(pd.Series([-0.0, 0.0]), prefix="p")) == ["p_-0.0"]
 
 
 def test_the_library_names_the_dtype_and_the_kind_is_kept():

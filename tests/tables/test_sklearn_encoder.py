@@ -81,8 +81,7 @@ def contained(rng, frame, container):
     ],
 )
 def test_as_scikit_learn_does(backend, container, kinds):
-    if container in ("polars", "pyarrow"):
-        pytest.importorskip("sklearn", "1.7")
+    pytest.importorskip("sklearn", "1.8")  # older ones give other results
     rng, encoded = np.random.default_rng(len(kinds)), 0
     for _ in range(25):
         frame, parameters = frames.draw_frame(rng, kinds, 1), draw_parameters(rng)
@@ -185,6 +184,22 @@ def test_fit_transform_goes_through_the_methods_of_a_subclass():
             return 2 * super().transform(X)
 
     assert Doubling().fit_transform([["a"]]).toarray().tolist() == [[2]]
+
+
+def test_a_dictionary_has_only_the_categories_in_use(backend):
+    pa = pytest.importorskip("pyarrow")
+    frame = pd.DataFrame({"a": pd.Series(list("abc"), dtype=pd.ArrowDtype(pa.dictionary(pa.int8(), pa.string())))})
+    assert OneHotEncoder().fit(frame[1:]).categories_[0].tolist() == ["b", "c"]
+
+
+def test_polars_rows_of_nulls_and_of_times(backend):
+    pl = pytest.importorskip("polars")
+    encoder = OneHotEncoder().fit(pl.DataFrame({"n": [1, None], "s": ["x", None]}))
+    assert encoder.transform(pl.DataFrame({"n": [None], "s": [None]})).toarray().tolist() == [[0, 1, 0, 1]]
+    encoded = encoder.fit_transform(pl.DataFrame({"d": pl.Series([5], dtype=pl.Duration("ns")), "n": [1]}))
+    assert repr(encoder.inverse_transform(encoded).tolist()) == repr([[np.timedelta64(5, "ns"), np.int64(1)]])
+    with pytest.raises(TypeError, match="column 't' has nanoseconds"):
+        encoder.fit(pl.DataFrame({"t": pl.Series([1, 2]).cast(pl.Datetime("ns", "UTC"))}))
 
 
 def test_a_failed_fit_changes_nothing():

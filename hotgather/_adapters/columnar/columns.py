@@ -87,6 +87,10 @@ class Columns(ABC):
         """Columns of one dtype, end to end, with no name."""
 
     @abstractmethod
+    def no_columns(self, rows: int) -> Any:
+        """A table that has only a length."""
+
+    @abstractmethod
     def joined(self, columns: list[Any], names: list[str]) -> Any:
         """Columns side by side, as a table."""
 
@@ -98,6 +102,8 @@ class Columns(ABC):
     def extended(self, table: Any, kept: list[int], columns: list[Any], names: list[str]) -> Any:
         """These columns of a table, and then new ones."""
         own, own_names = self.columns(table), self.names(table) or []
+        if not kept and not columns:
+            return self.no_columns(len(table))
         return self.joined([*(own[at] for at in kept), *columns], [*(own_names[at] for at in kept), *names])
 
     def filled(self, column: Any, where: Array, fill: Any) -> Any:
@@ -141,6 +147,14 @@ class Columns(ABC):
         step = 2**20 // max(len(codes), 1) + 1
         ramps = (np.arange(first, min(first + step, depth), dtype=codes.dtype) for first in range(0, depth, step))
         return [column for ramp in ramps for column in self.build_each(codes == ramp[:, np.newaxis])]
+
+    def exact_list(self, column: Any) -> list[Any]:
+        """`to_list`, or an error if that would make two values equal."""
+        return self.to_list(column)
+
+    def odd_categories(self, column: Any) -> tuple[Array, Array] | None:
+        """The codes and, as objects, the categories of a column, if they are not text, bytes or of a NumPy dtype."""
+        return None
 
     def trimmed(self, column: Any) -> Any:
         """The same labels, in a form whose export costs no more than they do."""

@@ -15,7 +15,8 @@ def get_dummies(library: Columns, data: Any, options: DummyOptions) -> Any:
     own_names, own, dtype = library.names(data), library.columns(data), _dtype(library, options)
     if own_names is None:
         start = start_of(options.prefix, options.prefix_sep)
-        return library.joined(*_dummies(library, getattr(data, "name", None), data, start, options, dtype))
+        columns, names = _dummies(library, getattr(data, "name", None), data, start, options, dtype)
+        return library.joined(columns, names) if columns else library.no_columns(len(data))
     chosen, columns, names = _choose(library, own_names, own, options), [], []
     for at, start in zip(chosen, options.starts([own_names[at] for at in chosen]), strict=True):
         more, more_names = _dummies(library, own_names[at], own[at], start, options, dtype)
@@ -57,7 +58,10 @@ def _dummies(
     if library.holds(column) == "categories":
         levels, ranks = distinct, range(len(distinct))
     else:
-        levels, ranks = in_order(distinct + 0 if distinct.dtype.kind == "f" else distinct)  # with no -0.0
+        try:
+            levels, ranks = in_order(distinct + 0 if distinct.dtype.kind == "f" else distinct)  # with no -0.0
+        except TypeError as error:
+            raise TypeError(f"column {name!r} has values that cannot be sorted: {error}") from None
     levels = _shown(levels) if isinstance(levels, np.ndarray) else levels
     codes = recoded(codes, options.numbers(ranks, len(levels), code_dtype(len(levels) + 1)))
     names = [f"{start or ''}{level}" for level in [*levels, *[np.nan] * options.dummy_na][options.drop_first :]]
@@ -67,7 +71,7 @@ def _dummies(
 
 
 def _shown(levels: Any) -> list[Any]:
-    """Python's times, where they hold the values, print as those of pandas do."""
+    """As Python's times, where those hold the values."""
     is_exact = levels.dtype.kind in "mM" and np.datetime_data(levels.dtype)[0] == "ns"
     if is_exact and (levels.astype(np.int64) % 1000).any():
         return list(levels)

@@ -19,11 +19,14 @@ def factors_of(library: Columns, column: Any) -> Factors:
     elif holding:
         column = library.trimmed(library.factorized(column) if is_left_to_library(len(column)) else column)
     elif library.numpy_dtype(column) is None:
-        return factorize([Part(objects(library.to_list(column)))])
+        return factorize([Part(objects(library.exact_list(column)))])
+    if holding == "categories" and (factors := library.odd_categories(column)) is not None:
+        return Factors(*factors)
     parts = arrow_labels(column).parts
     if parts and isinstance(coded := parts[0].values, Coded):
-        categories = coded.categories
-        is_plain = isinstance(categories.values, np.ndarray)
-        factors = Factors(coded.codes, categories.values if is_plain else objects(categories.tolist()))
-        return factors if holding == "categories" else factors.in_use()
+        listed = coded.categories
+        found = Factors(
+            coded.codes, listed.values if isinstance(listed.values, np.ndarray) else objects(listed.tolist())
+        )
+        return found if holding == "categories" else found.in_use()
     return factorize(parts)

@@ -62,7 +62,7 @@ def _choose(frame: Any, options: DummyOptions) -> tuple[Any, list[tuple[Any, Any
     options.check_columns()
     if options.columns is not None:
         chosen = list(frame[options.columns].items())
-        is_all = chosen and len(dict(chosen)) == frame.shape[1]
+        is_all = chosen and len(dict(chosen)) == frame.shape[1] and set(options.columns) == set(dict(chosen))
         return None if is_all else frame.drop(columns=options.columns), chosen
     columns = list(frame.items())
     encoded = [_is_encoded(column.dtype) for _, column in columns]

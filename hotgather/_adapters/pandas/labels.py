@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hotgather._adapters.pandas.columns import columns_of
-from hotgather._operations.labels import is_left_to_library
+from hotgather._operations.labels import is_left_to_library, uses_fallback
 from hotgather._operations.tables import Factors, code_dtype, factorize
 from hotgather._rules.labels.arrow import arrow_labels
 from hotgather._rules.labels.forms import Coded, Labels, Part, joined_columns, objects
@@ -36,13 +36,16 @@ def factors_of(column: Any) -> Factors:
     if is_text(dtype) and isinstance(values, pd.arrays.ArrowExtensionArray):
         if not is_left_to_library(len(values)):
             return factorize(arrow_labels(values.__arrow_array__()).parts)
-    elif is_text(dtype) or (isinstance(dtype, np.dtype) and (dtype.kind == "O" or not is_left_to_library(len(values)))):
+    elif is_text(dtype) or (isinstance(dtype, np.dtype) and (dtype.kind == "O" or not uses_fallback())):
         return factorize([Part(np.asarray(values))])
-    codes, distinct = (
-        pd.factorize(np.asarray(values), size_hint=1) if isinstance(dtype, np.dtype) else values.factorize()
+    if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray):
+        codes, distinct = factorize(_column(column).parts)
+        return Factors(codes, pd.array(distinct, dtype))
+    is_numpy = isinstance(dtype, np.dtype)
+    codes, distinct = pd.factorize(np.asarray(values), size_hint=1) if is_numpy else values.factorize()
+    return Factors(
+        codes.astype(code_dtype(len(distinct))), np.asarray(distinct) if is_numpy or is_text(dtype) else distinct
     )
-    is_plain = is_text(dtype) or isinstance(dtype, np.dtype)
-    return Factors(codes.astype(code_dtype(len(distinct))), np.asarray(distinct) if is_plain else distinct)
 
 
 def is_text(dtype: Any) -> bool:
