@@ -15,7 +15,9 @@ from hotgather._rules.labels.classes import Classes, shown
 from hotgather._rules.layout import as_axis
 from hotgather._rules.plans import DecodeOptions, OneHotOptions, OneHotPlan, one_hot_plans
 from hotgather._rules.types import Array, DType, number_kind
-from hotgather._rules.values import as_item
+from hotgather._rules.values import as_item, convert
+from hotgather._standard.decode import first_largest
+from hotgather._standard.library import Library
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Decoder:
         classes, axis = self.plan.classes, options.axis
         if self.join and (classes is None or classes.alphabet is None):
             raise ValueError("join=True makes strings of characters, so classes must be a string or an Alphabet")
-        if adapter := adapter_for(encoded):
+        adapter = adapter_for(encoded)
+        library = adapter.library_for([encoded], options._replace(missing=None)) if adapter else None
+        if adapter and library is None:
             axis, names = adapter.class_axis(encoded, axis)
             decoder = self if names is None else replace(self, order=column_order(names, classes))
             # Labels have no place for an axis that is joined, or for one of channels.
@@ -39,12 +43,14 @@ class Decoder:
             axis = encoded.get_axis_num(axis) if isinstance(axis, str) else axis
             return decoder.decode(plain_array(encoded, "encoded"), None, options._replace(axis=axis))
 
+        if library is not None:
+            with library.running():
+                number = self._class_axis(encoded, axis)
+                return self._labels_on(library, self._columns(encoded, number, library), options.missing)
         if not is_sparse(encoded):
             encoded = encoded.toarray() if hasattr(encoded, "toarray") else plain_array(encoded, "encoded")
-        number = as_axis(axis, encoded.ndim)
+        number = self._class_axis(encoded, axis)
         found = encoded.shape[number]
-        if self.plan.depth not in (None, found):
-            raise ValueError(f"encoded has {found} columns on axis {axis}, but this encoder has {self.plan.depth}")
         if is_sparse(encoded):
             columns = sparse_columns(self._columns, encoded, number)
         else:
@@ -58,6 +64,29 @@ class Decoder:
         missing = self._default(classes, columns) if options.missing is None else options.missing
         labels = gather(classes.labels_with(missing), columns)  # -1 counts from the end
         return _joined(np.asarray(labels)) if self.join else labels
+
+    def _class_axis(self, encoded: Any, axis: Any) -> int:
+        number = as_axis(axis, encoded.ndim)
+        found = encoded.shape[number]
+        if self.plan.depth is not None and self.plan.depth != found:
+            raise ValueError(f"encoded has {found} columns on axis {axis}, but this encoder has {self.plan.depth}")
+        return number
+
+    def _labels_on(self, library: Library, columns: Any, missing: Any) -> Any:
+        """The last step for columns that are on a device or being traced, where only numbers can be."""
+        classes, index = self.plan.classes, library.index_dtype
+        if classes is None:
+            missing = self.plan.rule.ignore if missing is None else missing
+            blank = library.item(as_item(-1 if missing is None else missing, index, "missing"), index)
+            return library.xp.where(columns < 0, blank, columns)
+        if not classes.are_integers or classes.channels:
+            raise TypeError(f"the classes {classes} cannot be on a device or in a trace: use `from_one_hot`")
+        try:
+            missing = self._default(classes, np.array(-1)) if missing is None else missing
+        except ValueError:
+            raise ValueError("-1 is a class here, and rows with none cannot be looked for: pass `missing`") from None
+        labels = convert(classes.labels_with(missing), index, "a label")
+        return gather(library.from_numpy(labels), columns, mode="wrap")
 
     def _default(self, classes: Classes, columns: Any) -> Any:
         """The label of a row that has no class."""
@@ -82,26 +111,29 @@ class Decoder:
             raise ValueError(f"a row has no class, and {problem}: pass `missing`{hint}")
         return missing
 
-    def _columns(self, encoded: Array, axis: int) -> Any:
+    def _columns(self, encoded: Any, axis: int, library: Library | None = None) -> Any:
         """Each row's column, or -1."""
         plan, options, dtype = self.plan, self.options, self.plan.on.dtype
+        given_dtype = encoded.dtype if library is None else library.numpy_dtype(encoded.dtype)
         if plan.depth is None and options.smoothing is not None:
-            plan = one_hot_plans(None, 1, *options._replace(depth=encoded.shape[axis], axis=-1))
+            plan = one_hot_plans(None, 1, *options._replace(depth=int(encoded.shape[axis]), axis=-1))
         if number_kind(dtype) not in ("bool", "int", "float") or plan.on < plan.off:
             # The largest value does not mark the class.
-            encoded, blanks = encoded == plan.on[()], [False, bool(plan.fill == plan.on)]
+            on = plan.on[()] if library is None else library.item(plan.on, dtype)
+            encoded, given_dtype, blanks = encoded == on, np.dtype(bool), [False, bool(plan.fill == plan.on)]
         else:
             # Scores in another dtype may hold a value as it was given, or as our dtype rounded it.
             given = [value for value in (options.off_value, options.fill_value) if value is not None]
-            values = [plan.off.item(), plan.fill.item(), *(given if encoded.dtype != dtype else [])]
-            blanks = [np.asarray(v).item() for v in values if encoded.dtype == dtype or _holds(encoded.dtype, v)]
+            values = [plan.off.item(), plan.fill.item(), *(given if given_dtype != dtype else [])]
+            blanks = [np.asarray(v).item() for v in values if given_dtype == dtype or _holds(given_dtype, v)]
         if plan.depth == 1:  # a row of one on value is never blank
-            blanks = [value for value in blanks if value != (True if encoded.dtype == bool else plan.on)]
+            blanks = [value for value in blanks if value != (True if given_dtype.kind == "b" else plan.on)]
         if not blanks:
-            return encoded.argmax(axis)
+            return encoded.argmax(axis) if library is None else first_largest(library, encoded, axis)
         columns = from_one_hot(encoded, axis=axis, off_value=blanks[0])
         for blank in set(blanks[1:]) - {blanks[0]}:
-            columns = (columns + 1) * (from_one_hot(encoded, axis=axis, off_value=blank) >= 0) - 1
+            others = from_one_hot(encoded, axis=axis, off_value=blank)
+            columns = columns | others  # they are equal, or one is -1
         return columns
 
 

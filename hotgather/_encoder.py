@@ -193,7 +193,7 @@ class OneHot(Encoder):
         Raises:
             ValueError: The columns differ from the classes in number or names, or a row needs a default `missing` and
                 there is none, or it is a class.
-            TypeError: `encoded` has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+            TypeError: `encoded` has the wrong type or dtype, or cannot be used on its device or in a trace.
             numpy.exceptions.AxisError: `encoded` has too few axes for the encoder's `axis`.
 
         Example:
@@ -226,7 +226,7 @@ class OneHot(Encoder):
             object.__setattr__(self, "__class__", _FromVersion1)
 
     def __eq__(self, other: object) -> bool:
-        return self._meaning() == other._meaning() if isinstance(other, OneHot) else NotImplemented
+        return (self is other or self._meaning() == other._meaning()) if isinstance(other, OneHot) else NotImplemented
 
     def __hash__(self) -> int:
         return hash((self.depth, self.dtype))
@@ -293,7 +293,9 @@ class _FromVersion1(OneHot):
                 options = options._replace(depth=None)
         elif options.classes is not None and options.classes.alphabet is not None:
             with suppress(IndexError):  # from an empty list
-                indices = np.array(indices) if isinstance(first_leaf(indices), int) else indices
+                is_listed = isinstance(first_leaf(indices), int | np.integer | range)
+                is_column = hasattr(indices, "iloc") and np.asarray(indices).dtype.kind in "iu"
+                indices = np.array(indices) if is_listed or is_column else indices
         return again_one_hot(indices, out, options)
 
     def __reduce__(self) -> tuple[Any, ...]:

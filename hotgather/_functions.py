@@ -88,7 +88,7 @@ def one_hot(
         OutOfRangeError: A label is out of range or not among `classes`, and mode is "raise".
         ValueError: A label is not a whole number, an option is invalid or conflicts with another, or `out` has the
             wrong shape.
-        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
         OverflowError: The on, off or fill value is too large for the dtype.
         numpy.exceptions.AxisError: `axis` is out of range.
 
@@ -148,7 +148,7 @@ def multi_hot(
         OutOfRangeError: A label is out of range or not among `classes`, and mode is "raise".
         ValueError: A label is not a whole number, an option is invalid or conflicts with another, or `out` has the
             wrong shape.
-        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
         OverflowError: The on, off or fill value is too large for the dtype.
 
     Example:
@@ -181,7 +181,7 @@ def from_one_hot(encoded: Any, *, axis: int | str = -1, off_value: Any = 0, miss
         their own kind.
 
     Raises:
-        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
         ValueError, OverflowError: The dtype of `encoded` cannot hold `off_value`, or int64 cannot hold `missing`.
         numpy.exceptions.AxisError: `axis` is out of range.
 
@@ -213,7 +213,7 @@ class Encoder:
         Raises:
             OutOfRangeError: A label is out of range or not among the classes, and the mode is "raise".
             ValueError: A label is not a whole number, or `out` has the wrong shape.
-            TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+            TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
             numpy.exceptions.AxisError: The labels have too few axes for the encoder's `axis`.
 
         Example:
@@ -258,7 +258,7 @@ def gather(
     Raises:
         OutOfRangeError: An index is out of range, and mode is "raise".
         ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
-        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
         OverflowError: `fill_value` is too large for the dtype.
         numpy.exceptions.AxisError: `axis` is out of range.
 
@@ -307,7 +307,7 @@ def gather_elements(
     Raises:
         OutOfRangeError: An index is out of range, and mode is "raise".
         ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
-        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
         OverflowError: `fill_value` is too large for the dtype.
         numpy.exceptions.AxisError: `axis` is out of range.
 
@@ -354,7 +354,7 @@ def take_along_axis(
     Raises:
         OutOfRangeError: An index is out of range, and mode is "raise".
         ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
-        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
         OverflowError: `fill_value` is too large for the dtype.
         numpy.exceptions.AxisError: `axis` is out of range.
 
@@ -402,7 +402,7 @@ def gather_nd(
     Raises:
         OutOfRangeError: An index is out of range, and mode is "raise".
         ValueError: The shapes do not fit together, or an option is invalid or conflicts with another.
-        TypeError: An argument has the wrong type or dtype, or is a tensor that requires grad or is not on the CPU.
+        TypeError: An argument has the wrong type or dtype, or cannot be used on its device or in a trace.
         OverflowError: `fill_value` is too large for the dtype.
 
     Example:

@@ -17,6 +17,7 @@ OPTIONAL = {
     "labels.md": ["scipy"],
     "migration.md": ["torch", "jax"],
     "onnx.md": ["onnx"],
+    "models.md": ["torch", "jax"],
     "tables.md": ["pandas", "polars", "sklearn"],
     "churn.py": ["pandas", "sklearn"],
     "genomics.py": ["torch"],

@@ -69,7 +69,8 @@ def test_encoder(name):
 
 def test_labels_that_a_new_encoder_reads_otherwise():
     for encoder in opened("encoders/string"):
-        same_bits(encoder([ord("G"), ord("A")]), encoder("GA"))
+        for codes in ([71, 65], [np.int64(71), 65], range(71, 64, -6)):
+            same_bits(encoder(codes), encoder("GA"))
         assert b"hotgather._" not in pickle.dumps(encoder)
     pd = pytest.importorskip("pandas")
     for encoder in opened("encoders/depth"):

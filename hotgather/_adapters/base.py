@@ -1,12 +1,13 @@
 """What an adapter provides. `unwrap` alone serves every operation and option; the rest is for what a library adds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from hotgather._adapters.registry import adapter_for, plain_array, unwrap
 from hotgather._rules.dummies import DummyOptions
-from hotgather._rules.plans import GatherOptions, Options
+from hotgather._rules.plans import GatherOptions, OneHotOptions, Options
+from hotgather._standard.library import Library
 
 Run: TypeAlias = Callable[..., Any]
 """Starts the call afresh: `run(*inputs, out, options)`."""
@@ -28,6 +29,14 @@ class Adapter(ABC):
     def shortcut(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
         """The result of a usual call, by fewer steps than `serve` takes; or None."""
         return None
+
+    def library_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
+        """The library's own operators, if the kernels cannot read the arrays or values of this call."""
+        return None
+
+    def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
+        """The options, with the defaults that hold for a result of this library."""
+        return options
 
     def serve(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
         """Run a call in which an input, or `out`, is of this library."""
@@ -101,4 +110,4 @@ def parts_of(indices: Any) -> tuple[Any, ...]:
 
 
 def refuse_device(name: str, device: Any, remedy: str) -> TypeError:
-    return TypeError(f"{name} is on the device {device}, and hotgather runs on the CPU only. To copy it, pass {remedy}")
+    return TypeError(f"{name} is on the device {device}, but here it must be read on the CPU: pass {remedy}")

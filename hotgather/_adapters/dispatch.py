@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hotgather._adapters.base import Run, flattened
+from hotgather._adapters.devices import serve_on
 from hotgather._adapters.registry import SEQUENCES, adapters, find, plain_options, refuse_recorded_items
 from hotgather._operations import backends
 from hotgather._operations.decode import decode
@@ -72,8 +73,13 @@ def _serve(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options:
     arrays = [*inputs, out]
     for number, value in enumerate(inputs):
         if isinstance(value, SEQUENCES):
-            refuse_recorded_items(value, options.inputs[number])
-            if number and isinstance(options, GatherOptions) and options.is_in_parts(value):
+            is_in_parts = number and isinstance(options, GatherOptions) and options.is_in_parts(value)
+            for part in value if is_in_parts else [value]:
+                refuse_recorded_items(part, options.inputs[number])
+            if is_in_parts:
                 arrays[number : number + 1] = value
-    adapter, options = find(arrays), plain_options(options)
-    return operation(*inputs, out, options) if adapter is None else adapter.serve(run, inputs, out, options)
+    if (adapter := find(arrays)) is None:
+        return operation(*inputs, out, plain_options(options))
+    if (library := adapter.library_for(arrays, options)) is None:
+        return adapter.serve(run, inputs, out, plain_options(options))
+    return serve_on(library, inputs, out, adapter.for_encoding(options) if type(options) is OneHotOptions else options)

@@ -1,24 +1,104 @@
-"""JAX arrays on the CPU."""
+"""JAX arrays. The kernels read those on the CPU, and JAX's own operators serve the rest and tracers."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.dtypes import canonicalize_dtype
 
 from hotgather._adapters.base import Run, refuse_device
 from hotgather._adapters.tensors import TensorAdapter
 from hotgather._rules.plans import DecodeOptions, OneHotOptions, Options
-from hotgather._rules.types import number_kind
+from hotgather._rules.types import Array, DType, number_kind
 from hotgather._rules.values import convert
+from hotgather._standard.library import Library
+
+
+class Jax(Library):
+    def __init__(self, is_tracing: bool) -> None:
+        super().__init__(jnp, None)  # JAX places a new array beside those that it meets
+        self.index_dtype, self._is_tracing = canonicalize_dtype(np.int64), is_tracing
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, jax.Array | jax.core.Tracer)
+
+    def numpy_dtype(self, dtype: Any) -> DType:
+        return np.dtype(dtype)  # type: ignore[no-any-return]
+
+    def own_dtype(self, dtype: DType) -> Any:
+        native = dtype.newbyteorder("=")
+        if not _is_jax_number(native) or canonicalize_dtype(native) != native:
+            raise adapter.refuse_dtype(dtype)
+        return native
+
+    def to_numpy(self, array: Any) -> Array:
+        return np.asarray(array)
+
+    def placed(self, array: Any, name: str) -> Any:
+        # In a trace even its known indices would be checked by traced operators.
+        is_known = name == "indices" and self._is_tracing and not isinstance(array, jax.core.Tracer)
+        return np.asarray(array) if is_known else array
+
+    def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
+        if isinstance(bad, jax.core.Tracer):
+            remedy = "cast them to integers, and " * ("float" in what)
+            raise TypeError(
+                f'the indices are being traced, so there can be no error if {what}: {remedy}pass mode="fill"; '
+                'or to a gather, "clip" or "wrap"'
+            )
+        return super().check(positions, bad, blame, what)
+
+    def read(self, numbers: Any) -> Sequence[Any] | None:
+        return None if isinstance(numbers, jax.core.Tracer) else super().read(numbers)
+
+    def take(self, data: Any, positions: Any, axis: int) -> Any:
+        return jnp.take(data, positions, axis, mode="clip")  # the default mode would check them again
+
+    def take_along_axis(self, data: Any, positions: Any, axis: int) -> Any:
+        return jnp.take_along_axis(data, positions, axis, mode="clip")
+
+    def index(self, data: Any, keys: Sequence[Any]) -> Any:
+        return data.at[tuple(keys)].get(mode="promise_in_bounds")
+
+    def spread(self, columns: Any, depth: Any, axis: int, on: Any, off: Any) -> Any:
+        return _fused_spread(columns, depth, axis, on, off)
+
+    def hits(self, columns: Any, depth: Any) -> Any:
+        rows = [self.ramp(size, axis, columns.ndim) for axis, size in enumerate(columns.shape[:-1])]
+        hits = jnp.zeros((*columns.shape[:-1], depth), bool)
+        return hits.at[(*rows, jnp.where(columns < 0, depth, columns))].set(True, mode="drop") if depth else hits
+
+    def write(self, out: Any, result: Any) -> None:
+        raise TypeError("out is an immutable JAX array, with no memory to write to: use the result")
+
+
+@partial(jax.jit, static_argnums=(1, 2))
+def _fused_spread(columns: Any, depth: int, axis: int, on: Any, off: Any) -> Any:
+    """So that even an eager call makes no array of bools."""
+    return Library.spread(Jax(True), columns, depth, axis, on, off)
 
 
 class JaxAdapter(TensorAdapter):
+    def library_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
+        own = [value for value in (*arrays, *options) if isinstance(value, jax.Array | jax.core.Tracer)]
+        is_tracing = any(isinstance(array, jax.core.Tracer) for array in own)
+        is_ours = not is_tracing and all(device.platform == "cpu" for array in own for device in array.devices())
+        return None if is_ours else Jax(is_tracing)
+
+    def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
+        return _at_jax_widths(options)
+
+    def flatten(self, data: Any) -> Any:
+        return data.reshape(-1)
+
     def unwrap(self, array: Any, name: str) -> Any:
         if isinstance(array, jax.core.Tracer):
             raise TypeError(
-                f"{name} is being traced by jit, grad or vmap: it has no values yet, and a gradient would be lost. "
-                "Call hotgather outside the transform, or through `jax.pure_callback`"
+                f"{name} is being traced by jit, grad or vmap: it has no values yet, and here they must be read. "
+                "Pass a plain value"
             )
         for device in array.devices():
             if device.platform != "cpu":

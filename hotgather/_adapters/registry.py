@@ -32,6 +32,7 @@ _LIBRARIES = (
     ("dask.dataframe", ("Series", "DataFrame"), "dask"),
     ("polars", ("Series", "DataFrame", "LazyFrame"), "polars"),
     ("pyarrow", ("Array", "ChunkedArray", "Table", "RecordBatch"), "arrow"),
+    ("cupy", ("ndarray",), "standard"),
     ("h5py", ("Dataset",), "stored"),
     ("zarr", ("Array",), "stored"),
     ("hotgather._adapters.stored.table", ("Stored",), "stored"),
@@ -77,6 +78,8 @@ class _Adapters(dict[type, "Adapter | None"]):
     def __missing__(self, kind: type) -> "Adapter | None":
         found = (_load(library, module) for library, names, module in _LIBRARIES if _is_from(kind, library, names))
         adapter: Adapter | None = next(found, None)
+        if adapter is None and hasattr(kind, "__array_namespace__") and not issubclass(kind, np.ndarray | np.generic):
+            adapter = _load("", "standard")
         if len(self) > 256:  # a program may make types without end
             self.clear()
         self[kind] = adapter

@@ -12,12 +12,10 @@ from hotgather._rules.arguments import as_count
 from hotgather._rules.blame import bad_label
 from hotgather._rules.bounds import Rule, first_bad, unbroadcast
 from hotgather._rules.chunks import boxes
-from hotgather._rules.labels.keys import IGNORED
+from hotgather._rules.labels.keys import COLUMN_RULES
 from hotgather._rules.out import as_out, delivered, out_dtype, overlaps
 from hotgather._rules.plans import OneHotOptions, one_hot_plans
 from hotgather._rules.types import Array
-
-_COLUMN_RULES = {mode: Rule(mode, ignore=IGNORED) for mode in ("raise", "fill")}
 
 
 def one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
@@ -35,7 +33,7 @@ def one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
     if plan.depth is None and options.smoothing is not None:  # the values depend on it
         plan = one_hot_plans(dtype, len(shape), *options._replace(depth=depth))
     if missing is not None:
-        plan = plan._replace(rule=_COLUMN_RULES[plan.rule.mode])
+        plan = plan._replace(rule=COLUMN_RULES[plan.rule.mode])
     shape = layout.one_hot(shape, depth, plan.axis, plan.multi)
     if plan.sparse and out is not None:
         raise ValueError("sparse=True builds a new array, so it cannot write to out")

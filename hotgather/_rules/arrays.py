@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._rules.types import Array, number_kind
+from hotgather._rules.types import Array, DType, number_kind
 
 
 def as_array(value: Any, name: str) -> Array:
@@ -111,8 +111,11 @@ def _kind(array: Array) -> str | None:
 def as_indices(value: Any) -> Array:
     """The indices of a gather: integers only."""
     indices = as_numbers(value, "indices")
-    kind = _kind(indices)
-    if kind != "int":
-        hint = ". For a mask, pass `np.flatnonzero(mask)`" if kind == "bool" else ""
-        raise TypeError(f"indices must be integers, not {indices.dtype}{hint}")
+    if _kind(indices) != "int":
+        raise not_integers(indices.dtype)
     return indices
+
+
+def not_integers(dtype: DType) -> TypeError:
+    hint = ". For a mask, pass `np.flatnonzero(mask)`" if dtype.kind == "b" else ""
+    return TypeError(f"indices must be integers, not {dtype}{hint}")

@@ -43,14 +43,19 @@ class Layout(NamedTuple):
         return tuple(sizes)
 
 
+def _is_number(size: Any) -> bool:
+    """A tracer's symbol is one, since it can be compared."""
+    return size is not None and not isinstance(size, str)
+
+
 def _equal(data: AnySize, indices: AnySize) -> AnySize:
-    if isinstance(data, int) and isinstance(indices, int):
+    if _is_number(data) and _is_number(indices):
         raise ValueError("batch axes must have equal sizes")
     return indices if isinstance(indices, int) or data is None else data
 
 
-def _crop(data: AnySize, indices: AnySize) -> AnySize:
-    if isinstance(data, int) and isinstance(indices, int) and indices > data:
+def _crop(data: Any, indices: Any) -> Any:
+    if _is_number(data) and _is_number(indices) and indices > data:
         raise ValueError("indices may be smaller than data there, but not larger")
     return indices
 
@@ -58,7 +63,7 @@ def _crop(data: AnySize, indices: AnySize) -> AnySize:
 def _broadcast(data: Any, indices: Any) -> Any:
     if data == 1 or indices == 1:
         return indices if data == 1 else data
-    if isinstance(data, int) and isinstance(indices, int):
+    if _is_number(data) and _is_number(indices):
         raise ValueError("the sizes must be equal, or one of them 1")
     # Either of two different names may stand for 1.
     return next((size for size in (data, indices) if isinstance(size, int)), None)

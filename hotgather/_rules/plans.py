@@ -207,8 +207,15 @@ def _smoothed(options: OneHotOptions, depth: int | None) -> OneHotOptions:
         raise ValueError(f"smoothing must be from 0 to 1, not {share}")
     if options.on_value is not None or options.off_value is not None:
         raise ValueError("pass smoothing, or on_value and off_value, not both")
-    off, fill = float(share) / (depth or 1), 0.0 if options.fill_value is None else options.fill_value
-    return options._replace(on_value=1 - float(share) + off, off_value=off, fill_value=fill)
+    on, off = smoothed_values(float(share), depth or 1)
+    return options._replace(
+        on_value=on, off_value=off, fill_value=0.0 if options.fill_value is None else options.fill_value
+    )
+
+
+def smoothed_values(share: float, depth: Any) -> tuple[Any, Any]:
+    off = share / depth
+    return 1 - share + off, off
 
 
 def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:

@@ -65,26 +65,22 @@ def test_nothing_is_narrowed_silently(backend):
         assert_jax(hg.from_one_hot(jnp.eye(2)), [0, 1], np.int64)
 
 
-@pytest.mark.parametrize("transform", [jax.jit, jax.grad, jax.vmap])
-def test_tracers_are_refused(transform):
-    with pytest.raises(TypeError, match="data is being traced"):
-        transform(lambda x: hg.gather(x, 0).sum())(jnp.ones((2, 2)))
-
-
 def test_a_callback_works_under_jit():
     shape = jax.ShapeDtypeStruct((2, 2), jnp.float32)
     encode = jax.jit(lambda labels: jax.pure_callback(hg.OneHot(2), shape, labels))
     assert_jax(encode(jnp.array([1, 0])), [[0, 1], [1, 0]], np.float32)
 
 
-def test_an_array_on_another_device_is_refused(monkeypatch):
+def test_an_array_on_another_device_stays_with_jax(monkeypatch):
     class Accelerator:
         platform = "tpu"
 
     labels = jnp.array([1])
     monkeypatch.setattr(type(labels), "devices", lambda self: {Accelerator()})
-    with pytest.raises(TypeError, match="runs on the CPU only"):
-        hg.one_hot(labels, 2)
+    monkeypatch.setattr("hotgather._adapters.jax.JaxAdapter.unwrap", None)
+    assert_jax(hg.one_hot(labels, 2), [[0, 1]], np.float32)
+    with pytest.raises(hg.OutOfRangeError, match="label 1 at position"):
+        hg.one_hot(labels, 1)
 
 
 def test_out_must_be_mutable(backend):

@@ -84,8 +84,6 @@ def test_bfloat16_as_a_value_or_default(backend):
     assert hg.tensor(1).from_array(two[None]).dtype.name == "bfloat16"
     with hg.default_dtypes(float=torch.bfloat16):
         assert_tensor(hg.one_hot(torch.tensor(1), 2), [0, 1], torch.bfloat16)
-    with torch.no_grad(), pytest.raises(TypeError, match="requires grad"):
-        hg.one_hot(1, 2, on_value=torch.tensor(2.0, requires_grad=True))
 
 
 def test_a_table_is_not_copied(backend):
@@ -149,33 +147,27 @@ def test_autograd_notices_a_write_to_out(backend):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize("grad_mode", [torch.enable_grad, torch.no_grad])
 @pytest.mark.parametrize(
     ("name", "call"),
     [
-        ("data", lambda x: hg.gather(x, [0])),
+        ("data", lambda x: hg.gather(x, [0], out=torch.empty(1, dtype=x.dtype))),
         ("indices", lambda x: hg.one_hot(x, 2)),
-        ("encoded", hg.from_one_hot),
         ("out", lambda x: hg.one_hot(0, 2, out=x)),
-        ("on_value", lambda x: hg.OneHot(2, on_value=x)),
+        ("on_value", lambda x: hg.OneHot(2, on_value=x[0])),
     ],
 )
-def test_a_gradient_is_never_lost(name, call, grad_mode, dtype):
-    with grad_mode(), pytest.raises(TypeError, match=f"{name} requires grad"):
-        call(torch.nn.Parameter(torch.ones(2, dtype=dtype)))
-
-
-def test_a_forward_mode_gradient_is_never_lost():
-    forward = torch.autograd.forward_ad
-    with forward.dual_level(), pytest.raises(TypeError, match="gradient would be lost"):
-        hg.gather(forward.make_dual(torch.ones(2), torch.ones(2)), [0])
+def test_a_gradient_is_never_lost(name, call, dtype):
+    weights = torch.nn.Parameter(torch.ones(2, dtype=dtype))
+    with pytest.raises(TypeError, match=f"{name} requires grad"):
+        call(weights)
+    with torch.no_grad():
+        call(weights)
+    assert hg.from_one_hot(weights) == 0
 
 
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: torch.empty(2, device="meta"), "on the device meta"),
-        (lambda: torch.empty(2, device="meta", dtype=torch.bfloat16), "on the device meta"),
         (lambda: torch.eye(2).to_sparse(), "to_dense"),
         (lambda: torch.nested.nested_tensor([torch.ones(1), torch.ones(2)], layout=torch.jagged), "nested"),
     ],

@@ -1,4 +1,4 @@
-"""A trace that cannot see our work is refused, and `torch.compile` runs us as we are."""
+"""A traced tensor that NumPy would have to read is refused, and by default `torch.compile` runs us as we are."""
 
 import io
 import os
@@ -34,6 +34,10 @@ class Watcher(torch.utils._python_dispatch.TorchDispatchMode):
         return function(*arguments, **(keywords or {}))
 
 
+def encode(x):
+    return hg.one_hot(x, 3)
+
+
 def watched(function, x):
     with Watcher():
         function(x)
@@ -57,12 +61,6 @@ TRACERS = {
     "mode": watched,
 }
 CALLS = {
-    "labels": lambda x: hg.one_hot(x, 3),
-    "encoder": lambda x: hg.OneHot(3)(x),
-    "both": lambda x: hg.gather(x, x),
-    "indices": lambda x: hg.gather_nd(TABLE, (x,)),
-    "encoded": lambda x: hg.from_one_hot(x),
-    "out": lambda x: hg.one_hot(0, 2, out=x),
     "on_value": lambda x: hg.one_hot([0], 2, on_value=x[0]),
     "off_value": lambda x: hg.OneHot(2, off_value=x[0]),
     "fill_value": lambda x: hg.gather(TABLE, [9], mode="fill", fill_value=x[0]),
@@ -100,7 +98,7 @@ def test_a_trace_of_an_onnx_model_is_refused(tracer):
 
 def test_a_symbolic_trace_is_refused():
     with pytest.raises(TypeError, match=r"under torch\.fx"):
-        torch.fx.symbolic_trace(CALLS["labels"])
+        torch.fx.symbolic_trace(encode)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +131,7 @@ def test_what_records_nothing_is_served(backend):
 @pytest.mark.parametrize("tracer", ["jit", "make_fx", "pre_dispatch"])
 def test_a_custom_operator_may_call_us(tracer):
     operator = torch.library.custom_op(
-        f"hotgather_test::{tracer}", CALLS["labels"], mutates_args=(), schema="(Tensor x) -> Tensor"
+        f"hotgather_test::{tracer}", encode, mutates_args=(), schema="(Tensor x) -> Tensor"
     )
     traced = TRACERS[tracer](lambda x: operator(x), torch.tensor([1, 0]))
     assert traced(torch.tensor([2])).tolist() == [[0, 0, 1]]

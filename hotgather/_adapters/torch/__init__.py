@@ -1,7 +1,9 @@
-"""PyTorch tensors on the CPU. A small call is all overhead, so the usual cases take the fewest steps."""
+"""PyTorch tensors. The kernels read those on the CPU.
 
-from collections.abc import Callable
-from functools import cache
+A small call is all overhead, so the usual cases take the fewest steps.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,41 +12,18 @@ from torch import Tensor, from_numpy
 from torch.autograd.graph import increment_version
 
 from hotgather._adapters.base import Run, refuse_device
+from hotgather._adapters.labelled import bare_indices
 from hotgather._adapters.tensors import TensorAdapter
-from hotgather._adapters.torch.recording import is_recording, refuse_recorded
-from hotgather._rules.extras import require
-from hotgather._rules.plans import GatherOptions, OneHotOptions
-from hotgather._rules.types import DType
-
-_SHARED = (
-    "bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64",
-    "float16", "float32", "float64", "complex64", "complex128",
-)  # fmt: skip
-_NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _SHARED if hasattr(torch, name)}
-# NumPy gets these from ml_dtypes, under the same names. They cross over as integers of the same width.
-_NARROW_FLOATS = ("bfloat16", "float8_")
-_TORCH_BITS = {1: torch.int8, 2: torch.int16}
-_NUMPY_BITS = {width: _NUMPY_DTYPES[bits] for width, bits in _TORCH_BITS.items()}
+from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array
+from hotgather._adapters.torch.gradients import Gather
+from hotgather._adapters.torch.operators import Torch
+from hotgather._adapters.torch.recording import is_recorded, is_recording, needs_grad, refuse_recorded
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
+from hotgather._standard.library import Library
 
 _PLAIN = (np.ndarray, list, int)
+_NUMBERS = {type(None), bool, int, float}  # any other value may be a tensor, with a gradient or a device
 _WRAP_NEGATIVE, _DTYPE = GatherOptions._fields.index("wrap_negative"), OneHotOptions._fields.index("dtype")
-
-
-@cache
-def numpy_dtype(dtype: Any) -> DType:
-    if dtype in _NUMPY_DTYPES:
-        return _NUMPY_DTYPES[dtype]
-    name = str(dtype).removeprefix("torch.")
-    if not name.startswith(_NARROW_FLOATS):
-        raise TypeError(f"{dtype} has no counterpart in NumPy, so hotgather cannot handle it")
-    scalar: type[np.generic] = getattr(require("ml_dtypes", extra="bfloat16", feature=str(dtype)), name)
-    return np.dtype(scalar)
-
-
-@cache
-def _narrow_float(dtype: DType) -> Any:
-    name = dtype.type.__name__
-    return getattr(torch, name, None) if name.startswith(_NARROW_FLOATS) and dtype.isnative else None
 
 
 class TorchAdapter(TensorAdapter):
@@ -65,12 +44,17 @@ class TorchAdapter(TensorAdapter):
         # A list stands in for `_replace`, which takes five times as long.
         fields = options
         if type(options) is GatherOptions:
+            if type(options.fill_value) not in _NUMBERS:
+                return None
             if type(inputs[1]) is Tensor and _refuses_negatives(options):
                 fields = list(options)
                 fields[_WRAP_NEGATIVE] = False
-        elif type(options) is OneHotOptions and type(options.dtype) is torch.dtype:
-            fields = list(options)
-            fields[_DTYPE] = numpy_dtype(options.dtype)
+        elif type(options) is OneHotOptions:
+            if not {type(options.on_value), type(options.off_value), type(options.fill_value)} <= _NUMBERS:
+                return None
+            if type(options.dtype) is torch.dtype:
+                fields = list(options)
+                fields[_DTYPE] = numpy_dtype(options.dtype)
         result = run(*arrays, fields if fields is options else tuple(fields))
         if out is not None:
             if type(out) is Tensor:
@@ -80,6 +64,26 @@ class TorchAdapter(TensorAdapter):
             return from_numpy(result)
         except (TypeError, ValueError):
             return self.wrap_result(result, None, options)
+
+    def library_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
+        values = [getattr(options, name, None) for name in ("on_value", "off_value", "fill_value")]
+        tensors = [value for value in (*arrays, *values) if isinstance(value, Tensor)]
+        if elsewhere := [tensor.device for tensor in tensors if not tensor.is_cpu]:
+            return Torch(elsewhere[0])
+        is_ours = not any(map(is_recorded, tensors)) and (
+            type(options) is DecodeOptions or not any(map(needs_grad, values))
+        )
+        return None if is_ours else Torch(tensors[0].device)
+
+    def apply(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Any) -> Any:
+        if type(options) is not GatherOptions or out is not None or not needs_grad(data := inputs[0]):
+            return super().apply(run, inputs, out, options)
+        table, indices = self.unwrap(data.detach(), "data"), bare_indices(inputs[1], options)
+        return Gather.apply(data, run, table, indices, inputs[1], options)
+
+    def flatten(self, data: Any) -> Any:
+        is_dense = isinstance(data, Tensor) and data.layout == torch.strided and not data.is_nested
+        return data.reshape(-1) if is_dense else super().flatten(data)
 
     def for_indices(self, options: GatherOptions) -> GatherOptions:
         return options._replace(wrap_negative=False) if _refuses_negatives(options) else options
@@ -91,26 +95,20 @@ class TorchAdapter(TensorAdapter):
         refuse_recorded(array, name)
 
     def unwrap(self, array: Any, name: str) -> Any:
+        if name == "encoded" and array.requires_grad:  # the largest has no gradient
+            array = array.detach()
         if is_recording(array) or array.requires_grad:
             refuse_recorded(array, name)
+            array = array.detach()
         try:
-            if array.dtype in _NUMPY_DTYPES:
-                return array.numpy()
-            dtype = numpy_dtype(array.dtype)
-            return array.view(_TORCH_BITS[dtype.itemsize]).numpy().view(dtype)
+            return to_array(array)
         except (TypeError, RuntimeError) as error:
             if array.is_cpu and (array.is_conj() or array.is_neg()):
                 return self.unwrap(array.resolve_conj().resolve_neg(), name)
             raise _unreadable(array, name, error) from None
 
     def wrap(self, result: Any, like: Any) -> Any:
-        if result.dtype.isbuiltin == 2:
-            dtype = _narrow_float(result.dtype)
-            return None if dtype is None else from_numpy(result.view(_NUMPY_BITS[result.itemsize])).view(dtype)
-        try:
-            return from_numpy(result)
-        except (TypeError, ValueError):
-            return None
+        return tensor_of(result)
 
     def refuse_dtype(self, dtype: Any) -> TypeError:
         return TypeError(f"a PyTorch tensor cannot hold dtype {dtype}: pass another dtype, or labels from NumPy")

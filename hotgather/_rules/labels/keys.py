@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._rules.bounds import Rule
 from hotgather._rules.types import Array, DType
 
 # What a look-up gives for a label that has no column.
 UNKNOWN, IGNORED = -1, -2
+COLUMN_RULES = {mode: Rule(mode, ignore=IGNORED) for mode in ("raise", "fill")}  # for what it gives
 
 # The attoseconds in each unit of time that has a fixed length.
 _DAY = 86_400 * 10**18

@@ -1,0 +1,91 @@
+"""The gradient of a gather that our kernels run. It is made of PyTorch's operators, so it has a gradient too."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hotgather._adapters.base import Run, parts_of
+from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of
+from hotgather._adapters.torch.operators import Torch
+from hotgather._adapters.torch.recording import is_recording
+from hotgather._operations.rows import full
+from hotgather._rules.layout import Layout
+from hotgather._rules.outline import GatherOutline, outline_gather
+from hotgather._rules.plans import GatherOptions
+from hotgather._standard.gather import aligned, is_one_take, keys_for
+from hotgather._standard.positions import either
+
+_CPU = Torch(torch.device("cpu"))
+_LARGE = 2**18  # elements, from which our fill of recycled memory beats PyTorch's
+
+
+class Gather(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(
+        context: Any, data: Tensor, run: Run, table: Any, indices: Any, given: Any, options: GatherOptions
+    ) -> Any:
+        """`table` and `indices` are NumPy's forms of `data` and of the indices that were `given`."""
+        result = tensor_of(np.asarray(run(table, indices, None, options)))
+        context.outline, context.run, context.options = outline_gather(table, indices, options), run, options
+        # Autograd notices a later write to a tensor. Any other indices are copied.
+        if type(given) is Tensor:
+            context.save_for_backward(given)
+            context.indices = indices
+        else:
+            copies = tuple(part.copy() for part in parts_of(indices))
+            context.indices = copies if isinstance(indices, tuple) else copies[0]
+        return result
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Any, ...]:
+        _ = context.saved_tensors
+        outline: GatherOutline = context.outline
+        layout, shape = outline.plan.layout, tuple(gradient.shape)
+        pairs = zip(outline.coordinates(context.indices), layout.indexed, strict=True)
+        positions = [_positions(context.run, each, outline.data_shape[axis], outline) for each, axis in pairs]
+        rule, total = outline.plan.rule, _zeros(gradient, outline.data_shape)
+        if not total.numel():
+            return total, *[None] * 5
+        if rule.mode == "fill" or rule.ignore is not None:
+            gradient = torch.where(aligned(either(*(each < 0 for each in positions)), layout.axes), 0, gradient)
+            positions = [each.clip(min=0) for each in positions]
+        _add_at(total, positions, layout, shape)(gradient)
+        return total, *[None] * 5
+
+
+def _positions(run: Run, indices: Any, size: int, outline: GatherOutline) -> Tensor:
+    """The forward pass has checked them. -1 stands for the fill value."""
+    rule = outline.plan.rule
+    if rule.mode == "raise" and rule.ignore is None and not rule.wrap_negative:
+        return torch.from_numpy(np.require(indices, np.int64, ["C", "W"]))
+    ignored = None if rule.ignore is None else (rule.ignore, *rule.also)
+    fill = -1 if rule.mode == "fill" or ignored else None
+    options = GatherOptions("gather", 0, 0, rule.mode, rule.wrap_negative, fill, ignored)
+    return torch.from_numpy(np.asarray(run(np.arange(size, dtype=np.int64), indices, None, options)))
+
+
+def _zeros(gradient: Tensor, shape: tuple[int, ...]) -> Tensor:
+    # A gradient that is batched, as for a Jacobian, has no storage. Its zeros must be batched too.
+    if math.prod(shape) < _LARGE or is_recording(gradient) or not torch._C._has_storage(gradient):
+        return gradient.new_zeros(shape)
+    return tensor_of(full(shape, np.zeros((), numpy_dtype(gradient.dtype))))
+
+
+def _add_at(total: Tensor, positions: list[Tensor], layout: Layout, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
+    axis, sizes = layout.indexed[0], tuple(total.shape)
+    if layout.pairing != "equal" and all(shape[at] <= size for at, size in enumerate(sizes) if at != axis):
+        return lambda gradient: total.scatter_add_(axis, positions[0].expand(shape), gradient)
+    if layout.pairing == "equal" and is_one_take(layout):
+        rows = (*sizes[:axis], positions[0].numel(), *sizes[axis + 1 :])
+        return lambda gradient: total.index_add_(axis, positions[0].reshape(-1), gradient.reshape(rows))
+    keys = keys_for(_CPU, sizes, positions, layout, shape)
+    places, trailing = (
+        sum(key * math.prod(sizes[at + 1 : len(keys)]) for at, key in enumerate(keys)),
+        sizes[len(keys) :],
+    )
+    flat = torch.as_tensor(places).reshape(-1)
+    return lambda gradient: total.view(-1, *trailing).index_add_(0, flat, gradient.reshape(len(flat), *trailing))

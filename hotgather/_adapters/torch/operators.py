@@ -1,0 +1,151 @@
+"""PyTorch's own operators, for tensors that are on a device or being traced."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array, torch_dtype
+from hotgather._adapters.torch.recording import builds_a_graph, in_transform, is_fake, jit_is_tracing
+from hotgather._rules.types import Array, DType
+from hotgather._standard.library import Library
+from hotgather._standard.positions import clipped, is_empty
+
+_SYMBOLS = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
+
+
+class Torch(Library):
+    """PyTorch spells the rest as the standard does."""
+
+    index_dtype = np.dtype(np.int64)
+
+    def __init__(self, device: Any) -> None:
+        super().__init__(torch, device)
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, Tensor)
+
+    def running(self) -> Any:
+        return _without_tracer_warnings() if jit_is_tracing() else nullcontext()
+
+    def numpy_dtype(self, dtype: Any) -> DType:
+        return numpy_dtype(dtype)
+
+    def own_dtype(self, dtype: DType) -> Any:
+        if (own := torch_dtype(dtype)) is None:
+            raise TypeError(f"a PyTorch tensor cannot hold dtype {dtype}: pass another dtype")
+        return own
+
+    def astype(self, array: Any, dtype: DType) -> Any:
+        return array.to(self.own_dtype(dtype))
+
+    def from_numpy(self, array: Array) -> Any:
+        self.own_dtype(array.dtype)
+        return tensor_of(np.array(array, array.dtype.newbyteorder("="), order="C")).to(self.device)
+
+    def to_numpy(self, array: Any) -> Array:
+        with torch._C._DisableFuncTorch():  # or the transforms would wrap it again
+            return to_array(torch.func.debug_unwrap(array).detach().cpu())
+
+    def placed(self, array: Any, name: str) -> Any:
+        if array.layout != torch.strided or array.is_nested:
+            raise TypeError(f"{name} is a sparse or nested tensor: pass a dense one")
+        # As in PyTorch's own indexing, indices and single values may come from the CPU.
+        may_move = array.is_cpu and name != "out" and (name == "indices" or not array.ndim)
+        return array.to(self.device) if may_move and array.device != self.device else super().placed(array, name)
+
+    def item(self, value: Any, dtype: DType) -> Any:
+        is_flag = dtype.kind == "b" and not self.owns(value)  # which `jit.trace` cannot record
+        return super().item(int(value) if is_flag else value, dtype)
+
+    def broadcast(self, arrays: Sequence[Any]) -> Sequence[Any]:
+        try:
+            return tuple(torch.broadcast_tensors(*arrays))
+        except RuntimeError as error:
+            raise ValueError(f"shape mismatch: the indices cannot be broadcast together: {error}") from None
+
+    def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
+        if jit_is_tracing():  # which drops an assertion, but keeps an index that fails
+            if bad.any():
+                raise blame()
+            return positions + torch.zeros(1, dtype=torch.int64).index_select(0, bad.any().cpu().long()[None])[0]
+        any_bad = torch.func.debug_unwrap(bad.any()).any()  # of a whole `vmap`
+        if any_bad.is_meta:
+            return positions
+        if builds_a_graph() or is_fake(any_bad):
+            # On the CPU, since a failed assertion on a GPU ends its use by the process.
+            torch._assert_async(~any_bad.cpu(), f"hotgather: {what}")  # which becomes C++, so it has no quotes
+        elif any_bad:
+            raise blame()
+        return positions
+
+    def read(self, numbers: Any) -> Sequence[Any] | None:
+        if jit_is_tracing():
+            return tuple(numbers.unbind())
+        whole = torch.func.debug_unwrap(numbers)
+        if whole.ndim > 1 or whole.is_meta or (builds_a_graph() and not is_fake(whole)):
+            return None
+        if not is_fake(whole):
+            return self.to_numpy(numbers).tolist()  # type: ignore[no-any-return]
+        depth = (numbers[0] + 1).item()  # the compiler needs the symbol to be a size as it is
+        torch._check(depth >= 0)
+        return depth - 1, None, None
+
+    def is_size(self, value: Any) -> bool:
+        is_traced = isinstance(value, Tensor) and jit_is_tracing() and value.dtype == torch.int64 and not value.ndim
+        return is_traced or isinstance(value, torch.SymInt)
+
+    def plain_option(self, value: Any) -> Any:
+        """The compiler then guards on that value."""
+        return _SYMBOLS[type(value)](value) if type(value) in _SYMBOLS else value
+
+    def takes(self, data: Any) -> bool:
+        """Some operators lack the wide unsigned dtypes and the floats of one byte."""
+        dtype = numpy_dtype(data.dtype)
+        return not (dtype.kind == "u" and dtype.itemsize > 1) and not (dtype.isbuiltin == 2 and dtype.itemsize == 1)
+
+    def take(self, data: Any, positions: Any, axis: int) -> Any:
+        return data.index_select(axis, positions)
+
+    def take_along_axis(self, data: Any, positions: Any, axis: int) -> Any:
+        return data.gather(axis, positions)
+
+    def index(self, data: Any, keys: Sequence[Any]) -> Any:
+        return data[tuple(key[None] for key in keys)][0]  # a 0-d key would be read, and give a view
+
+    def spread(self, columns: Any, depth: Any, axis: int, on: Any, off: Any) -> Any:
+        """A fill and a scatter need no array of bools. A compiler would fuse that away, and does better with it."""
+        needs_grad = on.requires_grad or off.requires_grad
+        if (
+            builds_a_graph()
+            or is_fake(columns)
+            or in_transform()
+            or needs_grad
+            or is_empty(depth)
+            or not self.takes(on)
+        ):
+            return super().spread(columns, depth, axis, on, off)
+        places = clipped(self, columns, depth)
+        shape = (*columns.shape[:axis], depth, *columns.shape[axis + 1 :])
+        result = off.expand(shape).clone(memory_format=torch.contiguous_format)
+        return result.scatter_(axis, places, torch.where(places == columns, on, off))
+
+    def hits(self, columns: Any, depth: Any) -> Any:
+        places = torch.where((columns < 0) | (columns >= depth), 0, columns + 1)
+        hits = torch.zeros((*columns.shape[:-1], depth + 1), dtype=torch.bool, device=self.device)
+        return hits.scatter(-1, places, torch.ones_like(places, dtype=torch.bool))[..., 1:]
+
+    def write(self, out: Any, result: Any) -> None:
+        out.copy_(result)
+
+
+@contextmanager
+def _without_tracer_warnings() -> Iterator[None]:
+    """They are about our checks of sizes, on which no value depends."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)
+        yield

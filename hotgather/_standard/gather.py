@@ -1,0 +1,43 @@
+"""The gathers, from positions that are all in range."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hotgather._rules.layout import ABSENT, Layout
+from hotgather._standard.library import Library
+
+
+def gather(library: Library, data: Any, positions: Sequence[Any], layout: Layout, shape: tuple[Any, ...]) -> Any:
+    xp, axis = library.xp, layout.indexed[0]
+    if not library.takes(data):
+        return library.index(data, keys_for(library, data.shape, positions, layout, shape))
+    if layout.pairing != "equal":
+        if layout.pairing == "crop":
+            data = data[tuple(slice(None if at == axis else size) for at, size in enumerate(shape))]
+        data = xp.broadcast_to(data, (*shape[:axis], data.shape[axis], *shape[axis + 1 :]))
+        return library.take_along_axis(data, xp.broadcast_to(positions[0], shape), axis)
+    if is_one_take(layout):
+        return xp.reshape(library.take(data, xp.reshape(positions[0], (-1,)), axis), shape)
+    return library.index(data, keys_for(library, data.shape, positions, layout, shape))
+
+
+def is_one_take(layout: Layout) -> bool:
+    return len(layout.indexed) == 1 and all(ABSENT in pair for pair in layout.axes)
+
+
+def aligned(array: Any, axes: Sequence[tuple[int, int]]) -> Any:
+    """An array in the shape of the indices, with an axis of one for each of these result axes that it lacks."""
+    return array[(*(None if index_axis == ABSENT else slice(None) for _, index_axis in axes), ...)]
+
+
+def keys_for(
+    library: Library, data_shape: Sequence[Any], positions: Sequence[Any], layout: Layout, shape: tuple[Any, ...]
+) -> list[Any]:
+    """An array for each leading axis of the data, such that `data[*keys]` is the result."""
+    trailing = 0 if layout.pairing != "equal" else len(data_shape) - 1 - layout.indexed[-1]
+    axes = layout.axes[: len(layout.axes) - trailing]
+    keys = {axis: aligned(each, axes) for axis, each in zip(layout.indexed, positions, strict=True)}
+    for at, (axis, _) in enumerate(axes):
+        if axis != ABSENT:
+            keys[axis] = library.ramp(shape[at] if layout.pairing == "crop" else data_shape[axis], at, len(axes))
+    return [keys[axis] for axis in sorted(keys)]

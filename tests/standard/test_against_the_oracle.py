@@ -1,0 +1,177 @@
+"""The array API back end against the loop oracle, bit for bit."""
+
+import re
+from functools import partial
+
+import awkward
+import numpy as np
+import oracle
+import pytest
+from calls import decoding_calls, encoding_calls, encoding_of, gather_calls
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from places import PLACES, Torch
+
+import hotgather as hg
+
+GATHERS = ["gather", "gather_elements", "take_along_axis", "gather_nd"]
+fewer = settings(max_examples=settings().max_examples // 2)
+
+
+def agrees(place, function, arrays, reference, checks_values):
+    run = partial(PLACES[place].run, function, *arrays)
+    if place == "jit" and checks_values:
+        with pytest.raises(TypeError, match='mode="fill"'):
+            run()
+        return
+    try:
+        expected = reference()
+    except IndexError:
+        with pytest.raises(hg.OutOfRangeError) as ours:
+            run()
+        with pytest.raises(hg.OutOfRangeError) as plain:
+            function(*arrays)
+        assert (str(ours.value), ours.value.position) == (str(plain.value), plain.value.position)
+    else:
+        awkward.same_bits(run(), expected)
+
+
+def without_odd_nans(array):
+    """Some libraries move narrow floats by way of wider ones, which changes the bits of a NaN."""
+    with np.errstate(invalid="ignore"):
+        return np.where(array == array, array, np.zeros((), array.dtype)) if array.itemsize == 2 else array
+
+
+@pytest.mark.parametrize("operation", GATHERS)
+@pytest.mark.parametrize("place", PLACES)
+@fewer
+@given(draws=st.data())
+def test_gathers(place, operation, draws):
+    data, indices, options = draws.draw(gather_calls(operation, PLACES[place].dtypes))
+    data, options["wrap_negative"] = without_odd_nans(data), bool(options["wrap_negative"])
+    if "fill_value" in options:
+        options["fill_value"] = 1
+    reference = partial(getattr(oracle, operation), data, indices, **options)
+    function, how = (
+        partial(getattr(hg, operation), **options),
+        draws.draw(st.sampled_from(["own", "own", "parts", "host"])),
+    )
+    if how == "host":
+        agrees(place, lambda data: function(data, indices), [data], reference, False)
+        return
+    sizes = (
+        [data.shape[options["axis"]]] if "axis" in options else data.shape[options["batch_dims"] :][: indices.shape[-1]]
+    )
+    checks = options["mode"] == "raise" or (options["mode"] != "fill" and 0 in sizes)
+    if how == "parts" and operation == "gather_nd":
+        parts = [indices[..., number] for number in range(indices.shape[-1])]
+        agrees(place, lambda data, *parts: function(data, parts), [data, *parts], reference, checks)
+    else:
+        agrees(place, function, [data, indices], reference, checks)
+
+
+@pytest.mark.parametrize("operation", ["one_hot", "multi_hot"])
+@pytest.mark.parametrize("place", PLACES)
+@fewer
+@given(draws=st.data())
+def test_encodings(place, operation, draws):
+    labels, depth, options = draws.draw(encoding_calls(operation, PLACES[place].dtypes))
+    function = partial(getattr(hg, operation), depth=None if "classes" in options else depth, **options)
+    checks = options["mode"] == "raise" or labels.dtype.kind == "f"
+    agrees(place, function, [labels], partial(encoding_of, operation, labels, depth, options), checks)
+
+
+@pytest.mark.parametrize("place", PLACES)
+@given(draws=st.data())
+def test_from_one_hot(place, draws):
+    encoded, options = draws.draw(decoding_calls([dtype for dtype in PLACES[place].dtypes if dtype != "c8"]))
+    reference = partial(oracle.from_one_hot, encoded, **options)
+    agrees(place, partial(hg.from_one_hot, **options), [encoded], reference, False)
+
+
+@pytest.mark.parametrize("operation", [*GATHERS, "one_hot", "multi_hot"])
+@fewer
+@given(draws=st.data())
+def test_shapes_with_no_values(operation, draws):
+    if operation in GATHERS:
+        *arrays, options = draws.draw(gather_calls(operation, Torch.dtypes))
+        options = options | {"fill_value": None}
+    else:
+        *arrays, depth, options = draws.draw(encoding_calls(operation, Torch.dtypes))
+        options |= {} if "classes" in options else {"depth": depth}
+    function = partial(getattr(hg, operation), **options)
+    result, expected = Torch("meta").run(function, *arrays), function(*arrays, mode="fill")
+    assert (result.shape, result.element_size()) == (expected.shape, expected.itemsize)
+
+
+@pytest.mark.parametrize("place", [place for place in PLACES if place != "jit"])
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        ([3, 0, 255], {"ignore_index": 255}),
+        ([-2, 1], {"wrap_negative": True}),
+        ([-3, 1], {"wrap_negative": True}),
+        ([-3, 1], {"mode": "fill", "smoothing": 0.1}),
+        ([1.0, np.nan], {}),
+        ([1.0, np.nan], {"ignore_index": np.nan}),
+        ([1.0, 2.5], {"mode": "fill"}),
+        ([1.0, np.nan, 7.0], {"classes": [7, None, 1]}),
+        ([65, 78, 99], {"classes": hg.DNA, "fill_value": 0.25}),
+        ([], {}),
+    ],
+)
+def test_depths_and_labels_that_the_oracle_lacks(place, labels, options):
+    labels, function = np.array(labels), partial(hg.one_hot, **options)
+    try:
+        expected = function(labels)
+    except (IndexError, ValueError) as error:
+        with pytest.raises(type(error), match=f"^{re.escape(str(error))}$"):
+            PLACES[place].run(function, labels)
+    else:
+        awkward.same_bits(PLACES[place].run(function, labels), expected)
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"depth": 3},
+        {"depth": 3, "ignore_index": 9, "smoothing": 0.3, "axis": 0},
+        {"classes": [2, 0, 7], "on_value": -1, "off_value": 1, "fill_value": 0},
+    ],
+)
+def test_an_encoder_and_its_inverse(place, options):
+    encoder, labels = hg.OneHot(mode="fill", **options), np.array([[2, 9], [0, 0]])
+    awkward.same_bits(PLACES[place].run(lambda x: encoder.decode(encoder(x)), labels), encoder.decode(encoder(labels)))
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: hg.one_hot(x, 3, sparse=True), "SciPy array"),
+        (lambda x: hg.one_hot(x, classes=["a"]), "must be integers or an alphabet"),
+        (lambda x: hg.one_hot(x, 3, out=np.empty((2, 3), "f4")), "out is a ndarray"),
+        (lambda x: hg.one_hot(x, 3, mode="fill", dtype="U1"), "cannot hold dtype <U1"),
+        (lambda x: hg.one_hot(x, 3, mode="fill", on_value=x[0], dtype="i1"), "may not hold"),
+        (lambda x: hg.gather(np.array(["a", "b"]), x), "cannot hold dtype <U1"),
+        (lambda x: hg.gather(x, x > 0), "indices must be integers, not bool"),
+        (lambda x: hg.OneHot(classes=["a", "b"]).decode(x), "use `from_one_hot`"),
+    ],
+)
+def test_what_cannot_work_there_is_refused(place, call, message):
+    with pytest.raises(TypeError, match=message):
+        PLACES[place].run(call, np.array([1, 0]))
+
+
+@pytest.mark.parametrize("place", [place for place in PLACES if place != "jit"])
+def test_out(place):
+    def write(labels, out):
+        with pytest.raises(IndexError):
+            hg.one_hot(labels + 1, 2, out=out)
+        with pytest.raises(ValueError, match="out has shape"):
+            hg.one_hot(labels, 3, out=out)
+        assert hg.one_hot(labels, 2, out=out) is out
+        return out
+
+    assert PLACES[place].run(write, np.array([1, 0]), np.full((2, 2), 7, "i2")).tolist() == [[0, 1], [1, 0]]

@@ -1,0 +1,59 @@
+"""Inside JAX's transforms, without 64-bit dtypes."""
+
+import numpy as np
+import pytest
+
+import hotgather as hg
+
+jax = pytest.importorskip("jax")
+jnp = jax.numpy
+
+SCORES = np.arange(6, dtype=np.float32).reshape(2, 3)
+
+
+def test_grad_reaches_no_filled_or_ignored_place():
+    def loss(scores, labels):
+        return (hg.gather_elements(scores, labels, 1, mode="fill", ignore_index=0, fill_value=5) ** 2).sum()
+
+    labels = jnp.array([[2, 2, 0], [9, -1, 1]])
+    for gradient in (jax.grad(loss), jax.jit(jax.grad(loss))):
+        assert gradient(SCORES, labels).tolist() == [[0, 0, 8], [0, 8, 0]]
+
+
+@pytest.mark.parametrize("transform", [jax.grad, lambda function: jax.jit(jax.grad(function))])
+@pytest.mark.parametrize("make", [list, np.array, jnp.array])
+def test_known_indices_are_checked(transform, make):
+    good, bad = make([1, -1]), make([1, 2])
+    assert transform(lambda x: hg.gather(x, good).sum())(SCORES).tolist() == [[0, 0, 0], [2, 2, 2]]
+    with pytest.raises(hg.OutOfRangeError, match=r"index 2 at position \(1,\)"):
+        transform(lambda x: hg.gather(x, bad).sum())(SCORES)
+
+
+def test_vmap():
+    labels = jnp.array([2, 7])
+    assert jax.vmap(lambda row, label: hg.gather(row, label, mode="clip"))(SCORES, labels).tolist() == [2, 5]
+    encoded = jax.vmap(hg.OneHot(3, mode="fill"))(labels)
+    assert (encoded.dtype, encoded.tolist()) == (np.float32, [[0, 0, 1], [0, 0, 0]])
+    assert jax.vmap(hg.from_one_hot)(encoded).tolist() == [2, -1]
+
+
+@pytest.mark.parametrize("transform", [jax.jit, jax.vmap])
+def test_what_needs_the_values_is_refused(transform):
+    with pytest.raises(TypeError, match='pass mode="fill"'):
+        transform(lambda x: hg.one_hot(x, 3))(jnp.array([1]))
+    with pytest.raises(TypeError, match="pass depth"):
+        transform(lambda x: hg.one_hot(x, mode="fill"))(jnp.array([1]))
+
+
+def test_nothing_is_narrowed_silently():
+    labels = jnp.array([2**32 - 1, 1], jnp.uint32)
+    assert jax.jit(lambda x: hg.one_hot(x, 2, mode="fill", on_value=5))(labels).dtype == np.int32
+    assert jax.jit(lambda x: hg.gather(SCORES.ravel(), x, mode="wrap"))(labels).tolist() == [(2**32 - 1) % 6, 1]
+    assert jax.jit(lambda x: hg.one_hot(x, classes=[2**32 + 1, -1], mode="fill"))(labels).sum() == 0
+    assert jax.jit(lambda x: hg.gather_nd(SCORES, (1, x), mode="clip"))(labels).tolist() == [5, 4]
+    with pytest.raises(TypeError, match="jax_enable_x64"):
+        jax.jit(lambda x: hg.gather(np.array([2**40]), x, mode="clip"))(labels)
+
+
+def test_a_value_gets_its_gradient():
+    assert jax.grad(lambda off: hg.one_hot(jnp.array([1, 0]), 3, off_value=off).sum())(0.1) == 4
