@@ -33,7 +33,8 @@ class Decoder:
         if self.join and (classes is None or classes.alphabet is None):
             raise ValueError("join=True makes strings of characters, so classes must be a string or an Alphabet")
         adapter = adapter_for(encoded)
-        library = adapter.library_for([encoded], options._replace(missing=None)) if adapter else None
+        place = adapter.place_for([encoded, None], options._replace(missing=None)) if adapter else None
+        library = place if isinstance(place, Library) else None
         if adapter and library is None:
             axis, names = adapter.class_axis(encoded, axis)
             decoder = self if names is None else replace(self, order=column_order(names, classes))

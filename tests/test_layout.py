@@ -21,7 +21,7 @@ from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
 
 PACKAGE = Path(hg.__file__).parent
 # Each may import only itself and those of a lower number. The public modules come after all.
-LAYERS = {"_rules": 0, "_ext": 1, "_fallback": 1, "_standard": 1, "_operations": 2, "_adapters": 3}
+LAYERS = {"_rules": 0, "_ext": 1, "_fallback": 1, "_opencl": 1, "_standard": 1, "_operations": 2, "_adapters": 3}
 
 
 def module_name(path):

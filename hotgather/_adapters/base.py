@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from hotgather._adapters.registry import adapter_for, plain_array, unwrap
+from hotgather._operations import on_library
 from hotgather._rules.dummies import DummyOptions
+from hotgather._rules.place import Place
 from hotgather._rules.plans import GatherOptions, OneHotOptions, Options
-from hotgather._standard.library import Library
 
 Run: TypeAlias = Callable[..., Any]
 """Starts the call afresh: `run(*inputs, out, options)`."""
@@ -21,6 +23,8 @@ class Adapter(ABC):
 
     # A library whose arrays can hold another's outranks it.
     rank = 0
+    # What runs a call in the place that `place_for` gives.
+    steps: ModuleType = on_library
 
     @abstractmethod
     def unwrap(self, array: Any, name: str) -> Any:
@@ -30,8 +34,8 @@ class Adapter(ABC):
         """The result of a usual call, by fewer steps than `serve` takes; or None."""
         return None
 
-    def library_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
-        """The library's own operators, if the kernels cannot read the arrays or values of this call."""
+    def place_for(self, arrays: Sequence[Any], options: Any) -> Place | None:
+        """Where the call runs, if the CPU's kernels cannot read its arrays or values. The last array is `out`."""
         return None
 
     def for_encoding(self, options: OneHotOptions) -> OneHotOptions:

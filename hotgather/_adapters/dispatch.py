@@ -80,6 +80,7 @@ def _serve(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options:
                 arrays[number : number + 1] = value
     if (adapter := find(arrays)) is None:
         return operation(*inputs, out, plain_options(options))
-    if (library := adapter.library_for(arrays, options)) is None:
+    if (place := adapter.place_for(arrays, options)) is None:
         return adapter.serve(run, inputs, out, plain_options(options))
-    return serve_on(library, inputs, out, adapter.for_encoding(options) if type(options) is OneHotOptions else options)
+    options = adapter.for_encoding(options) if type(options) is OneHotOptions else options
+    return serve_on(place, adapter.steps, inputs, out, options)

@@ -82,7 +82,7 @@ def _fused_spread(columns: Any, depth: int, axis: int, on: Any, off: Any) -> Any
 
 
 class JaxAdapter(TensorAdapter):
-    def library_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
+    def place_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
         own = [value for value in (*arrays, *options) if isinstance(value, jax.Array | jax.core.Tracer)]
         is_tracing = any(isinstance(array, jax.core.Tracer) for array in own)
         is_ours = not is_tracing and all(device.platform == "cpu" for array in own for device in array.devices())

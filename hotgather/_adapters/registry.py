@@ -33,6 +33,7 @@ _LIBRARIES = (
     ("polars", ("Series", "DataFrame", "LazyFrame"), "polars"),
     ("pyarrow", ("Array", "ChunkedArray", "Table", "RecordBatch"), "arrow"),
     ("cupy", ("ndarray",), "standard"),
+    ("pyopencl.array", ("Array",), "opencl"),
     ("h5py", ("Dataset",), "stored"),
     ("zarr", ("Array",), "stored"),
     ("hotgather._adapters.stored.table", ("Stored",), "stored"),

@@ -25,7 +25,7 @@ class _Standard(Library):
 
 
 class StandardAdapter(Adapter):
-    def library_for(self, arrays: Sequence[Any], options: Any) -> Library:
+    def place_for(self, arrays: Sequence[Any], options: Any) -> Library:
         return _Standard(next(array for array in arrays if adapter_for(array) is self))
 
     def unwrap(self, array: Any, name: str) -> Any:

@@ -1,22 +1,19 @@
 """The steps of each operation for the array API back end. The plans and errors are those of plain arrays."""
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from hotgather._operations.labels import numbered
+from hotgather._operations.placed import Call, as_call, blame_label, placed_indices, refuse_encoding
 from hotgather._rules.arguments import as_count
-from hotgather._rules.arrays import not_integers
-from hotgather._rules.blame import bad_index, bad_label
-from hotgather._rules.bounds import Rule, first_bad
+from hotgather._rules.blame import bad_index
+from hotgather._rules.bounds import Rule
 from hotgather._rules.labels.keys import COLUMN_RULES
 from hotgather._rules.outline import GatherOutline
 from hotgather._rules.plans import (
     DecodeOptions,
     GatherOptions,
     OneHotOptions,
-    OneHotPlan,
     decode_plans,
     gather_plans,
     one_hot_plans,
@@ -29,43 +26,23 @@ from hotgather._standard import one_hot as encoding
 from hotgather._standard.library import Library
 from hotgather._standard.positions import Resolved, Values, as_values, clipped, either, is_empty, looked_up, resolve
 
-VALUES = ("on_value", "off_value", "fill_value")  # the options that may be the library's own arrays
 
-
-class _Call(NamedTuple):
-    """Options for a plan, in which zeros stand for the values that are arrays; and those arrays."""
-
-    options: Any
-    arrays: dict[str, Any]
-
-    def item(self, library: Library, name: str, planned: Any) -> Any:
-        if (array := self.arrays.get(name)) is None:
-            return library.item(planned, planned.dtype)
-        given = library.numpy_dtype(array.dtype)
-        # Its value cannot be checked. A float may be rounded, as any other value is.
-        if not np.can_cast(given, planned.dtype) and {number_kind(given), number_kind(planned.dtype)} != {"float"}:
-            raise TypeError(f"{name} has dtype {given}, whose values dtype {planned.dtype} may not hold: cast it")
-        return library.item(array, planned.dtype)
-
-
-def _call(library: Library, options: Any) -> _Call:
-    arrays: dict[str, Any] = {name: value for name in VALUES if library.owns(value := getattr(options, name, None))}
-    for name, array in arrays.items():
-        if array.ndim:
-            raise ValueError(f"{name} must be a single value, not of shape {tuple(array.shape)}")
-    zeros = {name: np.zeros((), library.numpy_dtype(array.dtype))[()] for name, array in arrays.items()}
-    return _Call(options._replace(**zeros), arrays)
+def _item(library: Library, call: Call, name: str, planned: Any) -> Any:
+    if (array := call.arrays.get(name)) is None:
+        return library.item(planned, planned.dtype)
+    given = library.numpy_dtype(array.dtype)
+    # Its value cannot be checked. A float may be rounded, as any other value is.
+    if not np.can_cast(given, planned.dtype) and {number_kind(given), number_kind(planned.dtype)} != {"float"}:
+        raise TypeError(f"{name} has dtype {given}, whose values dtype {planned.dtype} may not hold: cast it")
+    return library.item(array, planned.dtype)
 
 
 def gather(library: Library, data: Any, indices: Any, options: GatherOptions) -> Any:
     """The indices are the library's, or else NumPy's, which are checked here. They may be in parts."""
-    call, parts = _call(library, options), indices if isinstance(indices, tuple) else (indices,)
+    call, parts = as_call(library, options), indices if isinstance(indices, tuple) else (indices,)
     is_host = all(isinstance(part, np.ndarray) for part in parts)
     if not is_host:
-        parts = tuple(library.from_indices(part) if isinstance(part, np.ndarray) else part for part in parts)
-        for dtype in (library.numpy_dtype(part.dtype) for part in parts):
-            if number_kind(dtype) != "int":
-                raise not_integers(dtype)
+        parts = placed_indices(library, parts)
     parts = tuple(np.broadcast_arrays(*parts) if is_host else library.broadcast(parts)) if len(parts) > 1 else parts
     index_shape = (*parts[0].shape, len(parts)) if isinstance(indices, tuple) else tuple(parts[0].shape)
     count = int(index_shape[-1]) if options.operation == "gather_nd" and index_shape else 0
@@ -93,21 +70,21 @@ def gather(library: Library, data: Any, indices: Any, options: GatherOptions) ->
             positions[0] = library.check(positions[0], bad, blame, "an index is out of range")
 
     if any(map(is_empty, sizes)):  # every index is missing, if there is any
-        fill = call.item(library, "fill_value", plan.fill)
+        fill = _item(library, call, "fill_value", plan.fill)
         return library.xp.where(library.xp.broadcast_to(library.item(True, np.dtype(bool)), shape), fill, fill)
     result = gathering.gather(library, data, positions, plan.layout, shape)
     if missing is None:
         return result
-    fill = call.item(library, "fill_value", plan.fill)
+    fill = _item(library, call, "fill_value", plan.fill)
     return library.xp.where(gathering.aligned(missing, plan.layout.axes), fill, result)
 
 
 def one_hot(library: Library, labels: Any, options: OneHotOptions, out_dtype: DType | None) -> Any:
     """`depth` may be a tracer's symbol."""
-    call, symbol = _call(library, options), options.depth if library.is_size(options.depth) else None
+    call, symbol = as_call(library, options), options.depth if library.is_size(options.depth) else None
     planned = call.options if symbol is None else call.options._replace(depth=1 if options.classes else None)
     plan = one_hot_plans(out_dtype, labels.ndim, *planned)
-    _refuse_options(plan, library.numpy_dtype(labels.dtype))
+    refuse_encoding(plan, library.numpy_dtype(labels.dtype))
     values, rule, classes = as_values(library, labels), plan.rule, plan.classes
     if classes is not None:
         values = looked_up(library, values, classes.keys(classes.ignored(options.ignore_index)))
@@ -118,30 +95,21 @@ def one_hot(library: Library, labels: Any, options: OneHotOptions, out_dtype: DT
         depth, is_checked = _infer_depth(library, values, rule)
     resolved = resolve(library, values, depth, rule)
     if resolved.bad is not None and not is_checked:
-        blame = partial(_blame_label, library, labels, planned, plan, depth)
+
+        def blame() -> Exception:
+            return blame_label(library.to_numpy(labels), planned, plan, int(depth))
+
         what = "a label is out of range" if values.fractional is None else "a float label is out of range or not whole"
         resolved = Resolved(library.check(resolved.positions, resolved.bad, blame, what), resolved.missing, None)
 
-    on, off = call.item(library, "on_value", plan.on), call.item(library, "off_value", plan.off)
+    on, off = _item(library, call, "on_value", plan.on), _item(library, call, "off_value", plan.off)
     if options.smoothing is not None and plan.depth is None:
         exact = library.item(depth, np.dtype(np.float64)) if library.owns(depth) else 1 if is_empty(depth) else depth
         on, off = (library.item(x, plan.on.dtype) for x in smoothed_values(float(options.smoothing), exact))
-    fill = None if plan.fill is plan.off else call.item(library, "fill_value", plan.fill)
+    fill = None if plan.fill is plan.off else _item(library, call, "fill_value", plan.fill)
     if plan.multi:
         return encoding.multi_hot(library, resolved, depth, on, off, fill)
     return encoding.one_hot(library, resolved, depth, plan.axis, on, off, fill)
-
-
-def _refuse_options(plan: OneHotPlan, dtype: DType) -> None:
-    classes, where = plan.classes, "labels that are on a device or being traced"
-    if number_kind(dtype) not in ("int", "bool", "float"):
-        raise TypeError(f"labels must be integers, bools or whole floats, not {dtype}")
-    if plan.sparse:
-        raise TypeError(f"sparse=True builds a SciPy array, so it cannot take {where}")
-    if classes is not None and (classes.channels or not (classes.are_integers or classes.alphabet)):
-        raise TypeError(f"the classes of {where} must be integers or an alphabet, not {classes}")
-    if plan.length is not None:
-        raise TypeError(f"length pads strings, so it cannot take {where}")
 
 
 def _infer_depth(library: Library, values: Values, rule: Rule) -> tuple[Any, bool]:
@@ -153,12 +121,6 @@ def _infer_depth(library: Library, values: Values, rule: Rule) -> tuple[Any, boo
         return largest + 1, False
     depth = as_count(largest + 1, "depth (the largest label plus one)")
     return depth, not is_broken and (rule.mode == "fill" or least >= -depth * rule.wrap_negative)
-
-
-def _blame_label(library: Library, labels: Any, options: OneHotOptions, plan: OneHotPlan, depth: Any) -> Exception:
-    given = numbered(library.to_numpy(labels), options)
-    rule = plan.rule if given.missing_column is None else COLUMN_RULES[plan.rule.mode]
-    return bad_label(given.labels, first_bad(given.numbers, int(depth), rule), int(depth), plan)
 
 
 def decode(library: Library, encoded: Any, options: DecodeOptions) -> Any:

@@ -1,13 +1,13 @@
 """What an index means: the rule for values out of range, and that rule applied with NumPy."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hotgather._rules.chunks import boxes
-from hotgather._rules.types import Array, Box, number_kind
+from hotgather._rules.types import Array, Box, DType, number_kind
 
 # The outcomes for an index.
 FOUND, MISSING, BAD = range(3)
@@ -30,6 +30,18 @@ def ignoring(mode: str, wrap_negative: bool, ignored: Sequence[int | None], **ta
     indices = tuple(dict.fromkeys(index for index in ignored if index is not None))
     first = indices[0] if indices else None
     return Rule(mode, wrap_negative, first, also=indices[1:], ignores_missing=None in ignored, **table)
+
+
+def as_held(meanings: Mapping[Any, int], dtype: DType, signed: DType) -> list[tuple[int, int]]:
+    """The labels that an array of `dtype` can hold, as they are once it is cast to `signed`; each with its meaning.
+
+    They are sorted. A float that is too large becomes the least number, so that is no label.
+    """
+    end = 2 ** (8 * signed.itemsize - 1)
+    wraps = dtype.kind == "u" and dtype.itemsize == signed.itemsize
+    held = range(2 * end) if wraps else range(-end + (number_kind(dtype) == "float"), end)
+    labels = ((int(label), meaning) for label, meaning in meanings.items() if label is not None)
+    return sorted(((label + end) % (2 * end) - end, meaning) for label, meaning in labels if label in held)
 
 
 def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:

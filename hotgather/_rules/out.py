@@ -27,9 +27,14 @@ def as_out(out: Any, shape: Shape, dtype: DType) -> Array:
     if not out.flags.writeable:
         raise ValueError("out is read-only")
     target = np.asarray(out)
-    if _overlaps_itself(target):
-        raise ValueError("out's elements share memory, as in a broadcast view or a sliding window")
+    refuse_shared(target)
     return target
+
+
+def refuse_shared(out: Array) -> None:
+    """Only its strides are read."""
+    if _overlaps_itself(out):
+        raise ValueError("out's elements share memory, as in a broadcast view or a sliding window")
 
 
 def _overlaps_itself(array: Array) -> bool:

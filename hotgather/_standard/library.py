@@ -1,26 +1,18 @@
 """An array library and a device, as the back end sees them. A subclass hands work to better operators."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from hotgather._rules.place import Place
 from hotgather._rules.types import Array, DType
 
 
-class Library:
+class Library(Place):
     def __init__(self, xp: Any, device: Any) -> None:
         self.xp, self.device = xp, device
-
-    def owns(self, value: Any) -> bool:
-        """Whether the value is an array that stays with this library. Any other is read by NumPy."""
-        raise NotImplementedError
-
-    def running(self) -> AbstractContextManager[Any]:
-        """The context of a whole call."""
-        return nullcontext()
 
     # Dtypes and values
 
@@ -62,10 +54,13 @@ class Library:
         return np.from_dlpack(array, device="cpu")
 
     def placed(self, array: Any, name: str) -> Any:
-        """An array of this library, on this device."""
         if array.device != self.device:
             raise TypeError(f"{name} is on the device {array.device}, but another argument is on {self.device}")
         return array
+
+    def plain_option(self, value: Any, name: str) -> Any:
+        is_own_dtype = name == "dtype" and type(value).__module__.partition(".")[0] == self.xp.__name__
+        return self.numpy_dtype(value) if is_own_dtype else value
 
     def item(self, value: Any, dtype: DType) -> Any:
         """A 0-d array, from a number or any 0-d array. A number needs no copy to the device."""
@@ -93,14 +88,6 @@ class Library:
     def read(self, numbers: Any) -> Sequence[Any] | None:
         """The items of a flat array of integers, or None if a trace cannot depend on them."""
         return self.to_numpy(numbers).tolist()  # type: ignore[no-any-return]
-
-    def is_size(self, value: Any) -> bool:
-        """Whether the value is a tracer's symbol for a size."""
-        return False
-
-    def plain_option(self, value: Any) -> Any:
-        """An option that a tracer has made a symbol, as its value."""
-        return value
 
     # Moving items. Every position is in range.
 

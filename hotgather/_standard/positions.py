@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hotgather._rules.bounds import Rule
+from hotgather._rules.bounds import Rule, as_held
 from hotgather._rules.labels.keys import UNKNOWN, Keys
 from hotgather._rules.types import DType, number_kind
 from hotgather._standard.library import Library
@@ -45,17 +45,9 @@ def as_values(library: Library, indices: Any) -> Values:
     return Values(numbers, dtype, None, absent, fractional)
 
 
-def _as_held(library: Library, values: Values, label: int) -> int | None:
-    """The number that a label would have become, or None if the indices cannot be that label."""
-    end = 2 ** (8 * library.index_dtype.itemsize - 1)
-    if values.too_large is not None:
-        return (label + end) % (2 * end) - end if 0 <= label < 2 * end else None
-    return label if -end + (values.absent is not None) <= label < end else None
-
-
 def ignored_among(library: Library, values: Values, rule: Rule) -> Any:
-    held = (_as_held(library, values, label) for label in (rule.ignore, *rule.also) if label is not None)
-    masks = (values.numbers == number for number in held if number is not None)
+    held = as_held(dict.fromkeys((rule.ignore, *rule.also), 0), values.dtype, library.index_dtype)
+    masks = (values.numbers == number for number, _ in held)
     return either(*masks, values.absent if rule.ignores_missing else None)
 
 
@@ -84,8 +76,7 @@ def resolve(library: Library, values: Values, size: Any, rule: Rule) -> Resolved
 def looked_up(library: Library, values: Values, keys: Keys) -> Values:
     """Labels as the columns of integer classes: each is a column, UNKNOWN or IGNORED."""
     xp, index = library.xp, library.index_dtype
-    held = ((_as_held(library, values, int(key)), column) for key, column in keys.columns.items() if key is not None)
-    table = np.array(sorted(pair for pair in held if pair[0] is not None) or [(0, UNKNOWN)], index)
+    table = np.array(as_held(keys.columns, values.dtype, index) or [(0, UNKNOWN)], index)
     known, columns = library.from_numpy(table[:, 0]), library.from_numpy(table[:, 1])
     numbers = xp.reshape(values.numbers, (-1,))
     places = xp.clip(xp.searchsorted(known, numbers), max=len(table) - 1)

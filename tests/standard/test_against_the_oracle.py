@@ -1,7 +1,8 @@
-"""The array API back end against the loop oracle, bit for bit."""
+"""The array API and OpenCL back ends against the loop oracle, bit for bit."""
 
 import re
 from functools import partial
+from itertools import product
 
 import awkward
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from calls import decoding_calls, encoding_calls, encoding_of, gather_calls
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from places import PLACES, Torch
+from places import LIBRARIES, PLACES, Torch
 
 import hotgather as hg
 
@@ -70,8 +71,7 @@ def test_gathers(place, operation, draws):
         agrees(place, function, [data, indices], reference, checks)
 
 
-@pytest.mark.parametrize("operation", ["one_hot", "multi_hot"])
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(("place", "operation"), [*product(PLACES, ["one_hot"]), *product(LIBRARIES, ["multi_hot"])])
 @fewer
 @given(draws=st.data())
 def test_encodings(place, operation, draws):
@@ -81,7 +81,7 @@ def test_encodings(place, operation, draws):
     agrees(place, function, [labels], partial(encoding_of, operation, labels, depth, options), checks)
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LIBRARIES)
 @given(draws=st.data())
 def test_from_one_hot(place, draws):
     encoded, options = draws.draw(decoding_calls([dtype for dtype in PLACES[place].dtypes if dtype != "c8"]))
@@ -131,7 +131,7 @@ def test_depths_and_labels_that_the_oracle_lacks(place, labels, options):
         awkward.same_bits(PLACES[place].run(function, labels), expected)
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LIBRARIES)
 @pytest.mark.parametrize(
     "options",
     [
@@ -145,7 +145,7 @@ def test_an_encoder_and_its_inverse(place, options):
     awkward.same_bits(PLACES[place].run(lambda x: encoder.decode(encoder(x)), labels), encoder.decode(encoder(labels)))
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", LIBRARIES)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -166,12 +166,13 @@ def test_what_cannot_work_there_is_refused(place, call, message):
 
 @pytest.mark.parametrize("place", [place for place in PLACES if place != "jit"])
 def test_out(place):
-    def write(labels, out):
+    def write(labels, bad, out):
         with pytest.raises(IndexError):
-            hg.one_hot(labels + 1, 2, out=out)
+            hg.one_hot(bad, 2, out=out)
         with pytest.raises(ValueError, match="out has shape"):
             hg.one_hot(labels, 3, out=out)
         assert hg.one_hot(labels, 2, out=out) is out
         return out
 
-    assert PLACES[place].run(write, np.array([1, 0]), np.full((2, 2), 7, "i2")).tolist() == [[0, 1], [1, 0]]
+    arrays = np.array([1, 0]), np.array([2, 1]), np.full((2, 2), 7, "i2")
+    assert PLACES[place].run(write, *arrays).tolist() == [[0, 1], [1, 0]]

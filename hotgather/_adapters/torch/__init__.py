@@ -65,7 +65,7 @@ class TorchAdapter(TensorAdapter):
         except (TypeError, ValueError):
             return self.wrap_result(result, None, options)
 
-    def library_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
+    def place_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
         values = [getattr(options, name, None) for name in ("on_value", "off_value", "fill_value")]
         tensors = [value for value in (*arrays, *values) if isinstance(value, Tensor)]
         if elsewhere := [tensor.device for tensor in tensors if not tensor.is_cpu]:

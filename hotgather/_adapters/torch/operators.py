@@ -99,7 +99,7 @@ class Torch(Library):
         is_traced = isinstance(value, Tensor) and jit_is_tracing() and value.dtype == torch.int64 and not value.ndim
         return is_traced or isinstance(value, torch.SymInt)
 
-    def plain_option(self, value: Any) -> Any:
+    def plain_option(self, value: Any, name: str) -> Any:
         """The compiler then guards on that value."""
         return _SYMBOLS[type(value)](value) if type(value) in _SYMBOLS else value
 
