@@ -63,7 +63,7 @@ class OneHot(Encoder):
         ['cat']
     """
 
-    __slots__ = ("_missing", "_plan")
+    __slots__ = ("__weakref__", "_missing", "_plan")
     _plan: OneHotPlan
     _missing: Any  # the default of `decode`, for an encoder that 0.1 stored
     __class_getitem__: Any = classmethod(GenericAlias)  # the stub makes it generic

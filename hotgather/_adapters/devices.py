@@ -42,9 +42,10 @@ def _plain_options(place: Place, options: Any) -> Any:
     def plain(value: Any, name: str) -> Any:
         if name == "depth" and place.is_size(value):
             return value
+        value = place.plain_option(value, name)
         if name in VALUES and place.owns(value) and not isinstance(options, DecodeOptions):
             return place.placed(value, name)
-        return plain_value(place.plain_option(value, name), name)
+        return plain_value(value, name)
 
     return options._make(map(plain, options, options._fields))
 
@@ -56,14 +57,16 @@ def _own(place: Place, value: Any, name: str) -> Any:
 def _indices(place: Place, indices: Any, options: GatherOptions) -> Any:
     if place.owns(indices):
         return place.placed(indices, "indices")
+    if place.is_size(indices):
+        return place.from_size(indices)
     owner = adapter_for(indices)
     return as_indices(indices if owner is None else owner.unwrap_indices(indices, options))
 
 
 def _labels(place: Place, labels: Any) -> Any:
     """Plain labels come here beside an `out` or a value of the library's."""
-    if place.owns(labels) and place.owns(labels := place.placed(labels, "indices")):
-        return labels
+    if place.owns(labels):
+        return place.placed(labels, "indices")
     array = plain_array(labels, "indices")
     if array.dtype.kind not in "biuf":
         raise TypeError(f"labels of dtype {array.dtype} cannot go to a device or into a trace: encode them on the CPU")

@@ -11,16 +11,16 @@ from jax.dtypes import canonicalize_dtype
 
 from hotgather._adapters.base import Run, refuse_device
 from hotgather._adapters.tensors import TensorAdapter
-from hotgather._rules.plans import DecodeOptions, OneHotOptions, Options
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
 from hotgather._rules.types import Array, DType, number_kind
 from hotgather._rules.values import convert
 from hotgather._standard.library import Library
 
 
 class Jax(Library):
-    def __init__(self, is_tracing: bool) -> None:
+    def __init__(self, knows_indices: bool = False) -> None:
         super().__init__(jnp, None)  # JAX places a new array beside those that it meets
-        self.index_dtype, self._is_tracing = canonicalize_dtype(np.int64), is_tracing
+        self.index_dtype, self._knows_indices = canonicalize_dtype(np.int64), knows_indices
 
     def owns(self, value: Any) -> bool:
         return isinstance(value, jax.Array | jax.core.Tracer)
@@ -38,9 +38,14 @@ class Jax(Library):
         return np.asarray(array)
 
     def placed(self, array: Any, name: str) -> Any:
-        # In a trace even its known indices would be checked by traced operators.
-        is_known = name == "indices" and self._is_tracing and not isinstance(array, jax.core.Tracer)
-        return np.asarray(array) if is_known else array
+        return array
+
+    def running(self) -> Any:
+        """In a trace, even known indices would otherwise be checked by traced operators."""
+        return jax.ensure_compile_time_eval() if self._knows_indices else super().running()
+
+    def plain_option(self, value: Any, name: str) -> Any:
+        return np.asarray(value)[()] if self.owns(value) and not value.ndim and _is_on_host(value) else value
 
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
         if isinstance(bad, jax.core.Tracer):
@@ -78,15 +83,16 @@ class Jax(Library):
 @partial(jax.jit, static_argnums=(1, 2))
 def _fused_spread(columns: Any, depth: int, axis: int, on: Any, off: Any) -> Any:
     """So that even an eager call makes no array of bools."""
-    return Library.spread(Jax(True), columns, depth, axis, on, off)
+    return Library.spread(Jax(), columns, depth, axis, on, off)
 
 
 class JaxAdapter(TensorAdapter):
     def place_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
         own = [value for value in (*arrays, *options) if isinstance(value, jax.Array | jax.core.Tracer)]
-        is_tracing = any(isinstance(array, jax.core.Tracer) for array in own)
-        is_ours = not is_tracing and all(device.platform == "cpu" for array in own for device in array.devices())
-        return None if is_ours else Jax(is_tracing)
+        if all(map(_is_on_host, own)):
+            return None
+        indices = arrays[1:] if isinstance(options, GatherOptions) else arrays
+        return Jax(knows_indices=not any(isinstance(array, jax.core.Tracer) for array in indices))
 
     def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
         return _at_jax_widths(options)
@@ -116,7 +122,7 @@ class JaxAdapter(TensorAdapter):
 
     def refuse_dtype(self, dtype: Any) -> TypeError:
         remedy = ', or call `jax.config.update("jax_enable_x64", True)`' if _is_jax_number(dtype) else ""
-        return TypeError(f"a JAX array cannot hold dtype {dtype} here: pass another dtype{remedy}")
+        return TypeError(f"a JAX array cannot hold dtype {dtype} here: use another dtype{remedy}")
 
     def apply(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
         if out is None and isinstance(options, OneHotOptions):
@@ -127,6 +133,10 @@ class JaxAdapter(TensorAdapter):
         if isinstance(options, DecodeOptions) and np.asarray(result).dtype.kind == "i":
             result = convert(np.asarray(result), canonicalize_dtype(int), "a label for JAX without jax_enable_x64")
         return super().wrap_result(result, like, options)
+
+
+def _is_on_host(array: Any) -> bool:
+    return not isinstance(array, jax.core.Tracer) and all(device.platform == "cpu" for device in array.devices())
 
 
 def _is_jax_number(dtype: Any) -> bool:

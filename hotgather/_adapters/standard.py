@@ -20,6 +20,10 @@ class _Standard(Library):
         super().__init__(xp, array.device)
         self._kind = type(array)
 
+    def running(self) -> Any:
+        """CuPy computes on the current device."""
+        return self.device if hasattr(self.device, "__enter__") else super().running()
+
     def owns(self, value: Any) -> bool:
         return isinstance(value, self._kind)
 

@@ -39,7 +39,7 @@ class Program(NamedTuple):
     """What `kernels.cl` is built for."""
 
     is_narrow: bool
-    index: DType = np.dtype(np.int64)
+    indices: DType = np.dtype(np.int64)
     width: int = 4
     position: DType = np.dtype(np.int32)
     plain: int = 0
@@ -48,8 +48,8 @@ class Program(NamedTuple):
 @first_arg_dependent_memoize  # type: ignore[untyped-decorator]
 def _kernels(context: Any, program: Program) -> dict[str, Any]:
     macros = {
-        "INDEX": c_type(program.index),
-        "FLOATS": int(program.index.kind == "f"),
+        "INDEX": c_type(program.indices),
+        "FLOATS": int(program.indices.kind == "f"),
         "ITEM": _ITEMS[program.width],
         "COUNT": "uint" if program.is_narrow else "ulong",
         "POSITION": c_type(program.position),

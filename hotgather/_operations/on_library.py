@@ -31,8 +31,9 @@ def _item(library: Library, call: Call, name: str, planned: Any) -> Any:
     if (array := call.arrays.get(name)) is None:
         return library.item(planned, planned.dtype)
     given = library.numpy_dtype(array.dtype)
-    # Its value cannot be checked. A float may be rounded, as any other value is.
-    if not np.can_cast(given, planned.dtype) and {number_kind(given), number_kind(planned.dtype)} != {"float"}:
+    # Its value cannot be checked. A float dtype may round it, as it does any other value.
+    rounds = number_kind(planned.dtype) == "float" and number_kind(given) != "complex"
+    if not rounds and not np.can_cast(given, planned.dtype):
         raise TypeError(f"{name} has dtype {given}, whose values dtype {planned.dtype} may not hold: cast it")
     return library.item(array, planned.dtype)
 
@@ -50,7 +51,7 @@ def gather(library: Library, data: Any, indices: Any, options: GatherOptions) ->
     outline = GatherOutline(plan, tuple(data.shape), index_shape)
     shape, sizes = outline.shape(), [data.shape[axis] for axis in plan.layout.indexed]
     if plan.layout.packed and not isinstance(indices, tuple):
-        parts = tuple(parts[0][..., number] for number in range(count))
+        parts = tuple(outline.coordinates(parts[0]) if is_host else library.unstack(parts[0]))
 
     if is_host and all(isinstance(size, int) for size in sizes):
         found = outline.positions(parts if plan.layout.packed else parts[0])

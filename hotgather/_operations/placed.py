@@ -46,6 +46,8 @@ def refuse_encoding(plan: OneHotPlan, dtype: DType) -> None:
     classes, where = plan.classes, "labels that are on a device or being traced"
     if number_kind(dtype) not in ("int", "bool", "float"):
         raise TypeError(f"labels must be integers, bools or whole floats, not {dtype}")
+    if classes is not None and classes.alphabet is not None and number_kind(dtype) != "int":
+        raise TypeError(f"the classes are an alphabet, so the labels must be character codes, not {dtype}")
     if plan.sparse:
         raise TypeError(f"sparse=True builds a SciPy array, so it cannot take {where}")
     if classes is not None and (classes.channels or not (classes.are_integers or classes.alphabet)):

@@ -31,7 +31,7 @@ class Layout(NamedTuple):
         for data_axis, index_axis in self.axes:
             if index_axis == ABSENT:
                 sizes.append(data[data_axis])
-            elif data_axis == ABSENT or data[data_axis] == indices[index_axis]:
+            elif data_axis == ABSENT or (self.pairing != "crop" and data[data_axis] == indices[index_axis]):
                 sizes.append(indices[index_axis])
             else:
                 try:

@@ -37,6 +37,10 @@ class Place:
         """Whether the value is a tracer's symbol for a size."""
         return False
 
+    def from_size(self, size: Any) -> Any:
+        """Such a symbol as a 0-d array."""
+        raise NotImplementedError
+
     def plain_option(self, value: Any, name: str) -> Any:
-        """An option that is one of the library's own symbols or dtypes, as Python or NumPy has it."""
+        """An option that is the library's own symbol, dtype or value on the host, as Python or NumPy has it."""
         return value

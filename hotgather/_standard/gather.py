@@ -11,13 +11,15 @@ def gather(library: Library, data: Any, positions: Sequence[Any], layout: Layout
     xp, axis = library.xp, layout.indexed[0]
     if not library.takes(data):
         return library.index(data, keys_for(library, data.shape, positions, layout, shape))
-    if layout.pairing != "equal":
-        if layout.pairing == "crop":
-            data = data[tuple(slice(None if at == axis else size) for at, size in enumerate(shape))]
-        data = xp.broadcast_to(data, (*shape[:axis], data.shape[axis], *shape[axis + 1 :]))
-        return library.take_along_axis(data, xp.broadcast_to(positions[0], shape), axis)
+    if layout.pairing == "crop":
+        return library.take_cropped(data, positions[0], axis)
+    if layout.pairing == "broadcast":
+        return library.take_along_axis(data, positions[0], axis)
     if is_one_take(layout):
         return xp.reshape(library.take(data, xp.reshape(positions[0], (-1,)), axis), shape)
+    batch = sum(ABSENT not in pair for pair in layout.axes)
+    # This changes nothing, but fails in a trace that meets unequal batches, which the keys would broadcast.
+    data = xp.reshape(data, (*positions[0].shape[:batch], *data.shape[batch:]))
     return library.index(data, keys_for(library, data.shape, positions, layout, shape))
 
 

@@ -77,6 +77,9 @@ class Library(Place):
     def broadcast(self, arrays: Sequence[Any]) -> Sequence[Any]:
         return tuple(self.xp.broadcast_arrays(*arrays))
 
+    def unstack(self, array: Any) -> Sequence[Any]:
+        return [array[..., at] for at in range(array.shape[-1])]
+
     # The two ways to look at values
 
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
@@ -100,6 +103,11 @@ class Library(Place):
 
     def take_along_axis(self, data: Any, positions: Any, axis: int) -> Any:
         return self.xp.take_along_axis(data, positions, axis=axis)
+
+    def take_cropped(self, data: Any, positions: Any, axis: int) -> Any:
+        """`take_along_axis` where the data may be the larger on the other axes."""
+        crop = tuple(slice(None if at == axis else size) for at, size in enumerate(positions.shape))
+        return self.take_along_axis(data[crop], positions, axis)
 
     def index(self, data: Any, keys: Sequence[Any]) -> Any:
         """`data[*keys]`. The standard allows that only with a key for every axis, so those with keys are merged."""

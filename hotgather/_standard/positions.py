@@ -79,7 +79,7 @@ def looked_up(library: Library, values: Values, keys: Keys) -> Values:
     table = np.array(as_held(keys.columns, values.dtype, index) or [(0, UNKNOWN)], index)
     known, columns = library.from_numpy(table[:, 0]), library.from_numpy(table[:, 1])
     numbers = xp.reshape(values.numbers, (-1,))
-    places = xp.clip(xp.searchsorted(known, numbers), max=len(table) - 1)
+    places = clipped(library, xp.searchsorted(known, numbers), len(table))
     found = xp.where(library.take(known, places, 0) == numbers, library.take(columns, places, 0), UNKNOWN)
     found = xp.reshape(found, values.numbers.shape)
     if values.absent is not None:
@@ -88,8 +88,9 @@ def looked_up(library: Library, values: Values, keys: Keys) -> Values:
 
 
 def clipped(library: Library, positions: Any, size: Any) -> Any:
-    """In two steps, as the size may be an array."""
-    return library.xp.clip(library.xp.clip(positions, min=0), max=size - 1)
+    """Not by `clip`, which for CuPy waits for the device."""
+    first, last = (library.item(end, library.index_dtype) for end in (0, size - 1))
+    return library.xp.minimum(library.xp.maximum(positions, first), last)
 
 
 def is_empty(size: Any) -> bool:

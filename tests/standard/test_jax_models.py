@@ -57,3 +57,16 @@ def test_nothing_is_narrowed_silently():
 
 def test_a_value_gets_its_gradient():
     assert jax.grad(lambda off: hg.one_hot(jnp.array([1, 0]), 3, off_value=off).sum())(0.1) == 4
+
+
+def test_an_encoder_can_be_jitted_as_it_is():
+    assert jax.jit(hg.OneHot(2, mode="fill"))(jnp.array([1])).tolist() == [[0, 1]]
+
+
+def test_known_labels_are_checked_beside_a_traced_value():
+    def encode(labels):
+        return jax.jit(lambda on: hg.one_hot(labels, 2, on_value=on))(3.0)
+
+    assert encode(jnp.array([1])).tolist() == [[0, 3]]
+    with pytest.raises(IndexError, match="label 2"):
+        encode(jnp.array([2]))

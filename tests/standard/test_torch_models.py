@@ -1,6 +1,5 @@
 """Inside PyTorch models: gradients, tracers and the compiler."""
 
-import io
 from functools import partial
 
 import numpy as np
@@ -57,6 +56,23 @@ def test_indices_that_change_before_the_backward_pass():
     assert torch.autograd.grad(losses[0], table)[0].tolist() == [1, 0, 0]
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         losses[1].backward()
+
+
+def test_a_hook_that_saves_a_copy_of_the_indices():
+    table, ids = torch.ones(3, requires_grad=True), torch.tensor([0])
+    with torch.autograd.graph.saved_tensors_hooks(torch.clone, lambda saved: saved):
+        loss = hg.gather(table, ids).sum()
+    ids += 2
+    assert torch.autograd.grad(loss, table)[0].tolist() == [1, 0, 0]
+
+
+def test_values_from_the_host_are_checked_as_usual():
+    labels = torch.zeros(1, dtype=torch.int64, device="meta")
+    with pytest.raises(OverflowError, match="on_value"):
+        hg.one_hot(labels, 2, on_value=torch.tensor(1e9), dtype=torch.float16)
+    with pytest.raises(TypeError, match="alphabet"):
+        hg.one_hot(labels.float(), classes="AC")
+    assert hg.gather(labels.float(), [5], mode="fill", fill_value=labels[0]).dtype == torch.float32
 
 
 def test_values_get_their_gradients():
@@ -121,6 +137,7 @@ CALLS = {
     "wrap": lambda scores, labels: (
         hg.gather(scores, [-9, 8], mode="wrap").sum() + hg.one_hot(labels, 4, ignore_index=-100)
     ),
+    "last": lambda scores, labels: hg.gather(scores, scores.shape[0] - 1).sum() + CALLS["rows"](scores, labels),
     "decode": lambda scores, labels: hg.from_one_hot(scores * hg.one_hot(labels, scores.shape[1], ignore_index=-100)),
 }
 
@@ -165,12 +182,33 @@ def test_gradients_for_each_sample():
     assert torch.equal(each, hg.one_hot(labels, 4, ignore_index=-100, dtype=torch.float64))
 
 
-def test_the_onnx_export():
-    runtime, file = pytest.importorskip("onnxruntime"), io.BytesIO()
-    torch.onnx.export(Module(CALLS["elements"]), example(3, 4), file, dynamo=False, input_names=["s", "l"])
-    scores, labels = example(3, 4, 1)
-    [result] = runtime.InferenceSession(file.getvalue()).run(None, {"s": scores.numpy(), "l": labels.numpy()})
-    assert np.array_equal(result, CALLS["elements"](scores, labels))
+@pytest.mark.parametrize("dynamo", [False, True])
+@pytest.mark.parametrize("call", ["elements", "along"])
+def test_the_onnx_export(dynamo, call, tmp_path):
+    runtime, file = pytest.importorskip("onnxruntime"), str(tmp_path / "model.onnx")
+    torch.onnx.export(Module(CALLS[call]), example(3, 4), file, dynamo=dynamo, input_names=["s", "l"])
+    session, (scores, labels) = runtime.InferenceSession(file), example(3, 4, 1)
+    [result] = session.run(None, {"s": scores.numpy(), "l": labels.numpy()})
+    assert np.array_equal(result, CALLS[call](scores, labels))
+    with pytest.raises(Exception, match="out of data bounds"):
+        session.run(None, {"s": scores.numpy(), "l": np.array([0, 9, 0])})
+
+
+@pytest.mark.parametrize(
+    ("call", "traced_on", "fits", "does_not_fit"),
+    [
+        (partial(hg.take_along_axis, axis=1), (4, 2), (1, 2), (3, 2)),
+        (partial(hg.gather_elements, axis=1), (4, 2), (3, 2), (5, 2)),
+        (partial(hg.gather, batch_dims=1), (4, 2), (4, 3), (1, 2)),
+        (hg.gather_nd, (4, 2), (5, 2), (4, 3)),
+    ],
+)
+def test_a_trace_does_not_depend_on_sizes_that_were_equal(call, traced_on, fits, does_not_fit):
+    scores, indices = example(4, 3)[0], partial(torch.ones, dtype=torch.int64)
+    traced = TRACERS["jit"](call, scores, indices(traced_on))
+    assert torch.equal(traced(scores, indices(fits)), call(scores, indices(fits)))
+    with pytest.raises(RuntimeError):
+        traced(scores, indices(does_not_fit))
 
 
 def dice(logits, targets):
@@ -214,6 +252,40 @@ def test_the_compiler_tells_encoders_and_arguments_apart():
     encode = compiled(lambda encoder, labels, on: encoder(labels) + hg.one_hot(labels, 2, on_value=on))
     for off, on in [(0.0, 1.0), (0.25, 1.0), (0.25, 3.0), (0.0, 5.0)]:
         assert encode(hg.OneHot(2, off_value=off), torch.tensor([1]), on).tolist() == [[off, 1 + on]]
+
+
+@pytest.mark.parametrize(
+    ("call", "values"),
+    [
+        (lambda x, value: hg.gather(x, value), [0, -1, -2]),
+        (lambda x, value: hg.gather(x, value), [[1, 0], [-1, 1], np.array([-1])]),
+        (lambda x, value: hg.gather_nd(x[None], (0, value)), [0, 1, [1, 0]]),
+        (lambda x, value: hg.one_hot(x, classes=value), [[65, 67, 1], [67, 2, 65], hg.DNA, {65: 0, 67: 0}]),
+        (lambda x, value: hg.one_hot(x, 2, ignore_index=value), [(65, 67), (67, 65)]),
+    ],
+)
+def test_arguments_that_change_stay_in_a_whole_graph(call, values):
+    whole, x = compiled(call), torch.tensor([65, 67])
+    for value in values:
+        assert torch.equal(whole(x, value), call(x, value))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: hg.one_hot(x, x.max() + 1),
+        lambda x: hg.one_hot(x, np.int64(2)),
+        lambda x: hg.one_hot(x, classes=np.array([1, 0])),
+        lambda x: hg.one_hot(x, classes=[(0, 1), (1, 0)]),
+        lambda x: hg.one_hot(x, 2, ignore_index={1, 2}),
+        lambda x: hg.one_hot(x, 2, sparse=True).toarray(),
+        lambda x: hg.OneHot(classes=[(0, 1), (1, 0)])(x),
+    ],
+)
+def test_a_call_that_only_the_kernels_can_run_is_a_graph_break(call):
+    pytest.importorskip("hotgather.torch")
+    labels = torch.tensor([1, 0])
+    assert torch.compile(call, backend="aot_eager")(labels).tolist() == call(labels).tolist()
 
 
 def test_a_one_hot_on_a_device_makes_nothing_else_so_large():

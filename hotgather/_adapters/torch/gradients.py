@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from hotgather._adapters.base import Run, parts_of
-from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of
+from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array
 from hotgather._adapters.torch.operators import Torch
 from hotgather._adapters.torch.recording import is_recording
 from hotgather._operations.rows import full
@@ -34,7 +34,7 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
         # Autograd notices a later write to a tensor. Any other indices are copied.
         if type(given) is Tensor:
             context.save_for_backward(given)
-            context.indices = indices
+            context.indices = None
         else:
             copies = tuple(part.copy() for part in parts_of(indices))
             context.indices = copies if isinstance(indices, tuple) else copies[0]
@@ -42,10 +42,10 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Any, ...]:
-        _ = context.saved_tensors
+        indices = to_array(context.saved_tensors[0]) if context.indices is None else context.indices
         outline: GatherOutline = context.outline
         layout, shape = outline.plan.layout, tuple(gradient.shape)
-        pairs = zip(outline.coordinates(context.indices), layout.indexed, strict=True)
+        pairs = zip(outline.coordinates(indices), layout.indexed, strict=True)
         positions = [_positions(context.run, each, outline.data_shape[axis], outline) for each, axis in pairs]
         rule, total = outline.plan.rule, _zeros(gradient, outline.data_shape)
         if not total.numel():

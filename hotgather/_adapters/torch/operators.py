@@ -10,7 +10,14 @@ import torch
 from torch import Tensor
 
 from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array, torch_dtype
-from hotgather._adapters.torch.recording import builds_a_graph, in_transform, is_fake, jit_is_tracing
+from hotgather._adapters.torch.recording import (
+    builds_a_graph,
+    in_transform,
+    is_fake,
+    is_recorded,
+    jit_is_tracing,
+    needs_grad,
+)
 from hotgather._rules.types import Array, DType
 from hotgather._standard.library import Library
 from hotgather._standard.positions import clipped, is_empty
@@ -68,17 +75,23 @@ class Torch(Library):
         except RuntimeError as error:
             raise ValueError(f"shape mismatch: the indices cannot be broadcast together: {error}") from None
 
+    def unstack(self, array: Any) -> Sequence[Any]:
+        """`jit.trace` has no guards, but `unbind` fails on another number of them."""
+        return tuple(array.unbind(-1)) if jit_is_tracing() else super().unstack(array)
+
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
         if jit_is_tracing():  # which drops an assertion, but keeps an index that fails
             if bad.any():
                 raise blame()
-            return positions + torch.zeros(1, dtype=torch.int64).index_select(0, bad.any().cpu().long()[None])[0]
+            return positions + _zero_unless(bad.any())
         any_bad = torch.func.debug_unwrap(bad.any()).any()  # of a whole `vmap`
         if any_bad.is_meta:
             return positions
         if builds_a_graph() or is_fake(any_bad):
             # On the CPU, since a failed assertion on a GPU ends its use by the process.
             torch._assert_async(~any_bad.cpu(), f"hotgather: {what}")  # which becomes C++, so it has no quotes
+            if torch.compiler.is_exporting():  # ONNX drops it too
+                return positions + _zero_unless(any_bad)
         elif any_bad:
             raise blame()
         return positions
@@ -99,9 +112,14 @@ class Torch(Library):
         is_traced = isinstance(value, Tensor) and jit_is_tracing() and value.dtype == torch.int64 and not value.ndim
         return is_traced or isinstance(value, torch.SymInt)
 
+    def from_size(self, size: Any) -> Any:
+        return self.item(size, self.index_dtype)
+
     def plain_option(self, value: Any, name: str) -> Any:
-        """The compiler then guards on that value."""
-        return _SYMBOLS[type(value)](value) if type(value) in _SYMBOLS else value
+        if type(value) in _SYMBOLS:
+            return _SYMBOLS[type(value)](value)  # the compiler then guards on that value
+        is_known = self.owns(value) and value.is_cpu and not (value.ndim or is_recorded(value) or needs_grad(value))
+        return to_array(value.detach())[()] if is_known else value
 
     def takes(self, data: Any) -> bool:
         """Some operators lack the wide unsigned dtypes and the floats of one byte."""
@@ -112,6 +130,13 @@ class Torch(Library):
         return data.index_select(axis, positions)
 
     def take_along_axis(self, data: Any, positions: Any, axis: int) -> Any:
+        """The broadcast is PyTorch's, so that a trace follows it. ONNX's old exporter lacks `take_along_dim`."""
+        first = (*[slice(None)] * axis, slice(1))
+        shape = torch.broadcast_tensors(data[first], positions[first])[0].shape
+        before, after = shape[:axis], shape[axis + 1 :]
+        return data.expand(*before, -1, *after).gather(axis, positions.expand(*before, -1, *after))
+
+    def take_cropped(self, data: Any, positions: Any, axis: int) -> Any:
         return data.gather(axis, positions)
 
     def index(self, data: Any, keys: Sequence[Any]) -> Any:
@@ -119,12 +144,12 @@ class Torch(Library):
 
     def spread(self, columns: Any, depth: Any, axis: int, on: Any, off: Any) -> Any:
         """A fill and a scatter need no array of bools. A compiler would fuse that away, and does better with it."""
-        needs_grad = on.requires_grad or off.requires_grad
+        has_gradient = on.requires_grad or off.requires_grad
         if (
             builds_a_graph()
             or is_fake(columns)
             or in_transform()
-            or needs_grad
+            or has_gradient
             or is_empty(depth)
             or not self.takes(on)
         ):
@@ -141,6 +166,11 @@ class Torch(Library):
 
     def write(self, out: Any, result: Any) -> None:
         out.copy_(result)
+
+
+def _zero_unless(fails: Tensor) -> Tensor:
+    """A zero, from an index that is out of range if `fails` is true."""
+    return torch.zeros(1, dtype=torch.int64, device="cpu").index_select(0, fails.cpu().long()[None])[0]
 
 
 @contextmanager
