@@ -1,6 +1,18 @@
 """The benchmarks' workloads, in the groups that `compare.py` and `regress.py` take on their command lines."""
 
-from benchmarks import columns, creating, decoding, encoding, everyday, gathering, interfaces, labels, onnx, shapes
+from benchmarks import (
+    columns,
+    creating,
+    decoding,
+    encoding,
+    everyday,
+    gathering,
+    interfaces,
+    labels,
+    models,
+    onnx,
+    shapes,
+)
 from harness.cases import Workload
 from harness.series import Costs
 
@@ -25,6 +37,8 @@ RACED = {
     "tables": _workloads(columns.Dummies, columns.Encoder),
     "onnx": _workloads(onnx.Run),
     "interfaces": _workloads(interfaces.Torch, interfaces.Jax, interfaces.Xarray, interfaces.Dask, interfaces.Pandas),
+    "models": _workloads(models.Backward, models.Compiled, models.Jitted, models.EagerJax),
+    "opencl": _workloads(models.OpenCL),
 }
 GROUPS = RACED | {
     "others": _workloads(creating.FromArray, creating.FillLike, labels.RoundTrip, shapes.Infer, onnx.Read),

@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from places import opencl_queue
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -29,6 +30,8 @@ OPTIONAL = {
 def test_page(page, backend, tmp_path, monkeypatch):
     for library in OPTIONAL.get(page.name, []):
         pytest.importorskip(library)
+    if page.name == "opencl.md":
+        opencl_queue()
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     namespace = {}

@@ -11,6 +11,8 @@ fail() {
     exit 1
 }
 
+as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
+
 # copy_source FOLDER: the work in hand, less what git ignores. Times are kept, so a second build is incremental.
 copy_source() {
     mkdir -p "$1"

@@ -10,6 +10,7 @@ import numpy as np
 from . import ours, peers
 from .columns import Column
 from .convert import Way
+from .duels import Duel
 from .jobs import Job
 from .loop import Loop
 from .tables import Table
@@ -24,11 +25,11 @@ class Call(NamedTuple):
     prepare: Callable[[Any], Prepared]  # takes the module `hotgather`
 
 
-Workload = Job | Column | Table | Call
+Workload = Job | Column | Table | Duel | Call
 
 
 @lru_cache(maxsize=1)
-def _arrays(job: Job | Column | Table) -> tuple[Any, list[Any]]:
+def _arrays(job: Job | Column | Table | Duel) -> tuple[Any, list[Any]]:
     rng = np.random.default_rng(0)
     return job.data(rng), job.inputs(rng)
 
@@ -44,9 +45,9 @@ def our_loop(workload: Workload) -> Loop:
         if isinstance(workload, Call):
             call, argument = workload.prepare(import_module("hotgather"))
             return Loop(call, [argument])
-        if isinstance(workload, Column | Table):
+        if isinstance(workload, Column | Table | Duel):
             if not workload.is_supported():
-                raise NotImplementedError(f"this commit cannot encode {workload.kind} labels")
+                raise NotImplementedError(f"this commit cannot do {workload.name}")
             classes, inputs = _arrays(workload)
             return _loop(workload.ways("hotgather", classes)[0], inputs)
         if workload.is_foreign and not ours.answers_in_kind(workload.interface):
@@ -61,3 +62,8 @@ def numpy_seconds(job: Job, budget: float) -> float:
     """The time of NumPy's fastest idiom."""
     data, inputs = _arrays(job)
     return min(_loop(way, inputs).median_seconds(budget) for way in peers.numpy(job, data))
+
+
+def rival_seconds(duel: Duel, budget: float) -> float:
+    data, inputs = _arrays(duel)
+    return _loop(duel.ways(duel.rivals[0], data)[0], inputs).median_seconds(budget)

@@ -21,12 +21,13 @@ import numpy as np
 from . import ours, peers
 from .columns import Column
 from .convert import Way
+from .duels import Duel
 from .jobs import Job
 from .loop import Loop
 from .rates import Share, share_of_machine
 from .tables import Table
 
-Raced = Job | Column | Table
+Raced = Job | Column | Table | Duel
 # Other set-ups of hotgather, by their environment.
 VARIANTS = {
     "default": {},
@@ -70,7 +71,7 @@ class Row:
 
 def _bytes_of(result: Any) -> np.ndarray:
     array = result.indices if hasattr(result, "indptr") else result
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return np.ascontiguousarray(array.get() if hasattr(array, "base_data") else array).reshape(-1).view(np.uint8)
 
 
 def checksum_of(result: Any) -> int:
@@ -96,8 +97,8 @@ def _ways(library: str, job: Raced, data: Any) -> Iterable[Way]:
     return getattr(ours if library == "hotgather" else peers, library)(job, data)
 
 
-def _measure(library: str, jobs: Sequence[Raced], settings: Settings) -> list[tuple[str, str, int, float]]:
-    """For each job and way: their names, a checksum of the result, and the seconds."""
+def _measure(library: str, jobs: Sequence[Raced], settings: Settings) -> list[tuple[str, str, int | None, float]]:
+    """For each job and way: their names, a checksum of the result if there is one, and the seconds."""
     warnings.filterwarnings("ignore", "The given NumPy array is not writable")
     figures = []
     for job in jobs:
@@ -105,7 +106,8 @@ def _measure(library: str, jobs: Sequence[Raced], settings: Settings) -> list[tu
         data, inputs = job.data(rng), job.inputs(rng)
         for label, call, wrap in _ways(library, job, data):
             arguments = [wrap(argument) for argument in inputs]
-            checksum = checksum_of(call(arguments[0]))
+            checksum = None if (result := call(arguments[0])) is None else checksum_of(result)
+            del result
             seconds = Loop(_reading(call) if settings.read else call, arguments).median_seconds(settings.seconds)
             figures.append((job.name, label, checksum, seconds))
     return figures
@@ -132,7 +134,7 @@ def race(
     def record(library: str, entered: Sequence[Raced], variant: str | None) -> None:
         figures = in_own_process(VARIANTS[variant or "default"], _measure, library, entered, settings)
         for name, label, checksum, seconds in figures:
-            if checksums.setdefault(name, checksum) != checksum:
+            if checksum is not None and checksums.setdefault(name, checksum) != checksum:
                 raise SystemExit(f"{label} disagrees with the others on {rows[name].job}")
             (rows[name].ours if variant else rows[name].peers)[variant or label] = seconds
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ClassVar
 
-from .cases import Workload, numpy_seconds, our_loop
+from .cases import Workload, numpy_seconds, our_loop, rival_seconds
 from .rates import floor_seconds
 
 BUDGET = 0.05  # seconds, for each side of a ratio
@@ -73,3 +73,9 @@ class CostsAndRatios(Costs):
     @_series("against a fill or copy", "times a plain fill or copy")
     def track_ratio_to_floor(self, name: str) -> float:
         return self.loop.median_seconds(BUDGET) / floor_seconds(self.workload)
+
+
+class CostsAndDuels(Costs):
+    @_series("against the library's own way", "times its time")
+    def track_ratio_to_rival(self, name: str) -> float:
+        return self.loop.median_seconds(BUDGET) / rival_seconds(self.workload, BUDGET)

@@ -96,7 +96,8 @@ def test_kinds_of_memory(cl, kind):
     data, labels = (cl.array.to_device(queue, array, allocator) for array in (TABLE, LABELS))
     for depth in (4, 100):
         awkward.same_bits(hg.one_hot(labels, depth).get(), hg.one_hot(LABELS, depth))
-    assert (result := hg.gather(data, labels)).allocator is allocator
+    result = hg.gather(data, labels)
+    assert result.allocator is allocator
     awkward.same_bits(result.get(), TABLE[LABELS])
     with pytest.raises(IndexError, match=r"index 2 at position \(0, 0\)"):
         hg.gather(data[:2], labels)
@@ -108,7 +109,9 @@ def test_values_on_the_device(depth):
     result = hg.one_hot(put(LABELS), depth, on_value=on, off_value=off, fill_value=fill, ignore_index=1)
     expected = hg.one_hot(LABELS, depth, on_value=3, off_value=-1, fill_value=7, ignore_index=1, dtype="f2")
     awkward.same_bits(get(result), expected)
-    assert get(hg.gather(put(np.ones((1, 8), "f2")), put(np.array(1)), mode="fill", fill_value=fill)).tolist() == [7] * 8
+    assert (
+        get(hg.gather(put(np.ones((1, 8), "f2")), put(np.array(1)), mode="fill", fill_value=fill)).tolist() == [7] * 8
+    )
 
 
 @pytest.mark.parametrize("dtype", ["f2", ml_dtypes.bfloat16, ml_dtypes.int4])
