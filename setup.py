@@ -46,7 +46,7 @@ def cythonized() -> list[Extension]:
     modules: list[Extension] = cythonize(
         sources,
         build_dir=f"{BUILD}/c",
-        compiler_directives={"language_level": 3, "auto_pickle": False, **directives},
+        compiler_directives={"language_level": 3, "auto_pickle": False, "freethreading_compatible": True, **directives},
     )
     for module in modules:
         module.optional = not switched_on("REQUIRE_EXT")  # set here, since cythonize() drops it

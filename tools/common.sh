@@ -13,6 +13,11 @@ fail() {
 
 as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
 
+# listed TABLE KEY: a list in pyproject.toml, an item to a line.
+listed() {
+    python3 -c "import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)['$1']['$2'], sep='\n')" <"$root/pyproject.toml"
+}
+
 # copy_source FOLDER: the work in hand, less what git ignores. Times are kept, so a second build is incremental.
 copy_source() {
     mkdir -p "$1"
@@ -30,7 +35,8 @@ enter_copy() {
     [[ -d $work/venv ]] || "$2" -m venv "$work/venv"
     # shellcheck source=/dev/null
     source "$work/venv/bin/activate"
-    pip install --quiet --upgrade setuptools cython numpy "${@:3}"
+    mapfile -t requirements < <(listed build-system requires)
+    pip install --quiet --upgrade "${requirements[@]}" "${@:3}"
 }
 
 # install_copy: install that copy, and remove its package folder so that the tests cannot import it by mistake.

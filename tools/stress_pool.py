@@ -31,6 +31,8 @@ def one_round(rng: np.random.Generator) -> None:
     assert np.array_equal(hg.from_one_hot(encoded), labels)
     assert np.array_equal(hg.gather(table, labels), table[labels])
     assert np.array_equal(hg.take_along_axis(table, labels[:, None], axis=0), table[labels])
+    words = [f"word {number}" for number in range(depth)]
+    assert np.array_equal(hg.one_hot(np.array(words)[labels], classes=words), encoded)
     assert (hg.tensor(encoded.shape).fill(7) == 7).all()
 
     labels[rng.integers(len(labels))] = depth

@@ -66,8 +66,8 @@ def set_period(double seconds):
     global period
     PyThread_acquire_lock(lock, WAIT_LOCK)
     old, period = period / 1e9, <int64_t>(seconds * 1e9)
-    PyThread_release_lock(lock)
     sleepers.call(&janitor)
+    PyThread_release_lock(lock)
     return old
 
 

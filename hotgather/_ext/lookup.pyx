@@ -211,7 +211,8 @@ cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) e
         if listed is None:
             memcpy(&item, array.data + row * array.strides[0], sizeof(PyObject*))
         elif row < len(listed):
-            item = <PyObject*>listed[row]
+            held = listed[row]  # another thread may replace it
+            item = <PyObject*>held
         else:
             raise RuntimeError("the list of labels changed its size while it was read")
         at = stirred(stirred(<uintptr_t>item)) & (kept - 1)

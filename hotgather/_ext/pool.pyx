@@ -1,7 +1,7 @@
 """A small, lazy, fork-safe thread pool.
 
 The caller works too, and waits only for workers that have joined its job. While one call has the pool, others
-run on their own threads. The GIL guards everything here that is not atomic.
+run on their own threads. Whatever is not atomic here belongs to the call that has set `busy`.
 """
 
 import os
@@ -42,7 +42,7 @@ cdef struct Job:
     int64_t failed
 
 cdef Seat seats[MAX_THREADS]  # the first is the caller's
-cdef bint busy = False
+cdef int64_t busy = False
 cdef Job job
 cdef int64_t attendance = 0
 cdef PyThread_type_lock all_left = NULL
@@ -75,26 +75,24 @@ if hasattr(os, "register_at_fork"):
 
 cdef int run(Task task, void* context, Py_ssize_t units, double work, Scratch* scratch) except -1:
     """Run a task over `units` units, on as many threads as `work` pays for. Return whether it all succeeded."""
-    global busy, last_finish
     cdef bint done
     cdef int threads = 1
     if work >= 2 * share and units > 1:
         threads = <int>min(<double>available(), work / share, units, MAX_THREADS)
-    if threads > 1 and not busy and (work >= WAKE_SHARES * share or in_a_tight_loop(work)) and can_wait():
-        busy = True
+    if threads > 1 and (work >= WAKE_SHARES * share or in_a_tight_loop(work)) and take_the_pool():
         claim = max(<Py_ssize_t>(units * share / work / 2), units // (CLAIMS * threads), 1)
         open_job(Job(task, context, claim, threads, 0), units)
         with nogil:
             lead(scratch)
-        busy = False
         done = not job.failed
+        hg_swap(&busy, False)
     elif work < GIL_WORK:
         done = task(context, 0, units, scratch)
     else:
         with nogil:
             done = task(context, 0, units, scratch)
     if threads > 1:
-        last_finish = hg_nanoseconds()
+        hg_swap(&last_finish, hg_nanoseconds())
     return done
 
 
@@ -104,14 +102,19 @@ cdef inline bint in_a_tight_loop(double work) noexcept:
     A caller that takes longer is using its results. To fetch a small one from another core's cache costs it more than
     that core would save.
     """
-    return hg_nanoseconds() - last_finish < work / 100
+    return hg_nanoseconds() - hg_load(&last_finish) < work / 100
 
 
-cdef inline bint can_wait() noexcept:
+cdef inline bint take_the_pool() noexcept:
     global all_left
+    if hg_swap(&busy, True):
+        return False
     if all_left == NULL:
         all_left = sleepers.new_held_lock()
-    return all_left != NULL
+    if all_left == NULL:
+        hg_swap(&busy, False)
+        return False
+    return True
 
 
 cdef void open_job(Job opened, Py_ssize_t units) noexcept:

@@ -1,5 +1,6 @@
-"""The working memory of one thread. The GIL guards the spare."""
+"""The working memory of one thread."""
 
+cimport cython
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
 
@@ -10,6 +11,7 @@ cdef enum:
     SCRATCH_BYTES = 576 * 1024
 
 cdef Scratch* spare = NULL
+cdef object guard = object()  # of the spare. A critical section costs nothing where there is a GIL.
 
 
 cdef void* carve(char** free_space, size_t nbytes) noexcept:
@@ -41,17 +43,23 @@ cdef Scratch* new_scratch() noexcept:
     return scratch
 
 
-cdef Scratch* borrow_scratch() except NULL:
+cdef inline Scratch* swap_spare(Scratch* scratch) noexcept:
     global spare
-    cdef Scratch* scratch = spare if spare != NULL else new_scratch()
-    spare = NULL
+    with cython.critical_section(guard):
+        scratch, spare = spare, scratch
+    return scratch
+
+
+cdef Scratch* borrow_scratch() except NULL:
+    cdef Scratch* scratch = swap_spare(NULL)
+    if scratch == NULL:
+        scratch = new_scratch()
     if scratch == NULL:
         raise MemoryError
     return scratch
 
 
 cdef void return_scratch(Scratch* scratch) noexcept:
-    global spare
-    if spare != NULL:
-        free(spare)
-    spare = scratch
+    scratch = swap_spare(scratch)
+    if scratch != NULL:
+        free(scratch)

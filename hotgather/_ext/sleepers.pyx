@@ -1,6 +1,6 @@
 """Threads of our own. Each starts when it is first called, sleeps between calls, and is gone before a fork.
 
-They never take the GIL, so they cannot hold up the interpreter's exit. Whoever calls one holds it.
+They never take the GIL, so they cannot hold up the interpreter's exit. Only one thread at a time may call each.
 """
 
 import os
@@ -13,8 +13,9 @@ from cpython.pythread cimport (
     PyThread_allocate_lock,
     PyThread_release_lock,
 )
+from libc.stdint cimport intptr_t
 
-from hotgather._ext.intrinsics cimport hg_load, hg_replace, hg_start_thread, hg_swap, hg_thread_id, hg_yield
+from hotgather._ext.intrinsics cimport hg_add, hg_load, hg_replace, hg_start_thread, hg_swap, hg_thread_id, hg_yield
 
 
 cdef extern from "pythread.h" nogil:
@@ -23,8 +24,8 @@ cdef extern from "pythread.h" nogil:
 cdef enum:
     GONE, AWAKE, CALLED, ASLEEP
 
-cdef Sleeper* everyone = NULL
-cdef int64_t dismissing = 0
+cdef int64_t everyone = 0  # the address of the first in a list
+cdef int64_t dismissing = 0  # the forks that are about to happen
 
 
 cdef PyThread_type_lock new_held_lock() noexcept:
@@ -34,14 +35,21 @@ cdef PyThread_type_lock new_held_lock() noexcept:
     return lock
 
 
+cdef inline Sleeper* first_sleeper() noexcept:
+    return <Sleeper*><intptr_t>hg_load(&everyone)
+
+
 cdef bint call(Sleeper* sleeper) noexcept:
-    """Wake the thread, or start it. Return False if the system refuses."""
-    global everyone
+    """Wake the thread, or start it. Return False if the system refuses, or a fork is near."""
+    if hg_load(&dismissing):
+        return False
     if sleeper.alarm == NULL:
         sleeper.alarm = new_held_lock()
         if sleeper.alarm == NULL:
             return False
-        sleeper.next, everyone = everyone, sleeper
+        sleeper.next = NULL
+        while not hg_replace(&everyone, <intptr_t>sleeper.next, <intptr_t>sleeper):
+            sleeper.next = first_sleeper()
     cdef int64_t state = hg_swap(&sleeper.state, CALLED)
     if state == ASLEEP:
         PyThread_release_lock(sleeper.alarm)
@@ -92,15 +100,15 @@ cdef void dismiss(Sleeper* sleeper) noexcept nogil:
 
 def _dismiss_everyone():
     """Python warns of a fork while the system lists another thread, which it does for a moment after one ends."""
-    cdef Sleeper* sleeper = everyone
+    cdef Sleeper* sleeper = first_sleeper()
     ended = []
-    hg_swap(&dismissing, 1)
+    hg_add(&dismissing, 1)
     while sleeper != NULL:
         if is_alive(sleeper):
             dismiss(sleeper)
             ended.append(sleeper.thread_id)
         sleeper = sleeper.next
-    hg_swap(&dismissing, 0)
+    hg_add(&dismissing, -1)
     deadline = time.monotonic() + 1
     for thread_id in ended:
         while os.path.exists(f"/proc/self/task/{thread_id}") and time.monotonic() < deadline:
@@ -109,10 +117,12 @@ def _dismiss_everyone():
 
 def _forget_everyone():
     """Another thread of the parent may have started some again."""
-    global everyone
-    while everyone != NULL:
-        everyone.state, everyone.alarm = GONE, NULL
-        everyone = everyone.next
+    global dismissing, everyone
+    cdef Sleeper* sleeper = first_sleeper()
+    dismissing, everyone = 0, 0
+    while sleeper != NULL:
+        sleeper.state, sleeper.alarm = GONE, NULL
+        sleeper = sleeper.next
 
 
 if hasattr(os, "register_at_fork"):

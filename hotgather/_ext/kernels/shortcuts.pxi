@@ -3,6 +3,7 @@
 # A shortcut raises no error of its own. It reuses the plan that the Python checks made for the same options, and hands
 # anything unusual, a bad index included, to the general path. docs/architecture.md lists the rules that it repeats.
 
+cimport cython
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
@@ -59,6 +60,10 @@ cdef class Recent:
     cdef bint takes_text
     cdef object spec  # None if the shortcut cannot run the plan
 
+    def __cinit__(self, spec, tuple options, dtype, int data_ndim, int index_ndim, Py_ssize_t count=-1):
+        self.spec, self.options, self.dtype = spec, options, dtype
+        self.data_ndim, self.index_ndim, self.count = data_ndim, index_ndim, count
+
 
 cdef list recent_gathers = [], recent_encodings = [], recent_decodings = [], recent_others = []
 
@@ -88,25 +93,25 @@ cdef inline bint same_options(tuple ours, Options theirs) except -1:
 cdef inline Recent recall(list recents, Options options, dtype, int data_ndim, int index_ndim, Py_ssize_t count):
     cdef Recent recent
     cdef Py_ssize_t at
-    for at in range(len(recents)):
-        recent = <Recent>recents[at]
-        if (
-            recent.dtype is dtype and recent.data_ndim == data_ndim and recent.index_ndim == index_ndim
-            and recent.count in (-1, count) and same_options(recent.options, options)
-        ):
-            if at:
-                recents[at], recents[at - 1] = recents[at - 1], recent
-            return recent
+    with cython.critical_section(recents):
+        for at in range(len(recents)):
+            recent = <Recent>recents[at]
+            if (
+                recent.dtype is dtype and recent.data_ndim == data_ndim and recent.index_ndim == index_ndim
+                and recent.count in (-1, count) and same_options(recent.options, options)
+            ):
+                if at:
+                    recents[at], recents[at - 1] = recents[at - 1], recent
+                return recent
     return None
 
 
-cdef Recent remember(list recents, tuple options, dtype, int data_ndim, int index_ndim):
-    cdef Recent recent = Recent.__new__(Recent)
-    recent.options, recent.dtype, recent.data_ndim, recent.index_ndim = options, dtype, data_ndim, index_ndim
-    recent.count = -1
-    recents.insert(0, recent)
-    del recents[RECENT:]
-    return recent
+cdef int remember(list recents, Recent recent) except -1:
+    """It must be complete, since other threads can use it at once."""
+    with cython.critical_section(recents):
+        recents.insert(0, recent)
+        del recents[RECENT:]
+    return 0
 
 
 cdef lasting_plan(plans, tuple arguments):
@@ -124,7 +129,7 @@ def remembered(memo, tuple arguments, /):
     result = memo.lasting(*arguments)
     if result is None:
         return memo(*arguments)
-    remember(recent_others, arguments, memo, 0, 0).spec = result
+    remember(recent_others, Recent(result, arguments, memo, 0, 0))
     return result
 
 
@@ -277,8 +282,8 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
         if plan is None:
             return None
         made = GatherSpec(plan) if runs(plan) else None
-        recent = remember(recent_gathers, as_tuple(options), data.descr, data.ndim, index_ndim)
-        recent.spec, recent.count = made, count if plan.layout.packed else -1
+        recent = Recent(made, as_tuple(options), data.descr, data.ndim, index_ndim, count if plan.layout.packed else -1)
+        remember(recent_gathers, recent)
     cdef GatherSpec spec = <GatherSpec>recent.spec
     if spec is None or (in_parts and not spec.packed):
         return None
@@ -330,9 +335,10 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, Given given, out, Options o
         if plan is None:
             return None
         made = OneHotSpec(plan) if is_direct(plan) else None
-        recent = remember(recent_encodings, as_tuple(options), dtype, 0, labels.ndim)
-        recent.spec, recent.depth, recent.integers_only = made, plan.depth or 0, plan.classes is not None
+        recent = Recent(made, as_tuple(options), dtype, 0, labels.ndim)
+        recent.depth, recent.integers_only = plan.depth or 0, plan.classes is not None
         recent.takes_text = plan.classes is not None and plan.classes.alphabet is not None
+        remember(recent_encodings, recent)
     cdef bint readable = is_readable(labels) and (cnp.PyArray_ISINTEGER(labels) or not recent.integers_only)
     if recent.spec is None or not readable or given == (INTEGERS if recent.takes_text else TEXT):
         return None
@@ -372,9 +378,8 @@ cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
         if recent is None:
             plan = lasting_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
             if plan is not None and runs(plan):
-                made = DecodeSpec(plan)
-                recent = remember(recent_decodings, as_tuple(options), encoded.descr, encoded.ndim, 0)
-                recent.spec = made
+                recent = Recent(DecodeSpec(plan), as_tuple(options), encoded.descr, encoded.ndim, 0)
+                remember(recent_decodings, recent)
         if recent is not None:
             note(SHORTCUT)
             result = run_decode(<DecodeSpec>recent.spec, encoded)

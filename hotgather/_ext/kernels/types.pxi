@@ -23,6 +23,7 @@ from hotgather._ext.intrinsics cimport (
     HG_SHUFFLES,
     hg_argmax,
     hg_copy,
+    hg_load,
     hg_look_up_16,
     hg_look_up_32,
     hg_prefetch,
@@ -30,6 +31,7 @@ from hotgather._ext.intrinsics cimport (
     hg_shuffle,
     hg_stream_done,
     hg_stream_line,
+    hg_swap,
     hg_unlikely,
 )
 from hotgather._ext.scratch cimport (
@@ -155,18 +157,18 @@ cpdef enum Route:
     DECODE_ROWS
     DECODE_PLANES
 
-cdef uint64_t routes = 0
+cdef int64_t routes = 0
 
 
 cdef inline void note(Route route) noexcept:
-    global routes
-    routes |= <uint64_t>1 << route
+    cdef int64_t taken = hg_load(&routes)
+    if not taken >> <int>route & 1:
+        hg_swap(&routes, taken | <int64_t>1 << <int>route)
 
 
 def routes_taken():
     """The names of the routes that calls have taken since this was last asked. Tests use it to prove their reach."""
-    global routes
-    taken, routes = routes, 0
+    taken = hg_swap(&routes, 0)
     return {route.name for route in Route if taken >> <int>route & 1}
 
 
