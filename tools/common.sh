@@ -13,9 +13,10 @@ fail() {
 
 as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
 
-# listed TABLE KEY: a list in pyproject.toml, an item to a line.
+# listed KEY...: the list at that place in pyproject.toml, an item to a line.
 listed() {
-    python3 -c "import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)['$1']['$2'], sep='\n')" <"$root/pyproject.toml"
+    python3 -c "import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)$(printf "['%s']" "$@"), sep='\n')" \
+        <"$root/pyproject.toml"
 }
 
 # copy_source FOLDER: the work in hand, less what git ignores. Times are kept, so a second build is incremental.
