@@ -10,7 +10,7 @@ from harness.draws import draw_jobs
 from harness.draws.columns import draw_columns
 from harness.jobs import Job
 from harness.race import CLEAR_LEAD, Row, Settings, duration, race
-from harness.rates import floor_seconds
+from harness.rates import floor_loop
 
 LARGE = 2**20  # the fallback is judged on results of at least this many bytes
 
@@ -72,7 +72,7 @@ def main() -> None:
     report_shares(rows)
 
     large = [row for row in rows if not row.job.rivals and row.job.nbytes >= LARGE]
-    floors = {row.job: floor_seconds(row.job) for row in large}
+    floors = {row.job: floor_loop(row.job).best_seconds(0.01) for row in large}
     report("Against a plain fill or copy", large, lambda row: floors[row.job] / row.ours["default"], arguments.show)
     if arguments.fallback:
         by_numpy = [

@@ -27,6 +27,16 @@ def test_each_workload_is_in_one_group():
     assert len(set(grouped)) == len(grouped)
 
 
+def test_a_changed_workload_has_a_new_version():
+    from harness.jobs import encode
+    from harness.series import Costs
+
+    def version(depth):
+        return type("Encode", (Costs,), {"operation": "", "workloads": [encode("a", (2,), depth)]}).time_call.version
+
+    assert version(3) == version(3) != version(4)
+
+
 def test_a_commit_that_converts_foreign_arrays_is_skipped(monkeypatch):
     pytest.importorskip("xarray")
     from harness.cases import our_loop
@@ -107,7 +117,7 @@ def test_a_commit_that_misreads_or_refuses_colours_is_skipped(monkeypatch, older
     job = Column("colours", "colours", 10, 4)
     our_loop.__wrapped__(job)
     monkeypatch.setattr(hg, "one_hot", older)
-    with pytest.raises(NotImplementedError, match="cannot encode colours"):
+    with pytest.raises(NotImplementedError, match="cannot do colours"):
         our_loop.__wrapped__(job)
 
 

@@ -16,22 +16,22 @@ class Backward(series.CostsAndDuels):
 
 
 class Compiled(series.CostsAndDuels):
-    operation = "Under torch.compile"
+    operation = "Encode and gather in compiled PyTorch"
     workloads = duels("compiled", EMBEDDING, TOKENS)
 
 
 class Jitted(series.CostsAndDuels):
-    operation = "Under jax.jit"
+    operation = "Encode and gather in jitted JAX"
     workloads = duels("jitted", EMBEDDING, TOKENS)
 
 
 class EagerJax(series.CostsAndDuels):
-    operation = "Small eager calls on JAX arrays"
+    operation = "Encode and gather against eager JAX"
     workloads = duels("eager", encode("labels-tiny", (32,), 10), take("rows-tiny", (100, 8), (16,)))
 
 
 class OpenCL(series.CostsAndDuels):
-    operation = "On an OpenCL device"
+    operation = "Encode and gather on an OpenCL device"
     workloads = duels(
         "opencl",
         TOKENS,

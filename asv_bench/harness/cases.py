@@ -1,7 +1,8 @@
 """A workload made ready to time. The asv suite and the regression check share this."""
 
+import inspect
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -58,12 +59,21 @@ def our_loop(workload: Workload) -> Loop:
         raise NotImplementedError(error) from error
 
 
-def numpy_seconds(job: Job, budget: float) -> float:
-    """The time of NumPy's fastest idiom."""
+def numpy_loop(job: Job, budget: float) -> Loop:
+    """NumPy's fastest idiom."""
     data, inputs = _arrays(job)
-    return min(_loop(way, inputs).median_seconds(budget) for way in peers.numpy(job, data))
+    return min((_loop(way, inputs) for way in peers.numpy(job, data)), key=lambda loop: loop.best_seconds(budget))
 
 
-def rival_seconds(duel: Duel, budget: float) -> float:
+def rival_loop(duel: Duel) -> Loop:
     data, inputs = _arrays(duel)
-    return _loop(duel.ways(duel.rivals[0], data)[0], inputs).median_seconds(budget)
+    return _loop(duel.ways(duel.rivals[0], data)[0], inputs)
+
+
+def description(workload: Workload) -> str:
+    """It changes when the workload does, and is the same in every process."""
+    if not isinstance(workload, Call):
+        return repr(workload)
+    prepare = workload.prepare
+    function, arguments = (prepare.func, prepare.args) if isinstance(prepare, partial) else (prepare, ())
+    return f"{workload.name} {arguments} {inspect.getsource(function)}"

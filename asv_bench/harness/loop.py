@@ -31,12 +31,18 @@ class Loop:
         self.run_batch()
         return (time.perf_counter() - start) / self.batch
 
-    def median_seconds(self, budget: float) -> float:
+    def samples(self, budget: float) -> list[float]:
         deadline = time.perf_counter() + budget
         samples = [self.sample()]
         while len(samples) < (5 if samples[0] < budget else 2) or time.perf_counter() < deadline:
             samples.append(self.sample())
-        return statistics.median(samples)
+        return samples
+
+    def median_seconds(self, budget: float) -> float:
+        return statistics.median(self.samples(budget))
+
+    def best_seconds(self, budget: float) -> float:
+        return min(self.samples(budget))
 
     def peak_bytes(self) -> int:
         """The most that one call has allocated at once: its result and its temporaries.

@@ -12,6 +12,7 @@ import numpy as np
 
 from . import traffic
 from .jobs import Job
+from .loop import Loop
 
 REPEATS = 5
 STREAMED_BYTES = 256  # a longer piece is read as in a copy, since the processor fetches ahead
@@ -28,15 +29,12 @@ class Share(NamedTuple):
         return f"{self.fraction:.0%} of the {self.of} rate"
 
 
-def floor_seconds(job: Job) -> float:
-    """The time for NumPy to fill (encodings and fills) or copy (gathers and decoding) a warm `job.nbytes` buffer."""
+def floor_loop(job: Job) -> Loop:
+    """NumPy's fill (for encodings and fills) or copy (for gathers and decoding) of a warm `job.nbytes` buffer."""
     target = np.ones(job.nbytes, np.uint8)
     if job.encodes or job.op == "fill":
-        timer = timeit.Timer("target.fill(0)", globals={"target": target})
-    else:
-        timer = timeit.Timer("target[...] = source", globals={"target": target, "source": target.copy()})
-    calls = max(1, min(1000, 2**23 // max(job.nbytes, 1)))
-    return min(timer.repeat(REPEATS, calls)) / calls
+        return Loop(target.fill, [0])
+    return Loop(partial(target.__setitem__, ...), [target.copy()])
 
 
 def cache_bytes() -> int:

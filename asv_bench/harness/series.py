@@ -1,17 +1,22 @@
 """What asv records of each workload. In every series lower is better, as asv assumes.
 
+Other work on a machine only ever adds time, so a sample is the best of several batches. asv keeps the samples of all
+rounds, plots their median, and weighs it by their spread.
+
 Import the module and not its classes, or asv takes them for benchmarks.
 """
 
-import time
+import hashlib
+import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ClassVar
 
-from .cases import Workload, numpy_seconds, our_loop, rival_seconds
-from .rates import floor_seconds
+from .cases import Workload, description, numpy_loop, our_loop, rival_loop
+from .loop import Loop
+from .rates import floor_loop
 
-BUDGET = 0.05  # seconds, for each side of a ratio
+SAMPLES, SAMPLE_SECONDS = 3, 0.03  # in each round
 Method = Callable[[Any, str], Any]
 
 
@@ -23,14 +28,18 @@ def _series(measure: str, unit: str) -> Callable[[Method], Method]:
     return label
 
 
-def _titled(method: Method, operation: str) -> Method:
-    """A copy, since asv reads the title from the function, which subclasses share."""
+def _named(method: Method, benchmark: type["Costs"]) -> Method:
+    """A copy, since asv reads the names and the version from the function, which subclasses share."""
 
     @wraps(method)
     def copy(self: Any, name: str) -> Any:
         return method(self, name)
 
-    copy.pretty_name = f"{operation}: {method.measure}"
+    copy.benchmark_name = f"{benchmark.operation}.{method.__name__}"  # the regressions page shows only this
+    copy.pretty_name = f"{benchmark.operation}: {method.measure}"
+    # asv's own version would miss a changed workload, and join its points to those of the old one.
+    measured = inspect.getsource(method), *map(description, benchmark.workloads)
+    copy.version = hashlib.sha256(repr(measured).encode()).hexdigest()
     return copy
 
 
@@ -40,42 +49,48 @@ class Costs:
     operation: ClassVar[str]
     workloads: ClassVar[Sequence[Workload]] = ()
     param_names = ("workload",)
-    rounds, repeat, warmup_time = 1, (5, 40, 0.15), 0.02
+    number, repeat, warmup_time = 1, SAMPLES, 0
 
     def __init_subclass__(cls) -> None:
         cls.params = [workload.name for workload in cls.workloads]
         for name in dir(cls):
             if cls.workloads and name.startswith(("time_", "track_")):
-                setattr(cls, name, _titled(getattr(cls, name), cls.operation))
+                setattr(cls, name, _named(getattr(cls, name), cls))
 
     def setup(self, name: str) -> None:
         self.workload = self.workloads[self.params.index(name)]
         self.loop = our_loop(self.workload)  # cached, since asv sets up again for each sample
-        # asv times one call of `time_call`, which is a batch of ours.
-        self.timer = lambda: time.perf_counter() / self.loop.batch
+        self.clock = 0.0
+
+    def timer(self) -> float:
+        """asv reads this before and after `time_call`, which moves it on by one sample."""
+        return self.clock
 
     @_series("time", "seconds")
     def time_call(self, name: str) -> None:
-        self.loop.run_batch()
+        self.clock += self.loop.best_seconds(SAMPLE_SECONDS)
 
     @_series("peak memory", "bytes")
     def track_peak_memory(self, name: str) -> int:
         return self.loop.peak_bytes()
 
+    def _ratios(self, other: Loop) -> dict[str, Any]:
+        """Both sides take turns in one process, so a ratio holds on a machine whose speed drifts."""
+        samples = [self.loop.best_seconds(SAMPLE_SECONDS) / other.best_seconds(SAMPLE_SECONDS) for _ in range(SAMPLES)]
+        return {"samples": samples, "number": 1}
+
 
 class CostsAndRatios(Costs):
-    """Both sides of a ratio are timed in one process, so it holds on a machine whose speed drifts."""
-
     @_series("against NumPy", "times NumPy's time")
-    def track_ratio_to_numpy(self, name: str) -> float:
-        return self.loop.median_seconds(BUDGET) / numpy_seconds(self.workload, BUDGET)
+    def track_ratio_to_numpy(self, name: str) -> dict[str, Any]:
+        return self._ratios(numpy_loop(self.workload, SAMPLE_SECONDS))
 
     @_series("against a fill or copy", "times a plain fill or copy")
-    def track_ratio_to_floor(self, name: str) -> float:
-        return self.loop.median_seconds(BUDGET) / floor_seconds(self.workload)
+    def track_ratio_to_floor(self, name: str) -> dict[str, Any]:
+        return self._ratios(floor_loop(self.workload))
 
 
 class CostsAndDuels(Costs):
     @_series("against the library's own way", "times its time")
-    def track_ratio_to_rival(self, name: str) -> float:
-        return self.loop.median_seconds(BUDGET) / rival_seconds(self.workload, BUDGET)
+    def track_ratio_to_rival(self, name: str) -> dict[str, Any]:
+        return self._ratios(rival_loop(self.workload))
