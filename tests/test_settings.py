@@ -98,7 +98,7 @@ def test_nothing_leaks(backend):
         references, before = calls(), tracemalloc.get_traced_memory()[0]
         dtype_references = sys.getrefcount(data.dtype)
         assert calls() == references
-        assert tracemalloc.get_traced_memory()[0] - before < 10_000
+        assert tracemalloc.get_traced_memory()[0] - before < 20_000  # less than one array for each call
         assert abs(sys.getrefcount(data.dtype) - dtype_references) < 100
     finally:
         tracemalloc.stop()

@@ -57,6 +57,7 @@ def test_the_types_are_true(cases, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("typing.assert_type", check_type)
         namespace = runpy.run_path(str(cases), run_name="cases")
+    namespace.pop("__annotate__", None)  # Python's own, from 3.14
     functions = [value for value in namespace.values() if inspect.isfunction(value) and value.__module__ == "cases"]
     assert functions
     for function in functions:

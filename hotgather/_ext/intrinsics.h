@@ -111,14 +111,23 @@ static inline void hg_pause(void) {
 #endif
 }
 
-static inline int64_t hg_nanoseconds(void) {
-    struct timespec now;
 #ifdef _WIN32
-    timespec_get(&now, TIME_UTC);
-#else
-    clock_gettime(CLOCK_MONOTONIC, &now);
+union _LARGE_INTEGER;
+__declspec(dllimport) int __stdcall QueryPerformanceCounter(union _LARGE_INTEGER *);
+__declspec(dllimport) int __stdcall QueryPerformanceFrequency(union _LARGE_INTEGER *);
 #endif
+
+static inline int64_t hg_nanoseconds(void) {
+#ifdef _WIN32
+    int64_t ticks, each_second;
+    QueryPerformanceCounter((union _LARGE_INTEGER *)&ticks);
+    QueryPerformanceFrequency((union _LARGE_INTEGER *)&each_second);
+    return (int64_t)(ticks * (1e9 / each_second));
+#else
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+#endif
 }
 
 #if !defined(_MSC_VER)

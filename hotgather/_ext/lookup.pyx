@@ -5,6 +5,7 @@
 
 import os
 
+cimport cython
 cimport numpy as cnp
 from cpython.dict cimport PyDict_GetItemWithError, PyDict_SetDefault
 from cpython.object cimport PyObject
@@ -197,6 +198,7 @@ cdef bytes as_stored(str key, bint is_wide):
     return key.encode("utf-32", "surrogatepass")[4:] if is_wide else key.encode("utf-8", "surrogatepass")
 
 
+@cython.boundscheck(True)  # only then does Cython read a list safely with no GIL
 cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) except -1:
     """A column often repeats a few objects, so the last one met at each address needs no second look."""
     cdef Py_ssize_t kept = RECENT if columns.shape[0] > RECENT else 16

@@ -248,8 +248,8 @@ def test_results_that_are_streamed(rng, reaches, shape, depth, axis):
     reaches("STREAMED")
     labels = rng.integers(0, depth, shape)
     expected = np.moveaxis(labels[..., None] == np.arange(depth), -1, axis)
-    for _ in range(2):  # fresh pages, then recycled ones
-        result = hg.one_hot(labels, depth, axis=axis)
+    for out in (None, None, np.ones(expected.shape, "f4")):  # fresh pages, recycled ones, and the caller's
+        result = hg.one_hot(labels, depth, axis=axis, out=out)
         assert np.array_equal(result, expected)
         result[...] = 7
         del result

@@ -4,6 +4,7 @@ import os
 import platform
 import threading
 import warnings
+from contextlib import suppress
 from importlib import import_module
 
 import numpy as np
@@ -73,7 +74,9 @@ def calls_on_a_small_stack():
             good.append(np.array_equal(hg.from_one_hot(hg.gather(table, LABELS, out=out)), LABELS))
         good.append(hg.gather_nd(table, (LABELS, LABELS)).all() and hg.tensor(10**6).fill(1).all())
 
-    threading.stack_size(32768)
+    for size in range(2**17, 2**15 - 1, -4096):  # the least depends on Python's version
+        with suppress(ValueError):
+            threading.stack_size(size)
     thread = threading.Thread(target=calls)
     thread.start()
     thread.join()

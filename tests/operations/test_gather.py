@@ -55,7 +55,7 @@ def test_values(function, data, indices, options, expected):
         (hg.gather, ROW, True, {}, TypeError, "bool"),
         (hg.gather, np.ndarray(3, "S0", b"XYZ"), [0], {}, TypeError, "no width"),
         (hg.gather, ROW, [1.0], {}, TypeError, "float64"),
-        (hg.gather, ROW, np.timedelta64(1), {}, TypeError, "timedelta"),
+        (hg.gather, ROW, np.timedelta64(1, "s"), {}, TypeError, "timedelta"),
         (hg.gather, ROW, np.ma.array([0]), {}, TypeError, "indices is a masked array"),
         (hg.gather, np.ma.array(ROW), [0], {}, TypeError, "data is a masked array"),
         (hg.gather, ROW, [0], {"out": np.ma.array([0])}, TypeError, "out is a masked array"),

@@ -141,6 +141,7 @@ cdef inline cnp.ndarray plain_indices(value):
     return <cnp.ndarray>value if is_plain(value) else array_of_ints(value)
 
 
+@cython.boundscheck(True)  # only then does Cython read a list safely with no GIL
 cdef cnp.ndarray array_of_ints(value):
     """An array for an integer, or for lists of ints up to three deep; else None."""
     cdef cnp.npy_intp shape[3]
@@ -160,6 +161,7 @@ cdef cnp.ndarray array_of_ints(value):
     return indices if read_ints(value, indices.data, ndim, shape, indices.strides) else None
 
 
+@cython.boundscheck(True)
 cdef bint read_ints(value, char* to, int ndim, const cnp.npy_intp* shape, const cnp.npy_intp* strides) except -1:
     cdef Py_ssize_t at
     if ndim == 0:
