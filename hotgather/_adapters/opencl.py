@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pyopencl.array import Array
+
 from hotgather._adapters.base import Adapter, refuse_device
 from hotgather._adapters.registry import adapter_for
 from hotgather._opencl.gather import copy
-from hotgather._opencl.views import View
 from hotgather._operations import on_opencl
 from hotgather._operations.on_opencl import OpenCL
 
@@ -23,12 +24,12 @@ class OpenCLAdapter(Adapter):
         raise refuse_device(name, "of an OpenCL queue", "`.get()`")
 
     def flatten(self, data: Any) -> Any:
-        if data.queue is not None and not data.flags.c_contiguous:
-            place = OpenCL([data])
-            view, data = place.placed(data, "data"), place.result(data.shape, data.dtype)
-            copy(place, view, View.of(data))
-            place.finished(data)
-        return data.reshape(data.size)
+        if data.flags.c_contiguous:
+            return data.reshape(data.size)
+        place = OpenCL([data])
+        view = place.placed(data, "data")
+        copy(place, view, dense := place.temporary(view.shape, view.dtype))
+        return place.finished(Array(data.queue, data.size, data.dtype, allocator=data.allocator, data=dense.base_data))
 
 
 adapter = OpenCLAdapter()

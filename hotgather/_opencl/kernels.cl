@@ -2,7 +2,7 @@
 // Work item n writes piece n of its result, so neighbours write neighbouring memory.
 //
 // A program is built for these widths and strategies, and never for a shape:
-//   INDEX     the type of the indices or labels; FLOATS is 1 if that is a float
+//   INDEX     the type of the indices or labels; KIND is NumPy's letter for it
 //   ITEM      an unsigned type as wide as what is moved
 //   COUNT     uint, or ulong for 2**31 elements and more. Only the latter ever divides.
 //   POSITION  a signed type, for what `resolve` writes
@@ -27,12 +27,12 @@ typedef struct { long size, multiplier, shift; } Divisor;
 // An axis, and the steps of up to three arrays along it. Before the first stand the rank and the arrays' starts.
 typedef struct { Divisor length; long indices, data, result; } Axis;
 
-inline COUNT quotient(COUNT n, Divisor by) {
+static inline COUNT quotient(COUNT n, Divisor by) {
     return sizeof(COUNT) == 4 ? (ulong)n * (uint)by.multiplier >> by.shift : n / by.size;
 }
 
 // Where element n of a result is in each array. The innermost axis comes first.
-inline Axis locate(COUNT n, global const Axis *restrict axes) {
+static inline Axis locate(COUNT n, global const Axis *restrict axes) {
     Axis at = axes[0];
     const int rank = PLAIN ? PLAIN : at.length.size;
     for (int axis = 1; axis <= rank; axis++) {
@@ -46,18 +46,18 @@ inline Axis locate(COUNT n, global const Axis *restrict axes) {
     return at;
 }
 
-inline long modulo(ulong number, ulong size) {
+static inline long modulo(ulong number, ulong size) {
     return (number | size) >> 32 ? number % size : (uint)number % (uint)size;
 }
 
 // The rule of _rules/bounds.py.
-inline long position_of(INDEX index, Rule rule, global const Known *restrict known) {
-#if FLOATS
+static inline long position_of(INDEX index, Rule rule, global const Known *restrict known) {
+#if KIND == 'f'
     if (isnan(index)) return rule.absent;
     if (isinf(index) || index != floor(index)) return BAD;
     const long number = fabs(index) < 0x1p63f ? (long)index : LONG_MIN;
 #else
-    const long number = index;
+    const long number = KIND == 'b' ? index != 0 : index;
 #endif
     for (long low = 0, high = PLAIN ? 0 : rule.known_count; low < high;) {
         const long middle = (low + high) >> 1;

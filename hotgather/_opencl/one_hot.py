@@ -42,10 +42,16 @@ def one_hot(queue: Queue, columns: View, axis: int, values: list[Array | View], 
     )
     sizes = divisor(depth), divisor(math.prod(columns.shape[axis:]))
     arguments = *sizes, columns, packed(queue, values, result.dtype), result, result.offset // width
-    can_fill = fill is off and not isinstance(result.base_data, cl.SVMPointer)
-    is_sparse = depth * width >= SCATTER_FROM or queue.queue.device.type == cl.device_type.CPU
-    if is_sparse and can_fill and isinstance(off, np.ndarray):
+    if isinstance(off, np.ndarray) and fill is off and _prefers_scatter(queue, depth * width, result):
         queue.fill(result, off)
         queue.launch(program, "scatter", labels, labels, *arguments)
     else:
         queue.launch(program, "one_hot", -(-count * width // VECTOR), count, *arguments)
+
+
+def _prefers_scatter(queue: Queue, label_bytes: int, result: View) -> bool:
+    if isinstance(result.base_data, cl.SVMPointer):
+        return False
+    # NVIDIA's driver is known to fail on a fill of 2 GiB.
+    is_safe = math.prod(result.shape) * result.dtype.itemsize < 2**31
+    return queue.queue.device.type == cl.device_type.CPU or (label_bytes >= SCATTER_FROM and is_safe)

@@ -49,7 +49,7 @@ class Program(NamedTuple):
 def _kernels(context: Any, program: Program) -> dict[str, Any]:
     macros = {
         "INDEX": c_type(program.indices),
-        "FLOATS": int(program.indices.kind == "f"),
+        "KIND": ord(program.indices.kind),
         "ITEM": _ITEMS[program.width],
         "COUNT": "uint" if program.is_narrow else "ulong",
         "POSITION": c_type(program.position),

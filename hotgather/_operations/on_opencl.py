@@ -126,10 +126,10 @@ def _value(call: Call, name: str, planned: Array) -> Array | View:
 def _readable(place: OpenCL, numbers: View, name: str) -> View:
     """In a type that OpenCL C has. Other narrow ones, such as bfloat16, go through a table of all their values."""
     dtype = numbers.dtype
-    if c_type(dtype):
+    if c_type(dtype) and (dtype != np.float64 or place.queue.device.double_fp_config):
         return numbers
     if dtype.itemsize > 2:
-        raise TypeError(f"{name} of dtype {dtype} cannot be read by an OpenCL kernel: cast them")
+        raise TypeError(f"{name} of dtype {dtype} cannot be read by a kernel on this device: cast them")
     bits = np.dtype(f"u{dtype.itemsize}")
     wide = np.dtype(np.float32 if number_kind(dtype) == "float" else np.int32)
     with np.errstate(invalid="ignore"):

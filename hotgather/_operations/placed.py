@@ -57,6 +57,9 @@ def refuse_encoding(plan: OneHotPlan, dtype: DType) -> None:
 
 
 def blame_label(labels: Array, options: OneHotOptions, plan: OneHotPlan, depth: int) -> ElementError:
-    given = numbered(labels, options)
+    try:
+        given = numbered(labels, options)
+    except ElementError as error:  # a fraction
+        return error
     rule = plan.rule if given.missing_column is None else COLUMN_RULES[plan.rule.mode]
     return bad_label(given.labels, first_bad(given.numbers, depth, rule), depth, plan)

@@ -40,7 +40,10 @@ def as_held(meanings: Mapping[Any, int], dtype: DType, signed: DType) -> list[tu
     end = 2 ** (8 * signed.itemsize - 1)
     wraps = dtype.kind == "u" and dtype.itemsize == signed.itemsize
     held = range(2 * end) if wraps else range(-end + (number_kind(dtype) == "float"), end)
-    labels = ((int(label), meaning) for label, meaning in meanings.items() if label is not None)
+    labels = [(int(label), meaning) for label, meaning in meanings.items() if label is not None]
+    for label, _ in labels if number_kind(dtype) == "float" else ():
+        if label not in held and abs(label) < 2**1000 and float(label) == label:
+            raise TypeError(f"float labels on a device or in a trace cannot be matched with {label}: it is too large")
     return sorted(((label + end) % (2 * end) - end, meaning) for label, meaning in labels if label in held)
 
 

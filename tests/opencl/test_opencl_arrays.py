@@ -119,7 +119,24 @@ def test_labels_of_types_that_opencl_lacks(dtype):
     awkward.same_bits(get(hg.one_hot(put(LABELS.astype(dtype)))), hg.one_hot(LABELS))
 
 
-def test_programs_do_not_depend_on_sizes(cl, monkeypatch):
+def test_any_byte_but_zero_is_true():
+    assert get(hg.one_hot(put(np.array([2, 0], "u1").view(bool)), 3)).tolist() == [[0, 1, 0], [1, 0, 0]]
+
+
+def test_a_temporary_is_not_handed_out_while_it_is_in_use(cl):
+    queue, other = (cl.CommandQueue(opencl_queue().context) for _ in range(2))
+    pool, gate = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(other)), cl.UserEvent(queue.context)
+    data, indices = cl.array.to_device(queue, TABLE, pool), cl.array.to_device(queue, np.arange(3))
+    indices.add_event(gate)
+    try:
+        result = hg.take_along_axis(data.T, indices, None, mode="clip")
+        assert pool.held_blocks == 0
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    assert result.get().tolist() == [0, 4, 8]
+
+
+def test_sizes_of_one_width_share_their_programs(cl, monkeypatch):
     def run(size):
         labels = cl.array.to_device(opencl_queue(), np.arange(size))
         return hg.gather(hg.one_hot(labels, size), labels).get()

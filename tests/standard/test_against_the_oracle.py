@@ -116,6 +116,7 @@ def test_shapes_with_no_values(operation, draws):
         ([1.0, np.nan], {"ignore_index": np.nan}),
         ([1.0, 2.5], {"mode": "fill"}),
         ([1.0, np.nan, 7.0], {"classes": [7, None, 1]}),
+        ([1.0, 0.5], {"classes": [1, 2**40], "mode": "fill"}),
         ([65, 78, 99], {"classes": hg.DNA, "fill_value": 0.25}),
         ([], {}),
     ],
@@ -162,6 +163,12 @@ def test_an_encoder_and_its_inverse(place, options):
 def test_what_cannot_work_there_is_refused(place, call, message):
     with pytest.raises(TypeError, match=message):
         PLACES[place].run(call, np.array([1, 0]))
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_float_label_past_the_integers_is_never_missed(place):
+    with pytest.raises(TypeError, match="too large"):
+        PLACES[place].run(partial(hg.one_hot, classes=[1, 2**63], mode="fill"), np.array([2.0**63]))
 
 
 @pytest.mark.parametrize("place", [place for place in PLACES if place != "jit"])
