@@ -15,7 +15,9 @@ from hotgather._rules.arguments import as_count, environment_count
 from hotgather._rules.types import number_kind
 from hotgather._rules.values import current_defaults
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
+# An item for each `default_dtypes` in force, in any thread. `torch.compile` can guard on this, and not on the defaults.
+open_blocks: list[None] = []
 
 
 def backend() -> str:
@@ -84,9 +86,11 @@ def default_dtypes(*, float: Any = None, int: Any = None, complex: Any = None) -
         if number_kind(dtype) != kind:
             raise TypeError(f"the default for {kind} must be a dtype of that kind, not {dtype}")
     token = current_defaults.set(current_defaults.get()._replace(**chosen))
+    open_blocks.append(None)
     try:
         yield
     finally:
+        open_blocks.pop()
         current_defaults.reset(token)
 
 

@@ -21,11 +21,12 @@ import hotgather as hg
 from hotgather._functions import Encoder
 from hotgather._operations.placed import VALUES
 from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._settings import open_blocks
 
 __all__: list[str] = []
 
 _FUNCTIONS = ("one_hot", "multi_hot", "from_one_hot", "gather", "gather_elements", "take_along_axis", "gather_nd")
-_SINGLE = (type(None), int, float, complex, str, bytes, type, torch.dtype, np.dtype)
+_SINGLE = (type(None), int, float, complex, str, type, torch.dtype, np.dtype)
 
 
 def _holds(value: Any, kinds: Any) -> bool:
@@ -47,6 +48,17 @@ def _fits(name: str, value: Any) -> bool:
     if name == "ignore_index":
         return _holds(value, _SINGLE)
     return isinstance(value, _SINGLE) or (isinstance(value, torch.Tensor) and (name in VALUES or name == "out"))
+
+
+def _has_known_dtype(name: str, given: dict[str, Any]) -> bool:
+    """Whether the result's dtype is the same in every run, and holds the values that are tensors, unseen."""
+    dtype = given.get("dtype")
+    for array in (given.get("out"), given.get("data")):
+        dtype = array.dtype if dtype is None and isinstance(array, torch.Tensor) else dtype
+    if dtype is None:
+        return name not in ("one_hot", "multi_hot") or len(open_blocks) == 0
+    is_float = isinstance(dtype, torch.dtype) and dtype.is_floating_point
+    return all(is_float or given[key].dtype == dtype for key in VALUES if isinstance(given.get(key), torch.Tensor))
 
 
 def _fixed(value: Any, is_inside: bool = False) -> Any:
@@ -78,12 +90,13 @@ def _stand_in(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     def stand_in(*arguments: Any, **keywords: Any) -> Any:
         given, alphabet = {**dict(zip(positional, arguments, strict=False)), **keywords}, None
         is_well_formed = len(given) == len(arguments) + len(keywords)
-        if isinstance(given.get("classes"), hg.Alphabet):
+        if isinstance(given.get("classes"), hg.Alphabet) and not given["classes"]._is_bytes:
             classes = given.pop("classes")
             alphabet = classes.letters, classes.ignore_case, classes.unknown
         inputs = [given.get(each) for each in positional[: 1 + is_gather]]
         has_tensor = any(isinstance(value, torch.Tensor) for value in inputs)
-        if not (is_well_formed and has_tensor and all(_fits(key, value) for key, value in given.items())):
+        fits = is_well_formed and has_tensor and all(_fits(key, value) for key, value in given.items())
+        if not (fits and _has_known_dtype(name, given)):
             return outside(*arguments, **keywords)
         if is_gather and not isinstance(inputs[1], torch.Tensor) and given.get("wrap_negative") is None:
             given["wrap_negative"] = given.get("mode", "raise") == "raise"  # in the graph they look like tensors

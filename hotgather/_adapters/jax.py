@@ -59,6 +59,14 @@ class Jax(Library):
     def read(self, numbers: Any) -> Sequence[Any] | None:
         return None if isinstance(numbers, jax.core.Tracer) else super().read(numbers)
 
+    def comparable(self, array: Any) -> Any:
+        """XLA takes subnormal floats for zero, so floats become integers. A NaN is the largest."""
+        if number_kind(array.dtype) != "float" or array.itemsize == 1:
+            return array
+        bits = jax.lax.bitcast_convert_type(jax.lax.stop_gradient(array), f"i{array.itemsize}")
+        largest = np.iinfo(bits.dtype).max
+        return jnp.where(jnp.isnan(array), largest, jnp.where(bits < 0, -(bits & largest), bits))
+
     def take(self, data: Any, positions: Any, axis: int) -> Any:
         return jnp.take(data, positions, axis, mode="clip")  # the default mode would check them again
 

@@ -23,12 +23,14 @@ def decode(library: Library, encoded: Any, plan: DecodePlan) -> Any:
         has_finite = xp.any(scores > -np.inf, axis=axis)
         largest = xp.where(has_finite, largest, first_largest(library, ~is_off, axis))
     else:
-        is_off, largest = encoded == library.item(off, off.dtype), first_largest(library, encoded, axis)
+        is_off = library.comparable(encoded) == library.comparable(library.item(off, off.dtype))
+        largest = first_largest(library, encoded, axis)
     return xp.where(xp.all(is_off, axis=axis), blank, largest)
 
 
 def first_largest(library: Library, encoded: Any, axis: int) -> Any:
-    return library.astype(library.xp.argmax(_ranked(library, encoded), axis=axis), library.index_dtype)
+    scores = library.comparable(_ranked(library, encoded))
+    return library.astype(library.xp.argmax(scores, axis=axis), library.index_dtype)
 
 
 def _ranked(library: Library, encoded: Any) -> Any:

@@ -77,6 +77,10 @@ class Library(Place):
     def broadcast(self, arrays: Sequence[Any]) -> Sequence[Any]:
         return tuple(self.xp.broadcast_arrays(*arrays))
 
+    def comparable(self, array: Any) -> Any:
+        """An array with the same order and the same equal items, which the library compares exactly."""
+        return array
+
     def unstack(self, array: Any) -> Sequence[Any]:
         return [array[..., at] for at in range(array.shape[-1])]
 

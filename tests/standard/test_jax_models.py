@@ -70,3 +70,8 @@ def test_known_labels_are_checked_beside_a_traced_value():
     assert encode(jnp.array([1])).tolist() == [[0, 3]]
     with pytest.raises(IndexError, match="label 2"):
         encode(jnp.array([2]))
+
+
+def test_subnormal_scores_are_not_zero():
+    scores = np.array([[0, 1e-40], [-1e-40, -0.0], [0, -0.0]], "f4")
+    assert jax.jit(hg.from_one_hot)(scores).tolist() == [1, 1, -1]

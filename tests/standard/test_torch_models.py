@@ -275,6 +275,8 @@ def test_arguments_that_change_stay_in_a_whole_graph(call, values):
     [
         lambda x: hg.one_hot(x, x.max() + 1),
         lambda x: hg.one_hot(x, np.int64(2)),
+        lambda x: hg.one_hot(x + 65, classes=b"AB"),
+        lambda x: hg.one_hot(x, 2, on_value=x[0], dtype=torch.int8),
         lambda x: hg.one_hot(x, classes=np.array([1, 0])),
         lambda x: hg.one_hot(x, classes=[(0, 1), (1, 0)]),
         lambda x: hg.one_hot(x, 2, ignore_index={1, 2}),
@@ -286,6 +288,14 @@ def test_a_call_that_only_the_kernels_can_run_is_a_graph_break(call):
     pytest.importorskip("hotgather.torch")
     labels = torch.tensor([1, 0])
     assert torch.compile(call, backend="aot_eager")(labels).tolist() == call(labels).tolist()
+
+
+def test_a_compiled_call_follows_the_default_dtypes():
+    pytest.importorskip("hotgather.torch")
+    encode, labels = torch.compile(lambda x: hg.one_hot(x, 2), backend="aot_eager"), torch.tensor([1])
+    assert encode(labels).dtype == torch.float32
+    with hg.default_dtypes(float="f8"):
+        assert encode(labels).dtype == torch.float64
 
 
 def test_a_one_hot_on_a_device_makes_nothing_else_so_large():
