@@ -27,7 +27,7 @@ def keys_of(values: Array) -> list[Any]:
 
 
 class Places:
-    """Finds values among categories. Those that are numbers are sorted, with any NaN last."""
+    """Finds values among categories."""
 
     def __init__(self, categories: Array) -> None:
         self._categories = categories
@@ -36,9 +36,15 @@ class Places:
     def _by_key(self) -> dict[Any, int]:
         return dict(zip(keys_of(self._categories), range(len(self._categories)), strict=True))
 
+    @cached_property
+    def _are_sorted_numbers(self) -> bool:
+        """With any NaN last. Learned numbers always are."""
+        categories = self._categories
+        return categories.dtype.kind in "iuf" and np.array_equal(np.sort(categories), categories, equal_nan=True)
+
     def find(self, values: Array) -> Array:
         categories = self._categories
-        if values.dtype != categories.dtype or values.dtype.kind not in "iuf" or len(values) < 50:
+        if values.dtype != categories.dtype or len(values) < 50 or not self._are_sorted_numbers:
             return np.fromiter(map(self._by_key.get, keys_of(values), repeat(UNKNOWN)), np.intp, len(values))
         order = values.argsort()  # so that the search stays in the cache
         places = np.empty_like(order)

@@ -117,7 +117,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ValueError: The columns differ, or a value is unknown and `handle_unknown` is "error". The error then has
                 its `.value`, and its row and column as `.position`.
         """
-        check_is_fitted(self, "categories_")
+        self._follow_attributes()
         table = as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._encode(read_columns(table), table.shape[0])
@@ -134,7 +134,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Raises:
             ValueError: `X` has another number of columns, or zeros that this encoder never gives.
         """
-        check_is_fitted(self, "categories_")
+        self._follow_attributes()
         encoded, features, first = check_array(X, accept_sparse="csr"), self._features, 0
         if encoded.shape[1] != (depth := sum(feature.depth for feature in features)):
             raise ValueError(f"X has {encoded.shape[1]} columns, but this encoder gives {depth}")
@@ -172,7 +172,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ValueError: `input_features` are not those that were fitted.
             TypeError: `feature_name_combiner` returns no string.
         """
-        check_is_fitted(self, "categories_")
+        self._follow_attributes()
         combine = self.feature_name_combiner if callable(self.feature_name_combiner) else "{}_{!s}".format
         pairs = zip(OneToOneFeatureMixin.get_feature_names_out(self, input_features), self._features, strict=True)
         names = [combine(name, label) for name, feature in pairs for label in feature.column_labels()]
@@ -317,12 +317,18 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.__dict__.update(state["attributes"])
         self.set_output(transform=state["output"])
         if hasattr(self, "categories_"):
+            self._follow_attributes()
+
+    def _follow_attributes(self) -> None:
+        """Make the features anew if `categories_` has been given other arrays, as users of scikit-learn may do."""
+        check_is_fitted(self, "categories_")
+        known = [feature.categories for feature in getattr(self, "_features", ())]
+        if list(map(id, known)) != list(map(id, self.categories_)):
             nothing = [None] * len(self.categories_)
-            rare, drops = (
-                getattr(self, "infrequent_categories_", nothing),
-                nothing if self.drop_idx_ is None else self.drop_idx_,
-            )
-            self._features = list(map(Feature, self.categories_, rare, drops))
+            rare = getattr(self, "infrequent_categories_", nothing)
+            drops = nothing if self.drop_idx_ is None else self.drop_idx_
+            self._features = list(map(Feature, map(np.array, self.categories_), rare, drops))
+            self.categories_ = [feature.categories for feature in self._features]
 
 
 OneHotEncoder.__module__ = "hotgather.sklearn"  # so that pickles name the public path

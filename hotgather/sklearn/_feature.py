@@ -20,7 +20,8 @@ class Feature:
 
     def __init__(self, categories: Array, infrequent: Array | None = None, dropped: int | None = None) -> None:
         """`dropped` is the number of a category."""
-        self.categories, self.places = categories, Places(categories)
+        self.categories, self.places = categories.view(), Places(categories)
+        self.categories.flags.writeable = False  # users see it, and the tables below would miss a change
         self.is_rare = np.zeros(len(categories), bool)
         if infrequent is not None:
             self.is_rare[self.places.find(infrequent)] = True

@@ -226,3 +226,13 @@ def test_memory_is_the_result_and_eight_bytes_a_cell(backend, kind, sparse):
     )
     encoder = OneHotEncoder(sparse_output=sparse, dtype=np.int8, min_frequency=2)
     assert traced(lambda: encoder.fit_transform(frame))[1] < ((7 if sparse else 20) + 8) * frame.size
+
+
+def test_categories_that_are_changed_after_fit():
+    table = np.arange(60)[:, None]
+    encoder = OneHotEncoder(sparse_output=False).fit(table)
+    with pytest.raises(ValueError, match="read-only"):
+        encoder.categories_[0][0] = 99
+    encoder.categories_[0] = np.arange(60)[::-1]
+    assert np.array_equal(encoder.transform(table), np.eye(60)[::-1])
+    assert encoder.get_feature_names_out()[0] == "x0_59"
