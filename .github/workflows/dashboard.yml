@@ -7,9 +7,10 @@ on:
     inputs:
       range:
         description: The commits to benchmark, as for git rev-list
-        default: main^!
+        required: true
 
-# Two runs at once would race to push their results.
+# Two runs at once would race to push their results. GitHub drops a waiting run for a newer one, so each run also
+# takes the earlier commits that have no results yet.
 concurrency: dashboard
 
 jobs:
@@ -21,14 +22,14 @@ jobs:
       RESULTS: asv_bench/.asv/results
       BRANCH: benchmark-results
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           ref: main
           fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: pip install asv virtualenv
+      - run: pip install asv virtualenv && sudo apt-get update && sudo apt-get install --yes pocl-opencl-icd
       - name: Check out the earlier results
         run: |
           if git show-ref --quiet "origin/$BRANCH"; then
@@ -37,25 +38,29 @@ jobs:
             git worktree add --orphan -b "$BRANCH" "$RESULTS"
           fi
       - name: Benchmark
+        timeout-minutes: 330 # before the job's own limit, which would lose the finished rounds
         env:
-          RANGE: ${{ inputs.range || 'main^!' }}
+          RANGE: ${{ inputs.range || 'main --max-count=5' }}
         run: |
           # One description for every runner, or each would start a series of its own.
           asv machine --machine github --os Ubuntu --arch x86_64 --cpu shared --num_cpu 4 --ram 16GB
-          python asv_bench/dashboard.py "$RANGE" --no-serve --machine=github
+          python asv_bench/dashboard.py "$RANGE" --no-serve --machine=github --skip-existing-commits
       - name: Keep the results
+        if: always()
         working-directory: ${{ env.RESULTS }}
         run: |
           git add --all
           git -c user.name="github-actions[bot]" -c user.email="github-actions[bot]@users.noreply.github.com" \
-            commit --message "Add the results for $GITHUB_SHA"
+            commit --allow-empty --message "Add the results for $GITHUB_SHA"
           git push origin "$BRANCH"
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
+        if: always()
         with:
           path: asv_bench/.asv/html
 
   publish:
     needs: benchmark
+    if: ${{ !cancelled() }} # a failed benchmark leaves the others worth showing
     runs-on: ubuntu-24.04
     permissions:
       pages: write
@@ -65,4 +70,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

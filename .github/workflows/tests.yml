@@ -15,7 +15,7 @@ jobs:
   everything:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -26,10 +26,10 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
-        python: ["3.11", "3.12", "3.13"]
+        python: ["3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
@@ -39,20 +39,23 @@ jobs:
   versions:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
           python-version: |
             3.11
             3.12
             3.13
+            3.14
+            3.14t
+            3.15
       - run: tools/matrix
 
   emulated:
     runs-on: ubuntu-24.04
     container: python:3.11-bookworm
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: git config --global --add safe.directory "$PWD"
       - run: apt-get update && apt-get install --yes qemu-user gcc-aarch64-linux-gnu
       - run: tools/emulate x86-64

@@ -16,9 +16,9 @@ jobs:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: pypa/cibuildwheel@v3.2.1 # its settings are in pyproject.toml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: pypa/cibuildwheel@v4.4.0 # its settings are in pyproject.toml
+      - uses: actions/upload-artifact@v7
         with:
           name: wheels-${{ matrix.os }}
           path: wheelhouse/*.whl
@@ -26,12 +26,12 @@ jobs:
   source-and-pure:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: tools/packages sdist pure
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: source-and-pure
           path: dist/*

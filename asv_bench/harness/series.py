@@ -35,7 +35,8 @@ def _named(method: Method, benchmark: type["Costs"]) -> Method:
     def copy(self: Any, name: str) -> Any:
         return method(self, name)
 
-    copy.benchmark_name = f"{benchmark.operation}.{method.__name__}"  # the regressions page shows only this
+    # The regressions page shows only this name, in which asv takes a hyphen for the start of a parameter.
+    copy.benchmark_name = f"{benchmark.operation.replace('-', ' ')}.{method.__name__}"
     copy.pretty_name = f"{benchmark.operation}: {method.measure}"
     # asv's own version would miss a changed workload, and join its points to those of the old one.
     measured = inspect.getsource(method), *map(description, benchmark.workloads)
