@@ -134,7 +134,9 @@ class PolarsAdapter(ColumnarAdapter):
         if len(set(names)) < len(names):
             twice = Counter(names).most_common(1)[0][0]
             raise ValueError(f"the result would repeat a column's name, {twice!r}, which Polars forbids")
-        return pl.DataFrame(dict(zip(names, columns, strict=True)))
+        named = [column.alias(name) for name, column in zip(names, columns, strict=True)]
+        # The constructor takes several times as long.
+        return named[0].to_frame().hstack(named[1:], in_place=True) if named else pl.DataFrame()
 
 
 def _cast(column: Any, words: Any) -> Any:
