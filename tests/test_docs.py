@@ -13,6 +13,7 @@ PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
 OPTIONAL = {
+    "README.md": ["pandas", "torch"],
     "api.md": ["scipy", "xarray"],
     "integrations.md": ["torch", "jax", "pandas", "xarray", "dask", "threadpoolctl", "polars", "h5py"],
     "labels.md": ["scipy"],

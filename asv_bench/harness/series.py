@@ -1,7 +1,7 @@
 """What asv records of each workload. In every series lower is better, as asv assumes.
 
 Other work on a machine only ever adds time, so a sample is the best of several batches. asv keeps the samples of all
-rounds, plots their median, and weighs it by their spread.
+rounds, and weighs each point by their spread.
 
 Import the module and not its classes, or asv takes them for benchmarks.
 """
@@ -16,7 +16,7 @@ from .cases import Workload, description, numpy_loop, our_loop, rival_loop
 from .loop import Loop
 from .rates import floor_loop
 
-SAMPLES, SAMPLE_SECONDS = 3, 0.03  # in each round
+SAMPLES, SAMPLE_SECONDS = 2, 0.03  # in each round
 Method = Callable[[Any, str], Any]
 
 
