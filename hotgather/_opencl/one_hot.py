@@ -35,11 +35,8 @@ def one_hot(queue: Queue, columns: View, axis: int, values: list[Array | View], 
     width, count, labels = result.dtype.itemsize, math.prod(result.shape), math.prod(columns.shape)
     if not count:
         return
-    program, depth, (_, off, fill) = (
-        Program(is_narrow(count), width=width, position=columns.dtype),
-        result.shape[axis],
-        values,
-    )
+    program = Program(is_narrow(count), width=width, position=columns.dtype)
+    depth, (_, off, fill) = result.shape[axis], values
     sizes = divisor(depth), divisor(math.prod(columns.shape[axis:]))
     arguments = *sizes, columns, packed(queue, values, result.dtype), result, result.offset // width
     if isinstance(off, np.ndarray) and fill is off and _prefers_scatter(queue, depth * width, result):
