@@ -46,6 +46,7 @@ def main() -> int:
     parser.add_argument("range", nargs="?", default="main~5..main", help="as for `git rev-list` (default: %(default)s)")
     parser.add_argument("--port", type=int, default=8080, help="default: %(default)s")
     parser.add_argument("--rounds", type=int, default=8, help="how often each commit has a turn (default: %(default)s)")
+    parser.add_argument("--no-run", action="store_true", help="only publish the results so far")
     parser.add_argument("--no-serve", action="store_true", help="stop once the site is published")
     arguments, for_asv = parser.parse_known_args()
 
@@ -53,7 +54,7 @@ def main() -> int:
         asv("machine", "--yes")
     # The commits take turns, so a busy spell costs each a few samples, and not one commit all of them.
     rounds = ["--interleave-rounds", f"--attribute=rounds={arguments.rounds}", "--record-samples"]
-    status = asv("run", arguments.range, "--show-stderr", *rounds, *for_asv)
+    status = 0 if arguments.no_run else asv("run", arguments.range, "--show-stderr", *rounds, *for_asv)
     plot_the_best_times()
     # 2 means that some benchmark failed. The site then shows the others.
     if status not in (0, 2) or asv("publish"):

@@ -12,3 +12,4 @@ autodoc_default_options = {"members": True}
 autodoc_typehints = "none"
 napoleon_custom_sections = ["Returns"]  # as plain text, or what precedes a colon is taken for a type
 napoleon_use_ivar = True
+add_module_names = False

@@ -10,7 +10,7 @@ on:
         required: true
 
 # Two runs at once would race to push their results. GitHub drops a waiting run for a newer one, so each run also
-# takes the earlier commits that have no results yet.
+# takes the earlier commits that lack results.
 concurrency: dashboard
 
 jobs:
@@ -41,10 +41,14 @@ jobs:
         timeout-minutes: 330 # before the job's own limit, which would lose the finished rounds
         env:
           RANGE: ${{ inputs.range || 'main --max-count=5' }}
+          SKIP: ${{ !inputs.range && '--skip-existing-successful' || '' }}
         run: |
           # One description for every runner, or each would start a series of its own.
           asv machine --machine github --os Ubuntu --arch x86_64 --cpu shared --num_cpu 4 --ram 16GB
-          python asv_bench/dashboard.py "$RANGE" --no-serve --machine=github --skip-existing-commits
+          python asv_bench/dashboard.py "$RANGE" --no-serve --machine=github --rounds=2 ${SKIP:+"$SKIP"}
+      - name: Publish what was measured
+        if: failure()
+        run: python asv_bench/dashboard.py --no-run --no-serve
       - name: Keep the results
         if: always()
         working-directory: ${{ env.RESULTS }}

@@ -42,12 +42,13 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
+          # 3.14t also has a `python3.14`, and the later one wins.
           python-version: |
             3.11
             3.12
             3.13
-            3.14
             3.14t
+            3.14
             3.15
       - run: tools/matrix
 

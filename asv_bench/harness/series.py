@@ -17,6 +17,7 @@ from .loop import Loop
 from .rates import floor_loop
 
 SAMPLES, SAMPLE_SECONDS = 2, 0.03  # in each round
+METHOD = 1  # raise it with any change to how inputs are made or calls are timed, to start every graph afresh
 Method = Callable[[Any, str], Any]
 
 
@@ -39,7 +40,7 @@ def _named(method: Method, benchmark: type["Costs"]) -> Method:
     copy.benchmark_name = f"{benchmark.operation.replace('-', ' ')}.{method.__name__}"
     copy.pretty_name = f"{benchmark.operation}: {method.measure}"
     # asv's own version would miss a changed workload, and join its points to those of the old one.
-    measured = inspect.getsource(method), *map(description, benchmark.workloads)
+    measured = METHOD, inspect.getsource(method), *map(description, benchmark.workloads)
     copy.version = hashlib.sha256(repr(measured).encode()).hexdigest()
     return copy
 

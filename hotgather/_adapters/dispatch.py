@@ -56,7 +56,8 @@ def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -
 
 def general_one_hot(indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
     options = _named(OneHotOptions, fields)
-    if options.depth is None and (plain := as_plain_call(indices, options)) is not None:
+    # Another library's `out` may be checked against the classes.
+    if options.depth is None and adapters[type(out)] is None and (plain := as_plain_call(indices, options)) is not None:
         return backends.kernels.one_hot_shortcut(one_hot_plans, general_one_hot, plain[0], out, plain[1])
     return _serve(again_one_hot, one_hot, (indices,), out, options)
 

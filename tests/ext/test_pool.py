@@ -2,9 +2,9 @@
 
 import os
 import platform
+import sys
 import threading
 import warnings
-from contextlib import suppress
 from importlib import import_module
 
 import numpy as np
@@ -74,9 +74,8 @@ def calls_on_a_small_stack():
             good.append(np.array_equal(hg.from_one_hot(hg.gather(table, LABELS, out=out)), LABELS))
         good.append(hg.gather_nd(table, (LABELS, LABELS)).all() and hg.tensor(10**6).fill(1).all())
 
-    for size in range(2**17, 2**15 - 1, -4096):  # the least depends on Python's version
-        with suppress(ValueError):
-            threading.stack_size(size)
+    # Python 3.14 keeps a margin of the stack to itself, and NumPy then refuses to run in what is left of less.
+    threading.stack_size(2**15 if sys.version_info < (3, 14) else 2**17)
     thread = threading.Thread(target=calls)
     thread.start()
     thread.join()
