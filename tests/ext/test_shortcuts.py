@@ -47,7 +47,7 @@ def test_a_plain_call_takes_the_shortcut(backend, name):
 def test_c_touches_no_references_even_if_their_plan_is_remembered(compiled, monkeypatch, dtype):
     monkeypatch.setattr(memo, "_key", repr)
     monkeypatch.setattr(memo, "_lasts", lambda dtype: True)
-    item = "too long a text to lie in the array itself"
+    item = "too long a text to lie in the array itself".title()  # a new object, which no earlier plan holds
     data = np.full(4, item, dtype)
     backends.kernels.routes_taken()
     references = sys.getrefcount(item)
