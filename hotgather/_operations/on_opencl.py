@@ -58,7 +58,7 @@ def gather(place: OpenCL, data: View, indices: Any, options: GatherOptions) -> A
     """The indices are views, or else NumPy's, which are checked here. They may be in parts."""
     call, is_in_parts = as_call(place, options), options.is_in_parts(indices)
     outline = outline_gather(data, indices, call.options)
-    (layout, rule, planned), shape = outline.plan, outline.shape()
+    plan, rule, shape = outline.plan, outline.plan.rule, outline.shape()
     parts = indices if is_in_parts else (indices,)
     if all(isinstance(part, np.ndarray) for part in parts):
         found = outline.positions(indices)
@@ -67,15 +67,15 @@ def gather(place: OpenCL, data: View, indices: Any, options: GatherOptions) -> A
         coordinates = [_readable(place, part, "indices") for part in placed_indices(place, parts)]
         if is_in_parts:
             coordinates = [part.broadcast_to(outline.index_shape[:-1]) for part in coordinates]
-        elif layout.packed:
+        elif plan.layout.packed:
             coordinates = coordinates[0].unstacked()
 
-    fill = _value(call, "fill_value", planned)
+    fill = _value(call, "fill_value", plan.fill)
     if isinstance(fill, View) and fill.offset:
         fill = encoding.packed(place, [fill], fill.dtype)
     result = place.result(shape, data.dtype)
-    if (position := gathering.gather(place, data, coordinates, layout, rule, fill, View.of(result))) is not None:
-        error = bad_index(data.shape, [place.read(part, position) for part in coordinates], outline.plan)
+    if (position := gathering.gather(place, data, coordinates, plan.layout, rule, fill, View.of(result))) is not None:
+        error = bad_index(data.shape, [place.read(part, position) for part in coordinates], plan)
         raise error if error.position is None else error.moved_to(position + error.position)
     return place.finished(result)
 

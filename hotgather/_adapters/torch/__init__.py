@@ -18,6 +18,7 @@ from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array
 from hotgather._adapters.torch.gradients import Gather
 from hotgather._adapters.torch.operators import Torch
 from hotgather._adapters.torch.recording import is_recorded, is_recording, needs_grad, refuse_recorded
+from hotgather._operations.placed import VALUES
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
 from hotgather._standard.library import Library
 
@@ -66,7 +67,7 @@ class TorchAdapter(TensorAdapter):
             return self.wrap_result(result, None, options)
 
     def place_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
-        values = [getattr(options, name, None) for name in ("on_value", "off_value", "fill_value")]
+        values = [getattr(options, name, None) for name in VALUES]
         tensors = [value for value in (*arrays, *values) if isinstance(value, Tensor)]
         if elsewhere := [tensor.device for tensor in tensors if not tensor.is_cpu]:
             return Torch(elsewhere[0])
