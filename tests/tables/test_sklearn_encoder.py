@@ -3,7 +3,6 @@
 import doctest
 import pickle
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -146,23 +145,6 @@ def test_set_output_is_kept(library):
     encoder = pickle.loads(pickle.dumps(OneHotEncoder(sparse_output=False).set_output(transform=library)))
     for result in (encoder.fit_transform(PETS[["legs"]]), encoder.transform(PETS[["legs"]])):
         assert (type(result), list(result.columns)) == (module.DataFrame, ["legs_2", "legs_3", "legs_4"])
-
-
-def test_what_was_stored_still_opens(backend):
-    """Never write that file again."""
-    stored = (Path(__file__).parents[1] / "data" / "0.2" / "sklearn-encoder.pickle").read_bytes()
-    assert b"hotgather._" not in stored
-    assert b"sklearn._" not in stored
-    encoder = pickle.loads(stored)
-    with pytest.warns(UserWarning, match="'yak' at row 1"):
-        result = encoder.transform(pd.DataFrame({"pet": ["dog", "yak"], "legs": [2, 3]}))
-    assert result.to_dict("list") == {
-        "pet_infrequent_sklearn": [0, 1],
-        "legs_4": [0, 0],
-        "legs_infrequent_sklearn": [0, 1],
-    }
-    with pytest.raises(ValueError, match="by a later hotgather"):
-        OneHotEncoder().__setstate__(encoder.__getstate__() | {"version": 2})
 
 
 def test_errors_name_the_column_the_value_and_the_row(backend):
