@@ -113,7 +113,7 @@ def try_each(folders: Sequence[Path], backend: str, names: Sequence[str]) -> Ite
             if new_lacks:
                 raise SystemExit(f"{name} no longer runs: {new_lacks}")
             seconds = map(statistics.median, zip(*(in_turn(_seconds, name) for _ in range(TURNS)), strict=True))
-            yield name, Trial(*map(Cost, seconds, in_turn(_peak_bytes, name)))
+            yield name, Trial(*map(Cost, seconds, in_turn(_peak_bytes, name), strict=True))
 
 
 def typical(trials: Sequence[Trial], ratio: str) -> Trial:

@@ -224,6 +224,7 @@ def _python_values_dtype(values: Any, array: Array) -> DType:
         if types != {int}:
             return array.dtype
     elif hasattr(first, "dtype"):
-        return np.asarray(values).dtype
+        typed: Array = np.asarray(values)
+        return typed.dtype
     kind = (number_kind(array.dtype) or "int") if array.size else "float"
     return python_dtype(kind, current_defaults.get(), PYTHON_DTYPES)

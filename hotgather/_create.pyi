@@ -1,18 +1,18 @@
 from collections.abc import Iterable, Sequence
-from typing import Any, Generic, SupportsIndex, TypeAlias, overload
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
 from xarray import DataArray
 
 from hotgather._rules.types import DType, Shape
-from hotgather._typing import AnyDType, Dask, DTypeOf, ScalarT, T, T_co, Tensor, Xarray
+from hotgather._typing import AnyDType, Dask, DTypeOf, ScalarT, T, Tensor, Xarray
 
-_Named: TypeAlias = tuple[str, ...]
-_Unnamed: TypeAlias = DType | None
+type _Named = tuple[str, ...]
+type _Unnamed = DType | None
 
 # The parameter is what is fixed beside the shape: axis names, a dtype or None; `object` if that is not known.
-class Blank(Generic[T_co]):
+class Blank[Fixed]:
     shape: Shape | None
     names: tuple[Any, ...] | None
     dtype: DType | None

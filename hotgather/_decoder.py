@@ -141,7 +141,7 @@ class Decoder:
 def _holds(dtype: DType, value: Any) -> bool:
     try:
         as_item(value, dtype, "a value")
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return False
     return True
 

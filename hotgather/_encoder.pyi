@@ -18,13 +18,14 @@ from hotgather._typing import (
     OneSparse,
     OneTyped,
     OtherT,
-    Result_co,
     RowsT,
     ScalarT,
     WrapperT,
 )
 
-class OneHot(Encoder[Result_co]):
+# The parameter is what the encoder makes of NumPy labels. Literal["sparse"] stands for SciPy's array, which is Any
+# without its stubs.
+class OneHot[Result = object](Encoder[Result]):
     @overload
     def __init__(
         self: OneHot[NDArray[np.float32]], depth: Depth = None, *, axis: Axis = -1, **options: Unpack[OneFloat32]

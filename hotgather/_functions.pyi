@@ -5,7 +5,7 @@ pyright would take an input of unknown type for a NumPy array.
 """
 
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,6 @@ from hotgather._typing import (
     OneTyped,
     OtherT,
     OutT,
-    Result_co,
     RowsT,
     ScalarT,
     Sparse,
@@ -122,7 +121,7 @@ def from_one_hot(encoded: RowsT, **options: Unpack[Decoding]) -> NDArray[np.int6
 @overload
 def from_one_hot(encoded: OtherT, **options: Unpack[Decoding]) -> Any: ...
 
-class Encoder(Generic[Result_co]):
+class Encoder[Result = object]:
     @overload
     def __call__(self, indices: object, *, out: OutT) -> OutT: ...
     @overload

@@ -5,25 +5,23 @@ match every argument. pandas and xarray make up any attribute, so each protocol 
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict
+from typing import Any, Literal, Protocol, SupportsIndex, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from typing_extensions import TypeVar
 
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.types import GatherMode, OneHotMode
 
 T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 
 # These two name the result's type by a method, since a subclass such as `nn.Parameter` gives a plain tensor.
-class Torch(Protocol[T_co]):
-    def cpu(self) -> T_co: ...
+class Torch[Result](Protocol):
+    def cpu(self) -> Result: ...
     def size(self, dim: int, /) -> int: ...
 
-class Jax(Protocol[T_co]):
-    def block_until_ready(self) -> T_co: ...
+class Jax[Result](Protocol):
+    def block_until_ready(self) -> Result: ...
     def astype(self, dtype: Any, /, *, device: Any) -> Any: ...
 
 class Xarray(Protocol):
@@ -42,26 +40,24 @@ class TorchDType(Protocol):
     @property
     def is_floating_point(self) -> bool: ...
 
-Axis: TypeAlias = SupportsIndex | str
-Depth: TypeAlias = SupportsIndex | None
-Flag: TypeAlias = bool | np.bool_
-AnyDType: TypeAlias = DTypeLike | TorchDType | None
+type Axis = SupportsIndex | str
+type Depth = SupportsIndex | None
+type Flag = bool | np.bool_
+type AnyDType = DTypeLike | TorchDType | None
 
-Array: TypeAlias = NDArray[Any]
-Tensor: TypeAlias = Torch[T] | Jax[T]
-Matrix: TypeAlias = np.ndarray[tuple[int, int, *tuple[int, ...]], Any]
-Numbers: TypeAlias = np.ndarray[Any, np.dtype[np.number[Any] | np.bool_]]
+type Array = NDArray[Any]
+type Tensor[T] = Torch[T] | Jax[T]
+type Matrix = np.ndarray[tuple[int, int, *tuple[int, ...]], Any]
+type Numbers = np.ndarray[Any, np.dtype[np.number[Any] | np.bool_]]
 # Indices that leave the kind of the result to data of another library.
-Bare: TypeAlias = int | np.integer[Any] | Array | Tensor[Any]
-Indices: TypeAlias = Bare | Sequence[Bare | Sequence[Any]]
+type Bare = int | np.integer[Any] | Array | Tensor[Any]
+type Indices = Bare | Sequence[Bare | Sequence[Any]]
 
 ScalarT = TypeVar("ScalarT", bound=np.generic)
-DTypeOf: TypeAlias = type[ScalarT] | np.dtype[ScalarT]
+type DTypeOf[ScalarT: np.generic] = type[ScalarT] | np.dtype[ScalarT]
 OutT = TypeVar("OutT", bound=Shaped)
 XarrayT = TypeVar("XarrayT", bound=Xarray)
 WrapperT = TypeVar("WrapperT", bound=Xarray | Dask)
-# What an encoder makes of NumPy labels. Literal["sparse"] stands for SciPy's array, which is Any without its stubs.
-Result_co = TypeVar("Result_co", covariant=True, default=object)
 
 # mypy gives up on an NDArray[Any] that fits two overloads, unless both take it as the same type. So the inputs that
 # give NumPy results are type variables, and so are those of each function's last overload, which takes the rest.

@@ -80,7 +80,7 @@ class Column:
         labels = probe.wrapper(classes)(0)
         try:
             result = _ours(probe, classes)(labels)
-        except (TypeError, ValueError, IndexError):
+        except TypeError, ValueError, IndexError:
             return False
         is_converted = self.kind in ("polars", "arrow") and isinstance(result, np.ndarray)
         return not is_converted and sorted(result.shape) == [len(classes), probe.rows]

@@ -97,7 +97,7 @@ class Job:
             return np.array(self.data_shape[self.batch_dims :][: self.shape[-1]])
         return self.data_shape[self.axis] if self.data_shape else self.depth
 
-    def via(self, interface: str) -> "Job":
+    def via(self, interface: str) -> Job:
         """The job through another interface, where it races that library's own way."""
         rivals = {"encoder": (), "onnx": ("onnxruntime",)}.get(interface, (interface,))
         return replace(self, interface=interface, rivals=rivals)

@@ -29,7 +29,7 @@ def _series(measure: str, unit: str) -> Callable[[Method], Method]:
     return label
 
 
-def _named(method: Method, benchmark: type["Costs"]) -> Method:
+def _named(method: Method, benchmark: type[Costs]) -> Method:
     """A copy, since asv reads the names and the version from the function, which subclasses share."""
 
     @wraps(method)

@@ -152,7 +152,10 @@ class ArrowAdapter(ColumnarAdapter):
     def extended(self, table: Any, kept: list[int], columns: list[Any], names: list[str]) -> Any:
         if not kept and not columns:
             return table.select([])
-        fields = [*map(table.schema.field, kept), *map(pa.field, names, (column.type for column in columns))]
+        fields = [
+            *map(table.schema.field, kept),
+            *map(pa.field, names, (column.type for column in columns), strict=True),
+        ]
         return type(table).from_arrays(
             [*map(table.column, kept), *columns], schema=pa.schema(fields, table.schema.metadata)
         )

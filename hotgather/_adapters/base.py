@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 from hotgather._adapters.registry import adapter_for, plain_array, unwrap
 from hotgather._operations import on_library
@@ -11,7 +11,7 @@ from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.place import Place
 from hotgather._rules.plans import GatherOptions, OneHotOptions, Options
 
-Run: TypeAlias = Callable[..., Any]
+type Run = Callable[..., Any]
 """Starts the call afresh: `run(*inputs, out, options)`."""
 
 # Stands in for a missing index. It is outside every axis, even counted from the end.
@@ -54,7 +54,7 @@ class Adapter(ABC):
         """`serve` where `out` is NumPy's or None. As it is here, the result is a plain array."""
         if isinstance(options, GatherOptions):
             return run(unwrap(inputs[0], "data"), plain_indices(inputs[1], options), out, options)
-        return run(*map(unwrap, inputs, options.inputs), out, options)
+        return run(*map(unwrap, inputs, options.inputs, strict=True), out, options)
 
     def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
         """Call `fill` on the memory of `out`, an array of this library."""

@@ -47,7 +47,7 @@ def _plain_options(place: Place, options: Any) -> Any:
             return place.placed(value, name)
         return plain_value(value, name)
 
-    return options._make(map(plain, options, options._fields))
+    return options._make(map(plain, options, options._fields, strict=True))
 
 
 def _own(place: Place, value: Any, name: str) -> Any:

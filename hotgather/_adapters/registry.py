@@ -76,7 +76,7 @@ def _load(library: str, module: str) -> Any:
 class _Adapters(dict[type, "Adapter | None"]):
     """The adapter for each type met so far."""
 
-    def __missing__(self, kind: type) -> "Adapter | None":
+    def __missing__(self, kind: type) -> Adapter | None:
         found = (_load(library, module) for library, names, module in _LIBRARIES if _is_from(kind, library, names))
         adapter: Adapter | None = next(found, None)
         if adapter is None and hasattr(kind, "__array_namespace__") and not issubclass(kind, np.ndarray | np.generic):
@@ -90,11 +90,11 @@ class _Adapters(dict[type, "Adapter | None"]):
 adapters = _Adapters()
 
 
-def adapter_for(value: Any) -> "Adapter | None":
+def adapter_for(value: Any) -> Adapter | None:
     return adapters[type(value)]
 
 
-def find(arrays: Iterable[Any]) -> "Adapter | None":
+def find(arrays: Iterable[Any]) -> Adapter | None:
     """The adapter for these arguments, or None if the operations take them as they are.
 
     Among several, it is the one of the highest rank, and then the first.
@@ -156,7 +156,7 @@ def plain_options(options: Any) -> Any:
     """`plain_value` for each field, whatever the operation."""
     if _PLAIN.issuperset(map(type, options)):
         return options
-    return options._make(map(plain_value, options, options._fields))
+    return options._make(map(plain_value, options, options._fields, strict=True))
 
 
 def numpy_dtype(dtype: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -86,12 +85,6 @@ def _cgroup_quotas(root: str = "/sys/fs/cgroup", membership: str = "/proc/self/c
                 yield math.ceil(int(limit[0]) / int(limit[1]))
 
 
-def _cores() -> int:
-    if sys.version_info >= (3, 13):
-        return os.process_cpu_count() or 1  # which also follows `-X cpu_count`
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _default_count() -> int:
     if count := environment_count("HOTGATHER_NUM_THREADS", least=1):
         return count
@@ -101,7 +94,7 @@ def _default_count() -> int:
     for text in (openmp.strip(), python.strip()):
         if text.isdecimal() and int(text):
             return int(text)
-    return min([_cores(), *_cgroup_quotas()])
+    return min([os.process_cpu_count() or 1, *_cgroup_quotas()])
 
 
 _count = _default_count()

@@ -12,7 +12,7 @@ from hotgather._fallback.lookup import look_up
 from hotgather._fallback.one_hot import one_hot
 from hotgather._fallback.shortcuts import decode_shortcut, gather_shortcut, one_hot_shortcut
 from hotgather._fallback.sparse import compress
-from hotgather._rules.memo import Memo, Result
+from hotgather._rules.memo import Memo
 from hotgather._rules.plans import FillPlan, Plan
 from hotgather._rules.types import Array, DType, Shape
 
@@ -56,5 +56,5 @@ def full(shape: Shape, plan: FillPlan) -> Array:
     return result
 
 
-def remembered(memo: Memo[Result], arguments: tuple[Any, ...]) -> Result:
+def remembered[Result](memo: Memo[Result], arguments: tuple[Any, ...]) -> Result:
     return memo(*arguments)

@@ -158,7 +158,7 @@ def _offsets(
             starts[sizes] = sum((ramp * step(axis) for axis, ramp in ramps.items()), np.zeros(sizes, np.intp))
         others.append(starts[sizes])
     for other in others:
-        offsets = np.add(offsets, other, offsets if offsets.shape == other.shape else None)
+        offsets = np.add(offsets, other, out=offsets) if offsets.shape == other.shape else offsets + other
     return sum(cut.start * step(axis) for axis, cut in moving if data_shape[axis] > 1), np.ravel(offsets)
 
 

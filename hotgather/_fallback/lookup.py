@@ -98,7 +98,8 @@ class _Table:
         if not len(self.keys):
             return np.full(len(rows), UNKNOWN)
         at = np.zeros(len(rows), np.intp) if self.owners is None else self.owners.take(_slots(packed, self.owners))
-        columns, others = self.columns.take(at), np.flatnonzero(self.keys.take(at) != packed)
+        columns: Array = self.columns.take(at)
+        others = np.flatnonzero(self.keys.take(at) != packed)
         at = self.keys.searchsorted(packed[others]).clip(max=len(self.keys) - 1)
         columns[others] = np.where(self.keys[at] == packed[others], self.columns[at], UNKNOWN)
         return columns

@@ -72,7 +72,7 @@ def decode_shortcut(plans: Memo[DecodePlan], general: Callable[..., Any], encode
 
 def _plan(plans: Memo[Any], arguments: tuple[Any, ...]) -> Any:
     last = _last.get(plans)
-    if last is not None and all(map(is_, last[0], arguments)):
+    if last is not None and all(map(is_, last[0], arguments, strict=True)):
         return last[1]
     try:
         plan = plans.lasting(*arguments)
@@ -125,7 +125,7 @@ def _gather(data: Array, indices: Array, plan: GatherPlan) -> Any:
             takes = flags.c_contiguous and flags.aligned and not picks_channels(data, indices, layout)
             return data.take(coordinates[0], layout.indexed[0]) if takes else None
         result = data[(*before, *([part.reshape(spread) for part in coordinates] if spread else coordinates), *after)]
-    except (IndexError, TypeError):
+    except IndexError, TypeError:
         return None
     return result if result.flags.c_contiguous else result.copy()
 

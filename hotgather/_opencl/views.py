@@ -29,7 +29,7 @@ class View:
         return len(self.shape)
 
     @classmethod
-    def of(cls, array: Any) -> "View":
+    def of(cls, array: Any) -> View:
         shape, strides = tuple(map(int, array.shape)), tuple(map(int, array.strides))
         return cls(array.base_data, int(array.offset), shape, strides, array.dtype)
 
@@ -37,15 +37,15 @@ class View:
         """The widest piece, in bytes, that can be read at its start."""
         return math.gcd(VECTOR, _address(self.base_data), self.offset)
 
-    def along(self, shape: Shape, axes: Sequence[int]) -> "View":
+    def along(self, shape: Shape, axes: Sequence[int]) -> View:
         """With a new axis for each of `axes`. It repeats where that is negative, or where ours has one element."""
         strides = tuple(0 if axis < 0 or self.shape[axis] == 1 else self.strides[axis] for axis in axes)
         return View(self.base_data, self.offset, shape, strides, self.dtype)
 
-    def broadcast_to(self, shape: Shape) -> "View":
+    def broadcast_to(self, shape: Shape) -> View:
         return self.along(shape, range(self.ndim - len(shape), self.ndim))
 
-    def unstacked(self) -> list["View"]:
+    def unstacked(self) -> list[View]:
         """A view for each place on the last axis."""
         rest = replace(self, shape=self.shape[:-1], strides=self.strides[:-1])
         return [replace(rest, offset=self.offset + at * self.strides[-1]) for at in range(self.shape[-1])]
@@ -69,7 +69,9 @@ def axes_table(axes: list[list[int]], views: Sequence[View], widths: Sequence[in
     """The kernels' `Axis` rows, with each view's bytes counted in its width."""
     rows = [[len(axes), *(view.offset for view in views)], *axes]
     unused = [0] * (3 - len(views))
-    return np.array([[*divisor(size), *map(floordiv, steps, widths), *unused] for size, *steps in rows], np.int64)
+    return np.array(
+        [[*divisor(size), *map(floordiv, steps, widths, strict=True), *unused] for size, *steps in rows], np.int64
+    )
 
 
 def divisor(size: int) -> tuple[int, int, int]:

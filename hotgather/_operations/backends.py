@@ -9,7 +9,7 @@ from hotgather import _fallback
 from hotgather._rules.arguments import as_choice
 from hotgather._rules.labels.forms import Part
 from hotgather._rules.labels.keys import Keys
-from hotgather._rules.memo import Memo, Result
+from hotgather._rules.memo import Memo
 from hotgather._rules.plans import DecodePlan, FillPlan, GatherPlan, OneHotPlan, Plan
 from hotgather._rules.types import Array, DType, Shape
 
@@ -53,7 +53,7 @@ class Kernels(Protocol):
         There is at least one column, and all have one length. A label outside `range(size)` stores nothing.
         """
 
-    def remembered(self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
+    def remembered[Result](self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
         """`memo(*arguments)`, as quickly as the back end can."""
 
     # A shortcut runs a call on plain arrays from a remembered plan, and hands anything else to `general`.

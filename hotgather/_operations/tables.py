@@ -40,7 +40,7 @@ class Factors(NamedTuple):
         )
         return np.roll(sum(parts, np.zeros(size, np.intp)), -1)
 
-    def in_use(self) -> "Factors":
+    def in_use(self) -> Factors:
         """Without the values that no row has."""
         codes, distinct = self
         if len(distinct) > len(codes):

@@ -28,7 +28,7 @@ class DummyOptions(NamedTuple):
         """What the names of each column's dummies start with, or None if they are its bare values."""
         prefixes = names if self.prefix is None else _for_each(self.prefix, names, "prefix")
         separators = _for_each(self.prefix_sep, names, "prefix_sep")
-        return list(map(start_of, prefixes, separators))
+        return list(map(start_of, prefixes, separators, strict=True))
 
     def numbers(self, ranks: Any, levels: int, dtype: DType) -> Array:
         """The dummy of each distinct value and then of a null, or -1. `ranks` are their levels, or -1 if missing."""
@@ -59,7 +59,7 @@ def naming_column(name: Any, values: Any) -> Iterator[None]:
     """Say where a value lies that cannot be hashed. `values` is called to list them."""
     try:
         yield
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         for row, value in enumerate(values()):
             try:
                 hash(value)

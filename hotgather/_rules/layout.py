@@ -1,7 +1,7 @@
 """The shape rules of every operation, for sizes that may be numbers, names or unknown."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from numpy.exceptions import AxisError
 
@@ -10,8 +10,6 @@ from hotgather._rules.types import Size
 
 MAX_RANK = 64  # NumPy's limit
 ABSENT = -1
-
-AnySize = TypeVar("AnySize", int, Size)
 
 
 class Layout(NamedTuple):
@@ -26,7 +24,9 @@ class Layout(NamedTuple):
     # Whether the last index axis lists one coordinate for each indexed axis.
     packed: bool = False
 
-    def shape(self, data: tuple[AnySize, ...], indices: tuple[AnySize, ...]) -> tuple[AnySize, ...]:
+    def shape[AnySize: (int, Size)](
+        self, data: tuple[AnySize, ...], indices: tuple[AnySize, ...]
+    ) -> tuple[AnySize, ...]:
         sizes = []
         for data_axis, index_axis in self.axes:
             if index_axis == ABSENT:
@@ -48,7 +48,7 @@ def _is_number(size: Any) -> bool:
     return size is not None and not isinstance(size, str)
 
 
-def _equal(data: AnySize, indices: AnySize) -> AnySize:
+def _equal[AnySize: (int, Size)](data: AnySize, indices: AnySize) -> AnySize:
     if _is_number(data) and _is_number(indices):
         raise ValueError("batch axes must have equal sizes")
     return indices if isinstance(indices, int) or data is None else data
@@ -139,7 +139,9 @@ def class_axis(index_ndim: int, axis: Any, multi: bool = False) -> int:
     return as_axis(axis, ndim)
 
 
-def one_hot(indices: tuple[AnySize, ...], depth: AnySize, axis: int, multi: bool = False) -> tuple[AnySize, ...]:
+def one_hot[AnySize: (int, Size)](
+    indices: tuple[AnySize, ...], depth: AnySize, axis: int, multi: bool = False
+) -> tuple[AnySize, ...]:
     """The shape of an encoding, for an axis that `class_axis` gave."""
     sizes = list(indices)
     sizes[axis : axis + multi] = [depth]

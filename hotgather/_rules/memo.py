@@ -1,14 +1,12 @@
 """Remembering plans, so that a repeated call skips its checks."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from hotgather._rules.dynamo import keep_dynamo_out
 from hotgather._rules.types import DType
-
-Result = TypeVar("Result")
 
 _CAPACITY, _RECENT = 128, 32
 _HEAVY, _LONG = 2**18, 2**10  # bytes and items. A larger argument is not kept, which bounds the memory of all that are.
@@ -48,7 +46,7 @@ def _lasts(dtype: DType) -> bool:
     return dtype.names is None and dtype.kind != "O"
 
 
-class Memo(Generic[Result]):
+class Memo[Result]:
     """A function that remembers its results for arguments that cannot change."""
 
     def __init__(self, make: Callable[..., Result], result_dtype: Callable[[Result], DType] | None = None) -> None:

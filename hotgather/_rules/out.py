@@ -46,7 +46,7 @@ def _overlaps_itself(array: Array) -> bool:
 
 
 def overlaps(out: Array, inputs: Iterable[Array]) -> bool:
-    return any(np.may_share_memory(out, array, max_work=_OVERLAP_EFFORT) for array in inputs)  # type: ignore[arg-type]
+    return any(np.may_share_memory(out, array, max_work=_OVERLAP_EFFORT) for array in inputs)
 
 
 def delivered(result: Any, target: Array | None, out: Any) -> Any:

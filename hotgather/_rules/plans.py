@@ -5,7 +5,7 @@ one and in this order, which is much quicker than building a tuple. `inputs` nam
 """
 
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,7 +72,7 @@ class DecodeOptions(NamedTuple):
         return ("encoded",)
 
 
-Options: TypeAlias = GatherOptions | OneHotOptions | DecodeOptions
+type Options = GatherOptions | OneHotOptions | DecodeOptions
 
 
 class GatherPlan(NamedTuple):
@@ -105,7 +105,7 @@ class FillPlan(NamedTuple):
     fill: Array
 
 
-Plan: TypeAlias = GatherPlan | OneHotPlan | DecodePlan | FillPlan
+type Plan = GatherPlan | OneHotPlan | DecodePlan | FillPlan
 
 
 def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int, *given: Any) -> GatherPlan:

@@ -1,20 +1,20 @@
 """Type aliases that the whole package shares, and what kind of number a dtype holds."""
 
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-DType: TypeAlias = np.dtype[Any]
-Shape: TypeAlias = tuple[int, ...]
-Box: TypeAlias = tuple[Any, ...]  # of slices; NumPy's stubs refuse them beside an ellipsis
+type Array = np.ndarray[Any, np.dtype[Any]]
+type DType = np.dtype[Any]
+type Shape = tuple[int, ...]
+type Box = tuple[Any, ...]  # of slices; NumPy's stubs refuse them beside an ellipsis
 
-Size: TypeAlias = int | str | None
+type Size = int | str | None
 """The length of an axis: a number, a name, or None where it is unknown."""
-SizeLike: TypeAlias = "SupportsIndex | str | None"  # as a caller may give it
+type SizeLike = SupportsIndex | str | None  # as a caller may give it
 
-OneHotMode: TypeAlias = Literal["raise", "fill"]
-GatherMode: TypeAlias = Literal["raise", "fill", "clip", "wrap"]
+type OneHotMode = Literal["raise", "fill"]
+type GatherMode = Literal["raise", "fill", "clip", "wrap"]
 
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
 

@@ -74,7 +74,7 @@ class Model:
         else:
             results = self.forward(*self._arguments(input_feed))
         if type(results) is tuple:
-            arrays = list(map(np.asarray, results, self._dtypes))
+            arrays = list(map(np.asarray, results, self._dtypes, strict=True))
         else:
             arrays = [results if type(results) is np.ndarray else np.asarray(results, self._dtypes[0])]
         return arrays if output_names is None else self._chosen(arrays, output_names)

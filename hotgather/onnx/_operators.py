@@ -237,7 +237,7 @@ def _slice(
     subscript = re.sub(r"(, :)+$", "", ", ".join(map(_cut, cuts)))
     as_in_python = all(cut.step > 0 or cut.start >= -1 for cut in cuts)
     code = f"{data}[{subscript}]" if as_in_python and subscript else call
-    return Step(code, tuple(map(_cut_size, data.shape, cuts)))
+    return Step(code, tuple(map(_cut_size, data.shape, cuts, strict=True)))
 
 
 def _cut_size(size: Size, cut: slice) -> Size:

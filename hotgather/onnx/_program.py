@@ -1,11 +1,11 @@
 """What is known of a graph once it is translated."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from hotgather._rules.types import Array, DType, Size
 
-Sizes: TypeAlias = tuple[Size, ...]
+type Sizes = tuple[Size, ...]
 
 # A tensor of up to this many elements is worked out at load, and written as a literal. Any shape is one.
 SMALL = 64

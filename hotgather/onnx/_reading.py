@@ -20,7 +20,7 @@ def blaming(subject: str) -> Iterator[None]:
     """Say which part of a model an error is about. ONNX and its parsers raise errors of many unrelated types."""
     try:
         yield
-    except (OSError, MemoryError):
+    except OSError, MemoryError:
         raise
     except NotImplementedError as error:
         raise NotImplementedError(f"{subject}: {error}") from None

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import onnx
 from onnx.external_data_helper import ExternalDataInfo, load_external_data_for_tensor, uses_external_data
@@ -11,7 +11,7 @@ from onnx.external_data_helper import ExternalDataInfo, load_external_data_for_t
 from hotgather.onnx._limits import SLACK, Budget
 from hotgather.onnx._reading import blaming, element_count, read_tensor
 
-ModelSource: TypeAlias = "str | os.PathLike[str] | bytes | onnx.ModelProto"
+type ModelSource = str | os.PathLike[str] | bytes | onnx.ModelProto
 
 # A tensor of up to this many elements stays in the model's bytes.
 _INLINE = 1024

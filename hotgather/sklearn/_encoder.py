@@ -327,7 +327,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             nothing = [None] * len(self.categories_)
             rare = getattr(self, "infrequent_categories_", nothing)
             drops = nothing if self.drop_idx_ is None else self.drop_idx_
-            self._features = list(map(Feature, map(np.array, self.categories_), rare, drops))
+            self._features = list(map(Feature, map(np.array, self.categories_), rare, drops, strict=True))
             self.categories_ = [feature.categories for feature in self._features]
 
 

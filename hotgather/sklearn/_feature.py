@@ -48,7 +48,8 @@ class Feature:
         """The column for each place among the categories. With `joins_rare`, an unknown value counts as infrequent."""
         if joins_rare and self.has_rare:
             places = np.where(places < 0, self.is_rare.argmax(), places)
-        return self.columns.take(places)
+        columns: Array = self.columns.take(places)
+        return columns
 
     @cached_property
     def labels(self) -> Array:

@@ -45,7 +45,7 @@ def test_decode_of_any_shape(backend, shape, axis):
     dense = np.random.default_rng(0).integers(-1, 2, shape)
     try:
         encoded = sparse.coo_array(dense)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pytest.skip("this SciPy has no such arrays")
     assert_same(hg.OneHot(axis=axis).decode(encoded), hg.OneHot(axis=axis).decode(dense))
 

@@ -91,7 +91,7 @@ def test_as_scikit_learn_does(backend, container, kinds):
         ours, theirs = OneHotEncoder(**parameters), preprocessing.OneHotEncoder(**parameters)
         try:
             expected = outcome(lambda: theirs.fit_transform(train))  # noqa: B023
-        except (AttributeError, IndexError):  # as it words an error, or counts
+        except AttributeError, IndexError:  # as it words an error, or counts
             continue
         if expected[0] is TypeError:
             continue

@@ -13,7 +13,7 @@ from hotgather._rules.types import Array, DType, Shape
 class Shipped:
     """An array for a task graph. If it maps a file, its pickle names the file and holds no values."""
 
-    def __init__(self, source: "Array | _View") -> None:
+    def __init__(self, source: Array | _View) -> None:
         self._source = source
 
     @cached_property
@@ -66,7 +66,7 @@ def _view_of(array: Array) -> _View | None:
             # Windows lets nobody replace a mapped file.
             if sys.platform == "win32" or _map_one_file(root, np.memmap(file, mode="r", shape=1)):
                 return _View(filename, _stamp(file), array.shape, array.dtype, offset, array.strides)
-    except (OSError, ValueError):  # the system does not list its maps, or the name now has an empty file
+    except OSError, ValueError:  # the system does not list its maps, or the name now has an empty file
         pass
     return None
 

@@ -32,7 +32,7 @@ class _SparseColumn(NamedTuple):
     data: Array
     indices: Array
 
-    def tocsc(self) -> "_SparseColumn":
+    def tocsc(self) -> _SparseColumn:
         return self
 
     def sort_indices(self) -> None:

@@ -40,7 +40,7 @@ class TorchAdapter(TensorAdapter):
                     arrays.append(value)
                 else:
                     return None
-        except (TypeError, RuntimeError):
+        except TypeError, RuntimeError:
             return None
         # A list stands in for `_replace`, which takes five times as long.
         fields = options
@@ -63,7 +63,7 @@ class TorchAdapter(TensorAdapter):
             return out
         try:
             return from_numpy(result)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return self.wrap_result(result, None, options)
 
     def place_for(self, arrays: Sequence[Any], options: Any) -> Library | None:

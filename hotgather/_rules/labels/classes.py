@@ -14,7 +14,7 @@ from hotgather._rules.arguments import as_count
 from hotgather._rules.arrays import exact_array
 from hotgather._rules.labels.alphabets import Alphabet, as_letters
 from hotgather._rules.labels.keys import IGNORED, UNKNOWN, Keys, Time, is_missing, key_of, kind_of
-from hotgather._rules.memo import Frozen, Result
+from hotgather._rules.memo import Frozen
 from hotgather._rules.types import Array
 
 # Integers within this span are looked up in a table, inside the kernel. It covers every one- and two-byte label.
@@ -137,7 +137,7 @@ class Classes(Frozen):
 
         return self.once(("labels", type(missing), repr(missing)), make)
 
-    def once(self, key: Any, make: Callable[[], Result]) -> Result:
+    def once[Result](self, key: Any, make: Callable[[], Result]) -> Result:
         """Something that takes a pass over the classes. A few such are kept."""
         made: Result | None = self._made.get(key)
         if made is None:

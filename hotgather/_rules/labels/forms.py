@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Text:
     def __len__(self) -> int:
         return len(self.places) - (self.places.ndim == 1)
 
-    def __getitem__(self, cut: slice) -> "Text":
+    def __getitem__(self, cut: slice) -> Text:
         return replace(self, places=self.places[cut.start : cut.stop + (self.places.ndim == 1)])
 
     def tolist(self) -> list[Any]:
@@ -48,15 +48,15 @@ class Coded:
     """Positions among categories, where -1 is a missing label."""
 
     codes: Array
-    categories: "Part"
+    categories: Part
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, cut: slice) -> "Coded":
+    def __getitem__(self, cut: slice) -> Coded:
         return Coded(self.codes[cut], self.categories)
 
-    def trimmed(self) -> "Coded":
+    def trimmed(self) -> Coded:
         """The same labels with no more categories than rows, so that a row costs the same among any number."""
         if len(self.categories.values) <= 8 * len(self.codes):
             return self
@@ -66,7 +66,7 @@ class Coded:
 
 
 # An array holds numbers, times, NumPy's text or objects, and a list objects.
-Values: TypeAlias = Array | list[Any] | Text | Coded
+type Values = Array | list[Any] | Text | Coded
 
 
 class Part(NamedTuple):
@@ -75,7 +75,7 @@ class Part(NamedTuple):
     values: Values
     nulls: Array | None = None
 
-    def cut(self, start: int, stop: int) -> "Part":
+    def cut(self, start: int, stop: int) -> Part:
         return Part(self.values[start:stop], None if self.nulls is None else self.nulls[start:stop])
 
     def tolist(self) -> list[Any]:

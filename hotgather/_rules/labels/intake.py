@@ -38,7 +38,7 @@ def as_labels(value: Any, classes: Classes | None, multi: bool) -> Labels:
     return _with_lists_read(value, nesting, multi)
 
 
-def _with_lists_read(value: Labels, nesting: "_Nesting", multi: bool) -> Labels:
+def _with_lists_read(value: Labels, nesting: _Nesting, multi: bool) -> Labels:
     if value.rows is not None and not multi:
         return _rectangular(value, nesting)
     # Only `multi_hot` and colours give a meaning to the lists in a column of objects.
