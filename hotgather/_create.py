@@ -10,7 +10,7 @@ from hotgather._adapters.registry import numpy_dtype, plain_array, plain_value, 
 from hotgather._operations import backends
 from hotgather._rules.arguments import as_count
 from hotgather._rules.arrays import as_array, as_numbers, first_leaf
-from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.dynamo import keep_dynamo_out, outside_compiler
 from hotgather._rules.extras import require
 from hotgather._rules.layout import MAX_RANK, check_rank
 from hotgather._rules.plans import PYTHON_DTYPES, fill_plans
@@ -71,6 +71,7 @@ class Blank:
         array = backends.backend_for(plan).full(self.shape, plan)
         return array if self.names is None else self._named(array)
 
+    @outside_compiler
     def from_array(self, values: Any, dtype: Any = None) -> Any:
         """Return a copy of `values` in this shape.
 
@@ -94,7 +95,6 @@ class Blank:
             array([[0, 1, 2],
                    [3, 4, 5]])
         """
-        keep_dynamo_out()
         array = _as_values(values, self.dtype if dtype is None else numpy_dtype(dtype))
         if self.shape is None:
             if array.ndim != len(self.names or ()):
@@ -142,6 +142,7 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
     return Blank(_as_shape(axes))
 
 
+@outside_compiler
 def tensor_like(array: Any) -> Blank:
     """Start an array with the shape, axis names and dtype of another.
 
@@ -160,7 +161,6 @@ def tensor_like(array: Any) -> Blank:
         >>> hg.tensor_like([0.5, 1.5]).fill(7)
         array([7., 7.])
     """
-    keep_dynamo_out()
     if not (hasattr(array, "shape") and hasattr(array, "dtype")):
         array = plain_array(array, "array")
     return Blank(tensor(tuple(array.shape)).shape, getattr(array, "dims", None), np.dtype(numpy_dtype(array.dtype)))

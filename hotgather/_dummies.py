@@ -5,10 +5,11 @@ from typing import Any
 
 from hotgather._adapters.registry import adapter_for, adapters, refuse_recorded, unwrap
 from hotgather._rules.dummies import DummyOptions
-from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.extras import require
 
 
+@outside_compiler
 def get_dummies(
     data: Any,
     prefix: str | Iterable[Any] | Mapping[Any, Any] | None = None,
@@ -51,7 +52,6 @@ def get_dummies(
         0    3    False     True
         1    5     True    False
     """
-    keep_dynamo_out()
     options = DummyOptions(prefix, prefix_sep, bool(dummy_na), columns, bool(sparse), bool(drop_first), dtype)
     adapter = adapter_for(data)
     if adapter is not None and (result := adapter.get_dummies(data, options)) is not NotImplemented:

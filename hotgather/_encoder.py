@@ -15,7 +15,7 @@ from hotgather._decoder import Decoder
 from hotgather._functions import Encoder, parsed
 from hotgather._rules.arguments import as_flag
 from hotgather._rules.arrays import as_array, first_leaf
-from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.layout import MAX_RANK
 from hotgather._rules.plans import DecodeOptions, OneHotOptions, OneHotPlan, one_hot_plans
@@ -68,6 +68,7 @@ class OneHot(Encoder):
     _missing: Any  # the default of `decode`, for an encoder that 0.1 stored
     __class_getitem__: Any = classmethod(GenericAlias)  # the stub makes it generic
 
+    @outside_compiler
     def __init__(
         self,
         depth: int | None = None,
@@ -85,7 +86,6 @@ class OneHot(Encoder):
         smoothing: float | None = None,
         sparse: bool = False,
     ) -> None:
-        keep_dynamo_out()
         given = OneHotOptions(
             multi=False,
             depth=depth,
@@ -176,6 +176,7 @@ class OneHot(Encoder):
             sizes = (*sizes, None if length == "longest" else length)
         return shapes.one_hot(sizes, self.depth, -1 if isinstance(axis, str) else axis)  # a named axis goes last
 
+    @outside_compiler
     def decode(self, encoded: Any, *, missing: Any = None, join: bool = False) -> Any:
         """Return the labels of an encoding, or of scores for its classes.
 
@@ -202,7 +203,6 @@ class OneHot(Encoder):
             >>> encoder.decode(encoder("GAN"), missing="?").tolist()
             ['G', 'A', '?']
         """
-        keep_dynamo_out()
         missing = self._missing if missing is None else plain_value(missing, "missing")
         decoder = Decoder(self._plan, self._options, as_flag(join, "join"))
         return decoder.decode(encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=missing))

@@ -16,7 +16,7 @@ from hotgather._operations.decode import decode
 from hotgather._operations.gather import gather
 from hotgather._operations.one_hot import one_hot
 from hotgather._operations.plain import as_plain_call
-from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.dynamo import keep_dynamo_out, outside_compiler
 from hotgather._rules.plans import (
     DecodeOptions,
     GatherOptions,
@@ -45,12 +45,17 @@ def again_decode(encoded: Any, out: None, options: DecodeOptions) -> Any:
 def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
     options = _named(GatherOptions, fields)
     if options.axis is None and options.operation == "take_along_axis":
-        keep_dynamo_out()
-        given, data, options = data, flattened(data), options._replace(axis=0)
-        # A flat DataFrame is a NumPy array, which would leave the kind of the result to the indices.
-        if type(data) is np.ndarray and adapters[type(given)] and (adapter := find((given, indices, out))):
-            refuse_recorded_items(indices, "indices")
-            return adapter.serve(again_gather, (data, indices), out, plain_options(options))
+        return _gather_flattened(data, indices, out, options._replace(axis=0))
+    return _serve(again_gather, gather, (data, indices), out, options)
+
+
+@outside_compiler
+def _gather_flattened(given: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
+    data = flattened(given)
+    # A flat DataFrame is a NumPy array, which would leave the kind of the result to the indices.
+    if type(data) is np.ndarray and adapters[type(given)] and (adapter := find((given, indices, out))):
+        refuse_recorded_items(indices, "indices")
+        return adapter.serve(again_gather, (data, indices), out, plain_options(options))
     return _serve(again_gather, gather, (data, indices), out, options)
 
 
@@ -71,6 +76,11 @@ def _serve(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options:
     adapter = adapters[type(inputs[0])] or adapters[type(inputs[-1])]
     if adapter is not None and (result := adapter.shortcut(run, inputs, out, options)) is not None:
         return result
+    return _serve_in_full(run, operation, inputs, out, options)
+
+
+@outside_compiler
+def _serve_in_full(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
     arrays = [*inputs, out]
     for number, value in enumerate(inputs):
         if isinstance(value, SEQUENCES):

@@ -3,6 +3,7 @@
 import operator
 import os
 import sys
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,11 @@ def as_choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return str(value)
+
+
+def lists_items(value: object) -> bool:
+    """Whether it is a collection or an iterator. A template string can be iterated too, but has no items."""
+    return isinstance(value, Iterator) or (isinstance(value, Iterable) and isinstance(value, Sized))
 
 
 def environment_count(name: str, least: int) -> int | None:

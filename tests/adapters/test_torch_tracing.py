@@ -15,7 +15,11 @@ import hotgather as hg
 torch = pytest.importorskip("torch")
 make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:You are using the legacy TorchScript-based ONNX export",
+    r"ignore:::torch\.",
+    "ignore::torch.jit.TracerWarning",
+)
 
 TABLE = np.arange(3.0)
 
@@ -49,7 +53,6 @@ def faked(function, x):
 
 
 TRACERS = {
-    "jit": lambda f, x: torch.jit.trace(f, x),
     "onnx": lambda f, x: torch.onnx.export(Module(f), (x,), io.BytesIO(), dynamo=False),
     "make_fx": lambda f, x: make_fx(f)(x),
     "symbolic": lambda f, x: make_fx(f, tracing_mode="symbolic")(x),
@@ -128,7 +131,7 @@ def test_what_records_nothing_is_served(backend):
     assert hg.one_hot(list(labels), 2).tolist() == [[0, 1], [1, 0]]
 
 
-@pytest.mark.parametrize("tracer", ["jit", "make_fx", "pre_dispatch"])
+@pytest.mark.parametrize("tracer", ["make_fx", "pre_dispatch"])
 def test_a_custom_operator_may_call_us(tracer):
     operator = torch.library.custom_op(
         f"hotgather_test::{tracer}", encode, mutates_args=(), schema="(Tensor x) -> Tensor"
@@ -201,13 +204,17 @@ import numpy as np, torch, torch._dynamo, hotgather as hg
 from hotgather._rules import dynamo
 
 encoder, blank, rules = hg.OneHot(classes=[2, 0, 1]), hg.tensor((2,)), torch._dynamo.trace_rules
-folders = set(rules.SKIP_DIRS) - {folder for folder in rules.SKIP_DIRS if "hotgather" in folder}
+ours = rules._strip_init_py(hg.__file__)
+folders = set(rules.SKIP_DIRS) - {ours}
+assert ours in rules.SKIP_DIRS
 calls = [
     lambda x: hg.from_one_hot(torch.eye(3)[x] - 2), lambda x: hg.from_one_hot(np.eye(3)[x.numpy()], missing=-4),
     lambda x: hg.one_hot(x.numpy(), 3, on_value=0.25), lambda x: hg.one_hot(x, classes=np.array([2, 1, 0])),
     lambda x: hg.gather(np.arange(3), x.numpy(), mode="clip"), lambda x: hg.OneHot(3, on_value=np.float32(2))(x),
     lambda x: encoder.decode(torch.eye(3)[x]), lambda x: blank.fill(x[0]), lambda x: blank.fill(1.25) + x.numpy(),
     lambda x: blank.from_array(x), lambda x: hg.tensor_like(x).from_array(x), lambda x: hg.tensor(x.shape).fill(3),
+    lambda x: hg.one_hot(["AC", "GT"], classes=hg.DNA), lambda x: hg.multi_hot([[0], [1, 2]], 3),
+    lambda x: hg.one_hot(np.array(["AC", "GT"]), classes="ACGT"), lambda x: hg.take_along_axis(np.eye(2), x, None),
 ]
 for call in calls:
     # As in a process where nothing has called us yet.
@@ -227,12 +234,33 @@ def test_any_call_may_be_the_first_under_compile(first, name):
     assert run(first + FIRST_CALLS, HOTGATHER_BACKEND=name).split() == [name]
 
 
+def test_compile_leaves_alone_what_we_call():
+    """The compiler skips no file of ml_dtypes, Polars or SciPy, nor code that a dataclass generates."""
+    for library in ("polars", "scipy"):
+        pytest.importorskip(library)
+    code = """
+import numpy as np, polars as pl, torch, torch._dynamo, hotgather as hg
+rules = torch._dynamo.trace_rules
+rules.SKIP_DIRS.remove(rules._strip_init_py(np.__file__))
+rules._recompile_re()
+def calls(x):
+    first = hg.one_hot(x, classes=np.array([2, 1, 0]))
+    words, dna = pl.Series(["b", "a"]), hg.OneHot(classes=hg.DNA)
+    rest = [hg.one_hot(x, 3, sparse=True), hg.get_dummies(words), dna.decode(dna(["AC", "GT"]), join=True)]
+    return first, rest
+first, (sparse, dummies, reads) = torch.compile(calls, backend="eager")(torch.tensor([1, 0]))
+print(first.argmax(1).tolist(), sparse.indices.tolist(), dummies["a"].to_list(), reads.tolist())
+"""
+    assert run(code).strip() == "[1, 2] [1, 0] [False, True] ['AC', 'GT']"
+
+
 def test_a_lost_private_name_is_loud():
     code = """
 import sys, types, warnings, pytest, torch
 import hotgather as hg
 del torch.autograd.forward_ad._current_level
 sys.modules["torch._dynamo.eval_frame"] = types.ModuleType("eval_frame")
+torch.compiler.disable = lambda function: function
 with pytest.warns(RuntimeWarning, match="torch.compiler.disable"):
     hg.one_hot([0])
 with pytest.raises(ImportError) as caught:

@@ -1,6 +1,8 @@
 """Inside PyTorch models: gradients, tracers and the compiler."""
 
+import io
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -15,7 +17,9 @@ torch = pytest.importorskip("torch")
 make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 functional = torch.nn.functional
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:You are using the legacy TorchScript-based ONNX export", r"ignore:::torch\."
+)
 
 
 @pytest.mark.parametrize("operation", ["gather", "gather_elements", "take_along_axis", "gather_nd"])
@@ -115,8 +119,28 @@ def compiled(function, *_, backend="aot_eager"):
     return torch.compile(function, fullgraph=True, backend=backend)
 
 
+def exported_to_onnx(function, *example):
+    """By the exporter that uses TorchScript's tracer, which would silently keep any value that we read."""
+    runtime, file = pytest.importorskip("onnxruntime"), io.BytesIO()
+    names = ["scores", "labels"]
+    axes = {name: {axis: f"{name}{axis}" for axis in range(x.ndim)} for name, x in zip(names, example, strict=True)}
+    torch.onnx.export(Module(function), example, file, dynamo=False, input_names=names, dynamic_axes=axes)
+    settings = runtime.SessionOptions()
+    settings.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL  # to judge the graph as it is
+    session = runtime.InferenceSession(file.getvalue(), settings)
+
+    def model(*inputs):
+        feeds = {used.name: inputs[names.index(used.name)].numpy() for used in session.get_inputs()}
+        try:
+            return torch.from_numpy(session.run(None, feeds)[0])
+        except Exception as error:  # onnxruntime's have no other common base
+            raise RuntimeError(error) from error
+
+    return model
+
+
 TRACERS = {
-    "jit": lambda function, *example: torch.jit.trace(Module(function), example),
+    "onnx": exported_to_onnx,
     "make_fx": lambda function, *example: make_fx(function, tracing_mode="symbolic")(*example),
     "export": exported,
     "compile": compiled,
@@ -147,19 +171,23 @@ def example(rows, classes, seed=0):
     return torch.tensor(rng.random((rows, classes))), torch.tensor(np.append(rng.integers(0, 4, rows - 1), -100))
 
 
-@pytest.mark.parametrize("call", CALLS)
-@pytest.mark.parametrize("tracer", TRACERS)
+# That exporter refuses `searchsorted`, which looks classes up, and onnxruntime has no `Where` for bools.
+BEYOND_ONNX = {("onnx", "encoder"), ("onnx", "multi_hot")}
+
+
+@pytest.mark.parametrize(("tracer", "call"), sorted(set(product(TRACERS, CALLS)) - BEYOND_ONNX))
 def test_a_trace_is_right_on_new_inputs_and_sizes(tracer, call):
     traced = TRACERS[tracer](CALLS[call], *example(3, 4))
+    rounding = 2**-23 if (tracer, call) == ("onnx", "smoothing") else 0  # that exporter has float32 for Python's floats
     for inputs in (example(3, 4, 1), example(6, 5), example(9, 7)):
-        torch.testing.assert_close(traced(*inputs), CALLS[call](*inputs), rtol=0, atol=0)
+        torch.testing.assert_close(traced(*inputs), CALLS[call](*inputs), rtol=rounding, atol=0)
     scores, labels = example(6, 5)
     labels[1] = 99
-    with pytest.raises((IndexError, RuntimeError), match=r"out of range|outside the range|not one of"):
+    with pytest.raises((IndexError, RuntimeError), match=r"out of (range|data bounds)|outside the range|not one of"):
         traced(scores, labels)
 
 
-@pytest.mark.parametrize("tracer", ["jit", "export", "compile", "functionalize"])
+@pytest.mark.parametrize("tracer", ["onnx", "export", "compile", "functionalize"])
 def test_a_trace_follows_the_largest_label(tracer):
     traced = TRACERS[tracer](lambda scores, labels: hg.one_hot(labels), torch.ones(3, 4), torch.tensor([0, 1, 1]))
     assert traced(torch.ones(2, 4), torch.tensor([4, 0])).tolist() == [[0, 0, 0, 0, 1], [1, 0, 0, 0, 0]]
@@ -205,7 +233,7 @@ def test_the_onnx_export(dynamo, call, tmp_path):
 )
 def test_a_trace_does_not_depend_on_sizes_that_were_equal(call, traced_on, fits, does_not_fit):
     scores, indices = example(4, 3)[0], partial(torch.ones, dtype=torch.int64)
-    traced = TRACERS["jit"](call, scores, indices(traced_on))
+    traced = TRACERS["onnx"](call, scores, indices(traced_on))
     assert torch.equal(traced(scores, indices(fits)), call(scores, indices(fits)))
     with pytest.raises(RuntimeError):
         traced(scores, indices(does_not_fit))

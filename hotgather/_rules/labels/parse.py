@@ -1,11 +1,12 @@
 """The `classes` argument as `Classes`. Equal arguments share one, and so share its tables."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
 
-from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.arguments import lists_items
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.labels.classes import Classes, channels_of
 from hotgather._rules.memo import Memo
@@ -22,13 +23,13 @@ def _from_letters(letters: str | bytes | Alphabet) -> Classes:
 alphabets = Memo(_from_letters)
 
 
+@outside_compiler
 def parse_classes(classes: Any) -> Classes:
-    keep_dynamo_out()
     if type(classes) is np.ndarray and classes.dtype.kind in "iu" and classes.ndim:
         return _shared((classes.dtype, classes.shape, classes.tobytes()), lambda: Classes(classes.tolist()))
     if isinstance(classes, str | bytes | bytearray | Alphabet):
         return alphabets(classes)
-    if isinstance(classes, set | frozenset) or not isinstance(classes, Iterable):
+    if isinstance(classes, set | frozenset) or not lists_items(classes):
         raise TypeError(f"classes must be a sequence, a string or a mapping, not {type(classes).__name__}")
     if hasattr(classes, "columns"):
         raise TypeError(f"classes is a {type(classes).__name__}: pass one of its columns, or `.to_numpy()` for colours")
