@@ -1,6 +1,6 @@
 """Fast, safe one-hot encoding and gathering of arrays."""
 
-from hotgather import shapes
+from hotgather import _settings, shapes
 from hotgather._create import tensor, tensor_like
 from hotgather._dummies import get_dummies
 from hotgather._encoder import OneHot
@@ -36,3 +36,5 @@ __all__ = [
     "tensor",
     "tensor_like",
 ]
+
+_settings.set_up()

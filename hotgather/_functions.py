@@ -4,6 +4,7 @@
 This module is also compiled, as it is, because a Python call with this many keywords takes longer than a small job.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 from hotgather._adapters.dispatch import general_decode, general_gather, general_one_hot
@@ -35,7 +36,7 @@ bind_shortcuts()
 def parsed(classes: Any) -> Classes:
     if type(classes) is str or type(classes) is Alphabet:
         return backends.kernels.remembered(alphabets, (classes,))
-    if type(classes) is dict:
+    if type(classes) is not list and isinstance(classes, Mapping):
         refuse_recorded_items([*classes.values()], "classes")
     return parse_classes(plain_value(classes, "classes"))
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from hotgather._adapters import threadpoolctl
 from hotgather._adapters.registry import numpy_dtype
-from hotgather._ext.threads import get_num_threads
+from hotgather._ext import threads
 from hotgather._operations import backends
 from hotgather._rules.arguments import as_count, environment_count
 from hotgather._rules.types import number_kind
 from hotgather._rules.values import current_defaults
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
+cache_limit = 512 * 2**20
 # An item for each `default_dtypes` in force, in any thread. `torch.compile` can guard on this, and not on the defaults.
 open_blocks: list[None] = []
 
@@ -109,11 +110,14 @@ def show_config() -> None:
     print(f"hotgather {__version__} on NumPy {np.__version__}")
     print(f"back end: {backend()} ({backends.reason})")
     print(f"vector instructions: {backends.kernels.INSTRUCTIONS}")
-    print(f"threads: {get_num_threads()}")
+    print(f"threads: {threads.get_num_threads()}")
     print(f"cache: {cached_bytes()} bytes held, limit {cache_limit}")
 
 
-cache_limit = environment_count("HOTGATHER_CACHE_BYTES", least=0)
-set_cache_limit(512 * 2**20 if cache_limit is None else cache_limit)
-if backend() == "cython":
-    threadpoolctl.join(__version__)
+def set_up() -> None:
+    """Apply the environment's settings. The package calls this, since under lazy imports a module may never run."""
+    threads.set_up()
+    limit = environment_count("HOTGATHER_CACHE_BYTES", least=0)
+    set_cache_limit(cache_limit if limit is None else limit)
+    if backend() == "cython":
+        threadpoolctl.join(__version__)

@@ -70,6 +70,14 @@ def test_imports_run_one_way():
     TopologicalSorter(graph).prepare()  # raises on a circle
 
 
+def test_the_compiled_python_file_has_no_syntax_that_cython_misreads():
+    """Cython takes `except A, B:` for `except A as B:`, and refuses PEP 695. Python 3.11 had neither."""
+    ast.parse((PACKAGE / "_functions.py").read_text("utf-8"), feature_version=(3, 11))
+    for source in ("try: pass\nexcept A, B: pass", "type A = int", "def f[T](): pass"):
+        with pytest.raises(SyntaxError):
+            ast.parse(source, feature_version=(3, 11))
+
+
 def test_the_root_is_small():
     assert len([path for path in PACKAGE.glob("_*.py") if path.stem != "__init__"]) <= 10
 

@@ -1,6 +1,7 @@
 """The settings, and calls that run side by side."""
 
 import gc
+import multiprocessing
 import sys
 import threading
 import tracemalloc
@@ -135,6 +136,50 @@ def test_bad_settings(call):
 def test_environment(variables, shown):
     done = run("import hotgather; hotgather.show_config()", **variables)
     assert shown in done.stdout + done.stderr
+
+
+WORKERS = """
+import multiprocessing, sys
+from concurrent.futures import ProcessPoolExecutor
+import hotgather as hg
+
+def count(chosen):
+    if chosen:
+        hg.set_num_threads(chosen)
+    return hg.get_num_threads()
+
+if __name__ == "__main__":
+    hg.set_num_threads(7)
+    with ProcessPoolExecutor(1, multiprocessing.get_context(sys.argv[1])) as pool:
+        print(*pool.map(count, [None, 3]))
+"""
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+@pytest.mark.parametrize(("variable", "start"), [("", "1"), ("5", "5")])
+def test_a_worker_starts_with_one_thread(method, variable, start, tmp_path):
+    (script := tmp_path / "workers.py").write_text(WORKERS)
+    code = f"import runpy, sys; sys.argv[1:] = [{method!r}]; runpy.run_path({str(script)!r}, run_name='__main__')"
+    done = run(code, HOTGATHER_NUM_THREADS=variable)
+    assert done.stdout.split() == [start, "3"], done.stderr
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="lazy imports are new in Python 3.15")
+def test_the_set_up_runs_under_lazy_imports():
+    code = """if True:
+        import hotgather as hg, numpy as np
+        hg.one_hot(np.zeros(10**5, int), 7)
+        import os; os.environ.clear()
+        hg.show_config()
+    """
+    eager, lazy = (run(code, PYTHON_LAZY_IMPORTS=mode, HOTGATHER_NUM_THREADS="5").stdout for mode in ("normal", "all"))
+    assert lazy == eager
+    assert "threads: 5" in lazy
+
+
+def test_the_import_names_every_encoding():
+    done = run("import hotgather; print(hotgather.backend())", PYTHONWARNDEFAULTENCODING="1", PYTHONWARNINGS="error")
+    assert done.stdout.split() == [hg.backend()], done.stderr
 
 
 def test_a_missing_extension():

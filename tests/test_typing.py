@@ -46,7 +46,7 @@ def test_mypy_infers_the_types(cases, tmp_path):
 def check_type(value, expected):
     if expected is Any:
         return
-    if get_origin(expected) in (np.ndarray, NDArray):  # it is a `type` alias in some versions of NumPy
+    if get_origin(expected) is NDArray:
         assert type(value) is np.ndarray
         assert expected in (NDArray[Any], NDArray[value.dtype.type])
     else:
@@ -57,7 +57,7 @@ def test_the_types_are_true(cases, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("typing.assert_type", check_type)
         namespace = runpy.run_path(str(cases), run_name="cases")
-    namespace.pop("__annotate__", None)  # Python's own, from 3.14
+    namespace.pop("__annotate__", None)  # Python's own
     functions = [value for value in namespace.values() if inspect.isfunction(value) and value.__module__ == "cases"]
     assert functions
     for function in functions:

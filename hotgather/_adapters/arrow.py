@@ -87,8 +87,9 @@ class ArrowAdapter(ColumnarAdapter):
         codes = column.indices.cast(pa.int64()).fill_null(-1).to_numpy()
         return codes, objects(column.dictionary.to_pylist())
 
-    def no_columns(self, rows: int) -> Any:
-        return pa.table({"": pa.nulls(rows)}).select([])
+    def no_columns(self, rows: int, like: Any = None) -> Any:
+        kind = pa.Table if like is None else type(like)
+        return kind.from_arrays([pa.nulls(rows)], [""]).select([])
 
     def holds(self, column: Any) -> str:
         kind = column.type
@@ -123,7 +124,9 @@ class ArrowAdapter(ColumnarAdapter):
 
     def held(self, value: Any, like: Any) -> Any:
         if not isinstance(value, pa.Scalar):
-            return super().held(value, like)
+            # Arrow cannot build a dictionary or runs of every type, so the item is one of their plain values.
+            is_encoded = types.is_dictionary(like.type) or types.is_run_end_encoded(like.type)
+            return super().held(value, pa.nulls(0, like.type.value_type) if is_encoded else like)
         if value.type != like.type:
             raise TypeError(f"fill_value is a scalar of type {value.type}, but the data has type {like.type}")
         return pa.repeat(value, 1)
@@ -135,6 +138,9 @@ class ArrowAdapter(ColumnarAdapter):
     def filled(self, column: Any, where: Array, fill: Any) -> Any:
         if types.is_dictionary(column.type):
             return _as_kind(_filled_codes(_whole(column), where, _whole(_decoded(fill))), column)
+        if types.is_run_end_encoded(column.type):
+            values = self.filled(_decoded(column), where, _decoded(fill))
+            return pc.run_end_encode(values, run_end_type=column.type.run_end_type)
         return _as_kind(_whole(super().filled(column, where, fill)), column)
 
     def chained(self, columns: list[Any]) -> Any:

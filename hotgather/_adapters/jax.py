@@ -16,6 +16,8 @@ from hotgather._rules.types import Array, DType, number_kind
 from hotgather._rules.values import convert
 from hotgather._standard.library import Library
 
+_ARRAYS = (jax.Array, jax.core.Tracer, jax.Ref)
+
 
 class Jax(Library):
     def __init__(self, knows_indices: bool = False) -> None:
@@ -23,9 +25,10 @@ class Jax(Library):
         self.index_dtype, self._knows_indices = canonicalize_dtype(np.int64), knows_indices
 
     def owns(self, value: Any) -> bool:
-        return isinstance(value, jax.Array | jax.core.Tracer)
+        return isinstance(value, _ARRAYS)
 
     def numpy_dtype(self, dtype: Any) -> DType:
+        _refuse_keys(dtype)
         return np.dtype(dtype)  # type: ignore[no-any-return]
 
     def own_dtype(self, dtype: DType) -> Any:
@@ -38,14 +41,14 @@ class Jax(Library):
         return np.asarray(array)
 
     def placed(self, array: Any, name: str) -> Any:
-        return array
+        return array if name == "out" else _read(array)
 
     def running(self) -> Any:
         """In a trace, even known indices would otherwise be checked by traced operators."""
         return jax.ensure_compile_time_eval() if self._knows_indices else super().running()
 
     def plain_option(self, value: Any, name: str) -> Any:
-        return np.asarray(value)[()] if self.owns(value) and not value.ndim and _is_on_host(value) else value
+        return np.asarray(_read(value))[()] if self.owns(value) and not value.ndim and _is_on_host(value) else value
 
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
         if isinstance(bad, jax.core.Tracer):
@@ -85,7 +88,7 @@ class Jax(Library):
         return hits.at[(*rows, jnp.where(columns < 0, depth, columns))].set(True, mode="drop") if depth else hits
 
     def write(self, out: Any, result: Any) -> None:
-        raise TypeError("out is an immutable JAX array, with no memory to write to: use the result")
+        raise _refuse_out(out)
 
 
 @partial(jax.jit, static_argnums=(1, 2))
@@ -96,19 +99,24 @@ def _fused_spread(columns: Any, depth: int, axis: int, on: Any, off: Any) -> Any
 
 class JaxAdapter(TensorAdapter):
     def place_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
-        own = [value for value in (*arrays, *options) if isinstance(value, jax.Array | jax.core.Tracer)]
+        own = [value for value in (*arrays, *options) if isinstance(value, _ARRAYS)]
         if all(map(_is_on_host, own)):
             return None
         indices = arrays[1:] if isinstance(options, GatherOptions) else arrays
-        return Jax(knows_indices=not any(isinstance(array, jax.core.Tracer) for array in indices))
+        return Jax(knows_indices=not any(isinstance(_read(array), jax.core.Tracer) for array in indices))
 
     def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
         return _at_jax_widths(options)
 
     def flatten(self, data: Any) -> Any:
-        return data.reshape(-1)
+        return _read(data).reshape(-1)
+
+    def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
+        raise _refuse_out(out)
 
     def unwrap(self, array: Any, name: str) -> Any:
+        array = _read(array)
+        _refuse_keys(array.dtype)
         if isinstance(array, jax.core.Tracer):
             raise TypeError(
                 f"{name} is being traced by jit, grad or vmap: it has no values yet, and here they must be read. "
@@ -124,6 +132,7 @@ class JaxAdapter(TensorAdapter):
         # Unless x64 is enabled, JAX would narrow 64-bit values with no word.
         if not _is_jax_number(dtype) or canonicalize_dtype(dtype) != dtype:
             return None
+        like = _read(like)
         device, *others = like.devices()
         with jax.default_device(device):
             return jax.device_put(result, device if like.committed and not others else None)
@@ -143,7 +152,24 @@ class JaxAdapter(TensorAdapter):
         return super().wrap_result(result, like, options)
 
 
+def _read(value: Any) -> Any:
+    """A mutable `Ref` stands for the array that it holds now."""
+    return value[...] if isinstance(value, jax.Ref) else value
+
+
+def _refuse_out(out: Any) -> TypeError:
+    if isinstance(out, jax.Ref):
+        return TypeError("out is a JAX Ref, which hotgather does not write to: assign the result to `out[...]`")
+    return TypeError("out is an immutable JAX array, with no memory to write to: use the result")
+
+
+def _refuse_keys(dtype: Any) -> None:
+    if not isinstance(dtype, np.dtype):
+        raise TypeError(f"hotgather cannot handle JAX's dtype {dtype}: for keys, pass `jax.random.key_data(...)`")
+
+
 def _is_on_host(array: Any) -> bool:
+    array = _read(array)
     return not isinstance(array, jax.core.Tracer) and all(device.platform == "cpu" for device in array.devices())
 
 

@@ -9,8 +9,8 @@ import polars as pl
 from hotgather._adapters.columnar import ColumnarAdapter
 from hotgather._rules.types import Array, DType
 
-_NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt", "Float") for bits in (8, 16, 32, 64)]
-_DTYPES = {pl.Boolean: "bool", pl.Date: "M8[D]"} | {getattr(pl, n): n.lower() for n in _NUMBERS if hasattr(pl, n)}
+_NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)] + ["Float16", "Float32", "Float64"]
+_DTYPES = {pl.Boolean: "bool", pl.Date: "M8[D]"} | {getattr(pl, name): name.lower() for name in _NUMBERS}
 # Python's objects hold these exactly, as they do the integers that are too wide for NumPy.
 _OBJECTS = (pl.String, pl.Binary, pl.Categorical, pl.Enum, pl.Decimal, pl.Object, pl.Null)
 _HOLDINGS = {pl.String: "text", pl.Binary: "bytes", pl.Enum: "categories", pl.Categorical: "text"}
@@ -70,8 +70,8 @@ class PolarsAdapter(ColumnarAdapter):
             raise TypeError(f"column {column.name!r} has nanoseconds, which Python's times lack: cast it to integers")
         return self.to_list(column)
 
-    def no_columns(self, rows: int) -> Any:
-        return pl.DataFrame({"": np.zeros(rows, bool)}).drop("")
+    def no_columns(self, rows: int, like: Any = None) -> Any:
+        return pl.DataFrame(height=rows)
 
     def trimmed(self, column: Any) -> Any:
         # An Enum exports all its categories, and a Categorical those of the whole process.

@@ -1,6 +1,5 @@
 """Which adapter serves which object, and other libraries' objects in plain form."""
 
-import re
 import sys
 from collections import deque
 from collections.abc import Iterable
@@ -25,7 +24,7 @@ _LIBRARIES = (
     ("torch", ("Tensor",), "torch"),
     ("torch", ("SymInt", "SymFloat", "SymBool"), "torch"),
     ("torch.fx", ("Proxy",), "torch"),
-    ("jax", ("Array", "core.Tracer"), "jax"),
+    ("jax", ("Array", "core.Tracer", "Ref"), "jax"),
     ("pandas", ("Series", "DataFrame", "Index", "api.extensions.ExtensionArray"), "pandas"),
     ("xarray", ("DataArray",), "xarray"),
     ("dask.array", ("Array", "core.Array"), "dask"),
@@ -39,8 +38,6 @@ _LIBRARIES = (
     ("hotgather._adapters.stored.table", ("Stored",), "stored"),
 )
 SEQUENCES = (list, tuple, deque)
-# Older versions lack what their adapter uses.
-_FLOORS = {"jax": "0.4.35", "dask": "2024.12.1"}
 # The usual types of options, which need no look.
 _PLAIN = {
     type(None),
@@ -62,14 +59,7 @@ def _is_from(kind: type, library: str, names: tuple[str, ...]) -> bool:
         return False
 
 
-def _release(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)[:3]]
-
-
-def _load(library: str, module: str) -> Any:
-    package = library.partition(".")[0]
-    if (floor := _FLOORS.get(package)) and _release(version := sys.modules[package].__version__) < _release(floor):
-        raise ImportError(f"hotgather needs {package} {floor} or later for its arrays, but this is {version}")
+def _load(module: str) -> Any:
     return import_module(f"hotgather._adapters.{module}").adapter
 
 
@@ -77,10 +67,10 @@ class _Adapters(dict[type, "Adapter | None"]):
     """The adapter for each type met so far."""
 
     def __missing__(self, kind: type) -> Adapter | None:
-        found = (_load(library, module) for library, names, module in _LIBRARIES if _is_from(kind, library, names))
+        found = (_load(module) for library, names, module in _LIBRARIES if _is_from(kind, library, names))
         adapter: Adapter | None = next(found, None)
         if adapter is None and hasattr(kind, "__array_namespace__") and not issubclass(kind, np.ndarray | np.generic):
-            adapter = _load("", "standard")
+            adapter = _load("standard")
         if len(self) > 256:  # a program may make types without end
             self.clear()
         self[kind] = adapter

@@ -9,7 +9,7 @@ from hotgather._ext import threads
 def join(version: str) -> None:
     try:
         from threadpoolctl import LibController, register
-    except ImportError:  # it is not installed, or older than 3.2
+    except ImportError:  # it is not installed
         return
 
     class Controller(LibController):  # type: ignore[misc]

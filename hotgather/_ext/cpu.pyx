@@ -18,8 +18,8 @@ def cache_sizes(folder="/sys/devices/system/cpu/cpu0/cache"):
     sizes = {}
     for cache in glob(f"{folder}/index*"):
         try:
-            with open(f"{cache}/level") as level, open(f"{cache}/size") as size:
-                sizes[int(level.read())] = int(size.read().strip().removesuffix("K")) * 1024
+            with open(f"{cache}/level", "rb") as level, open(f"{cache}/size", "rb") as size:
+                sizes[int(level.read())] = int(size.read().strip().removesuffix(b"K")) * 1024
         except (OSError, ValueError):
             continue
     second = min(sizes.get(2) or 2**19, 2**21)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -11,25 +12,33 @@ from typing import SupportsIndex
 from hotgather._rules.arguments import as_count, environment_count
 
 _serial: ContextVar[bool] = ContextVar("hotgather_serial", default=False)
+_chosen: int | None = None  # by the user
+_cores = 1
 
 
 def get_num_threads() -> int:
     """Return the most threads that one call may use, the caller's included.
 
-    It starts at HOTGATHER_NUM_THREADS, OMP_NUM_THREADS or PYTHON_CPU_COUNT, else at the cores that the process may use.
+    It starts at HOTGATHER_NUM_THREADS, OMP_NUM_THREADS or PYTHON_CPU_COUNT. With none of those, it is the number of
+    cores that the process may use, or one in a `multiprocessing` worker or a forked child.
 
     Example:
         >>> import hotgather as hg
         >>> hg.get_num_threads() >= 1
         True
     """
-    return _count
+    if _chosen is not None:
+        return _chosen
+    # A spawned worker may import us before it knows that it is one, so this cannot be settled at import.
+    multiprocessing = sys.modules.get("multiprocessing.process")
+    is_worker = multiprocessing is not None and multiprocessing.parent_process() is not None
+    return 1 if is_worker else _cores
 
 
 def set_num_threads(n: SupportsIndex) -> None:
     """Set the most threads that one call may use, for the whole process.
 
-    A forked child starts at one thread, since its siblings share the same cores.
+    The setting does not reach child processes. Call it in each worker, or set HOTGATHER_NUM_THREADS.
 
     Args:
         n: The number of threads, the caller's included.
@@ -44,13 +53,13 @@ def set_num_threads(n: SupportsIndex) -> None:
         >>> hg.get_num_threads()
         1
     """
-    global _count
-    _count = as_count(n, "the number of threads", least=1)
+    global _chosen
+    _chosen = as_count(n, "the number of threads", least=1)
 
 
 def available() -> int:
     """The threads that a call made from here may use."""
-    return 1 if _serial.get() else _count
+    return 1 if _serial.get() else get_num_threads()
 
 
 @contextmanager
@@ -64,7 +73,7 @@ def single_threaded() -> Iterator[None]:
 
 
 def _read(path: str) -> str:
-    with suppress(OSError), open(path, errors="surrogateescape") as file:
+    with suppress(OSError), open(path, encoding=sys.getfilesystemencoding(), errors="surrogateescape") as file:
         return file.read()
     return ""
 
@@ -85,7 +94,7 @@ def _cgroup_quotas(root: str = "/sys/fs/cgroup", membership: str = "/proc/self/c
                 yield math.ceil(int(limit[0]) / int(limit[1]))
 
 
-def _default_count() -> int:
+def _count_in_environment() -> int | None:
     if count := environment_count("HOTGATHER_NUM_THREADS", least=1):
         return count
     # These are not ours to refuse. OpenMP's may list nested levels.
@@ -94,9 +103,17 @@ def _default_count() -> int:
     for text in (openmp.strip(), python.strip()):
         if text.isdecimal() and int(text):
             return int(text)
-    return min([os.process_cpu_count() or 1, *_cgroup_quotas()])
+    return None
 
 
-_count = _default_count()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: set_num_threads(1))
+def set_up() -> None:
+    """Read the environment and count the cores. A forked child gets one core, since its siblings share them all."""
+
+    def start(cores: int) -> None:
+        global _chosen, _cores
+        _chosen, _cores = from_environment, cores
+
+    from_environment = _count_in_environment()
+    start(min([os.process_cpu_count() or 1, *_cgroup_quotas()]))
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: start(1))

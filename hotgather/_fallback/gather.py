@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotgather._fallback.items import as_strings, raw
+from hotgather._fallback.items import raw
 from hotgather._rules import chunks
 from hotgather._rules.bounds import BAD, MISSING, accepts, resolve
 from hotgather._rules.layout import ABSENT, MAX_RANK, Layout
@@ -18,15 +18,11 @@ from hotgather._rules.types import Array, Box, Shape
 
 _SMALL_DATA = 2**19  # bytes that are worth a copy, if the result is larger still
 _LONG_ROW = 8192  # bytes that are worth a Python step
-_GATHERS_STRINGS = np.lib.NumpyVersion(np.__version__) >= "2.4.0"  # earlier ones garble them, or crash
 
 
 def gather(
     data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape, out: Array | None
 ) -> Array | None:
-    if data.dtype.kind == "T" and not _GATHERS_STRINGS:
-        plan = plan._replace(fill=plan.fill.astype(object))
-        return as_strings(gather(data.astype(object), coordinates, plan, shape, None), data.dtype, out)
     layout = plan.layout
     paired = any(ABSENT not in pair for pair in layout.axes)
     if out is None and not paired and _take_agrees(data, coordinates, plan, shape):

@@ -1,12 +1,13 @@
 """The rules of `get_dummies` that hold for every kind of table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hotgather._rules.arguments import lists_items
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.types import Array, DType
 
@@ -72,14 +73,15 @@ def naming_column(name: Any, values: Any) -> Iterator[None]:
 
 
 def _is_listed(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+    return lists_items(value) and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
 
 
 def _for_each(given: Any, names: Sequence[Any], argument: str) -> Sequence[Any]:
     if isinstance(given, str):
         return [given] * len(names)
-    if not _is_listed(given):
-        raise TypeError(f"{argument} must be a string, a list or a dict, not {given!r}")
-    if len(given) != len(names):
-        raise ValueError(f"{argument} has {len(given)} items, but {len(names)} columns are encoded")
-    return [given[name] for name in names] if isinstance(given, dict) else list(given)
+    if not _is_listed(given) or isinstance(given, set | frozenset):
+        raise TypeError(f"{argument} must be a string, a list or a mapping, not {given!r}")
+    items = given if isinstance(given, Mapping) else list(given)
+    if len(items) != len(names):
+        raise ValueError(f"{argument} has {len(items)} items, but {len(names)} columns are encoded")
+    return [items[name] for name in names] if isinstance(items, Mapping) else items

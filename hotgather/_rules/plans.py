@@ -16,7 +16,7 @@ from hotgather._rules.labels.classes import Classes, several
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.memo import Memo
 from hotgather._rules.types import Array, DType, number_kind
-from hotgather._rules.values import Defaults, as_item, dtype_of, sized
+from hotgather._rules.values import Defaults, as_item, default_item, dtype_of, sized
 
 PYTHON_DTYPES = Defaults(float=np.dtype(np.float64), int=np.dtype(np.int64), complex=np.dtype(np.complex128))
 _ENCODING_DTYPES = Defaults(float=np.dtype(np.float32), int=np.dtype(np.int64), complex=np.dtype(np.complex64))
@@ -124,11 +124,11 @@ def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int
     mode = as_choice(options.mode, "mode", ("raise", "fill", "clip", "wrap"))
     wrap = mode == "raise" if options.wrap_negative is None else as_flag(options.wrap_negative, "wrap_negative")
     rule = ignoring(mode, wrap, [as_int(index, "ignore_index") for index in several(options.ignore_index)])
-    if options.fill_value is None:
-        return GatherPlan(layout, rule, np.zeros((), dtype))
-    if mode != "fill" and options.ignore_index is None:
+    if mode == "fill" or options.ignore_index is not None:
+        return GatherPlan(layout, rule, _given_or_default(options.fill_value, 0, dtype, "fill_value"))
+    if options.fill_value is not None:
         raise ValueError(f'fill_value would never be used with mode="{mode}": pass mode="fill" or ignore_index')
-    return GatherPlan(layout, rule, as_item(options.fill_value, dtype, "fill_value"))
+    return GatherPlan(layout, rule, np.zeros((), dtype))
 
 
 def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneHotPlan:
@@ -148,8 +148,8 @@ def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneH
     dtype = _result_dtype(options, out_dtype)
     if options.smoothing is not None and number_kind(dtype) not in ("float", "complex"):
         raise TypeError(f"smoothing needs a float dtype, not {dtype}")
-    on = np.ones((), dtype) if options.on_value is None else as_item(options.on_value, dtype, "on_value")
-    off = np.zeros((), dtype) if options.off_value is None else as_item(options.off_value, dtype, "off_value")
+    on = _given_or_default(options.on_value, 1, dtype, "on_value")
+    off = _given_or_default(options.off_value, 0, dtype, "off_value")
     plan = OneHotPlan(
         multi=options.multi,
         depth=depth,
@@ -168,6 +168,10 @@ def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneH
         if plan.off != 0 or plan.fill != 0:
             raise ValueError("sparse=True stores only the on values, so off_value and fill_value must be zero")
     return plan
+
+
+def _given_or_default(value: object, default: int, dtype: DType, name: str) -> Array:
+    return default_item(default, dtype, name) if value is None else as_item(value, dtype, name)
 
 
 def _label_rule(options: OneHotOptions) -> Rule:

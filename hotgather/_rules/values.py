@@ -52,12 +52,27 @@ def sized(dtype: DType, values: Sequence[Any]) -> DType:
     """Complete a dtype that leaves its width or unit to the values, such as `str` or `datetime64`."""
     if dtype.subdtype is not None:
         raise TypeError(f"dtype {dtype} has a shape of its own: put that into the array's shape")
-    no_width = dtype.kind in "SU" and dtype.itemsize == 0
-    no_unit = dtype.kind in "mM" and np.datetime_data(dtype)[0] == "generic"
-    if no_width or no_unit:
-        arrays = (_numpy_times(np.asarray(value), dtype) for value in values)
-        return np.result_type(np.empty(0, dtype), *(array.astype(dtype) for array in arrays))
+    if dtype.kind in "SU" and dtype.itemsize == 0:
+        return np.result_type(np.empty(0, dtype), *(np.asarray(value).astype(dtype) for value in values))
+    if dtype.kind == "M" and _lacks_unit(dtype):
+        return np.result_type(dtype, *(_numpy_times(np.asarray(value), dtype).astype(dtype) for value in values))
+    if dtype.kind == "m" and _lacks_unit(dtype):
+        if not (units := {unit for value in values for unit in _units_of_durations(np.asarray(value), dtype)}):
+            raise ValueError(f"dtype {dtype} has no unit, and no value gives one: pass a dtype such as 'm8[s]'")
+        return np.result_type(*units)
     return dtype
+
+
+def _lacks_unit(dtype: DType) -> bool:
+    return np.datetime_data(dtype)[0] == "generic"
+
+
+def _units_of_durations(source: Array, dtype: DType) -> list[DType]:
+    """Numbers, text and NaT have none."""
+    if source.dtype.kind != "O":
+        return [source.dtype] if source.dtype.kind == "m" else []
+    durations = (value for value in source.flat if isinstance(value, timedelta | np.timedelta64))
+    return [np.timedelta64(_numpy_time(duration, dtype)).dtype for duration in durations]
 
 
 def as_item(value: Any, dtype: DType, name: str) -> Array:
@@ -78,6 +93,13 @@ def as_item(value: Any, dtype: DType, name: str) -> Array:
         item[...] = convert(source, dtype, name)
     item.flags.writeable = False
     return item
+
+
+def default_item(number: int, dtype: DType, name: str) -> Array:
+    """The dtype's own zero or one. Some dtypes of other packages lack it, such as int1, which holds only -1 and 0."""
+    if dtype.isbuiltin == 2 and number_kind(dtype):
+        return as_item(number, dtype, name)
+    return np.ones((), dtype) if number else np.zeros((), dtype)
 
 
 def convert(source: Array, dtype: DType, name: str) -> Array:
@@ -150,6 +172,8 @@ def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:
     result = source.astype(dtype)
     if dtype.kind in "SU":
         return result, result == source.astype(dtype.kind)
+    if dtype.kind == "m" and source.dtype.kind in "SU":  # text can only count the dtype's own unit
+        return result, np.ones(source.shape, bool)
     if dtype.kind in "mM":
         exact = source.astype(dtype.kind + "8") if source.dtype.kind in "OSU" else source
         kept = result.astype(exact.dtype) == exact
@@ -167,10 +191,14 @@ def _numpy_times(source: Array, dtype: DType) -> Array:
 
 
 def _numpy_time(value: Any, dtype: DType) -> Any:
+    # NumPy warns of a NaT or a count that has no unit. Any other unit of dates prevails over years.
+    spells_nat = isinstance(value, str | bytes) and (not value or value.lower() in ("nat", b"nat"))
+    if value is None or spells_nat or (isinstance(value, date) and value != value):  # pandas's serves for both kinds
+        return np.datetime64("NaT", "Y") if dtype.kind == "M" else np.array("NaT").astype(dtype)[()]
+    if dtype.kind == "m" and isinstance(value, int | np.signedinteger | str) and not isinstance(value, np.timedelta64):
+        return np.array(value).astype(dtype)[()]
     if not isinstance(value, date | timedelta):
         return value
-    if value != value:  # pandas's NaT, which serves for both kinds
-        return dtype.type("NaT")
     if isinstance(value, date) != (dtype.kind == "M"):
         raise TypeError("a date and a duration are different things")
     if getattr(value, "tzinfo", None) is not None:

@@ -63,7 +63,6 @@ def test_a_column_keeps_its_dtype_and_nulls(backend, values, polars, arrow, bad,
     a, b = values
     c = None if last == "null" else a
     series, array = pl.Series("x", [b, a, b, c], polars)[1:], pa.array([b, a, b, c], arrow)[1:]
-    array = array.cast(arrow) if array.type != arrow else array  # older PyArrow forgets that it is ordered
     chunked = [pl.concat([series[:1], series[1:]], rechunk=False), pa.chunked_array([array[:1], array[1:]])]
     for data in (series, array, *chunked):
         for indices, options, expected in [

@@ -60,7 +60,7 @@ def test_nothing_is_narrowed_silently(backend):
     with pytest.raises(OverflowError, match="jax_enable_x64"):
         hg.from_one_hot(jnp.zeros((1, 2)), missing=2**40)
     assert_same(hg.gather(np.array([0, 2**40]), labels), np.array([2**40]))
-    with (jax if hasattr(jax, "enable_x64") else pytest.importorskip("jax.experimental")).enable_x64(True):
+    with jax.enable_x64(True):
         assert_jax(hg.one_hot(labels, 2, on_value=2**40), [[0, 2**40]], np.int64)
         assert_jax(hg.from_one_hot(jnp.eye(2)), [0, 1], np.int64)
 
@@ -115,3 +115,20 @@ def test_narrow_dtypes(backend, name):
     assert isinstance(taken, jax.Array)
     assert (taken.dtype, taken.tolist()) == (dtype, [[1, 0], [2, 2]])
     assert hg.from_one_hot(encoded).tolist() == [1, 0]
+
+
+def test_a_ref_stands_for_its_array(backend):
+    labels = jax.new_ref(jnp.array([1, 0]))
+    assert_jax(hg.gather(labels, labels), [0, 1], "i4")
+    assert_jax(hg.take_along_axis(labels, [1], None), [0], "i4")
+    assert_jax(hg.gather_nd(np.eye(2, dtype="f4"), (labels, 0)), [0, 1], "f4")
+    assert_jax(hg.one_hot(labels, classes=[1, 0]), [[1, 0], [0, 1]], "f4")
+    assert_jax(jax.jit(lambda ref: hg.one_hot(ref, 2, mode="fill"))(labels), [[0, 1], [1, 0]], "f4")
+    with pytest.raises(TypeError, match="out is a JAX Ref"):
+        hg.gather(labels, [0, 0], out=labels)
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, jax.jit])
+def test_random_keys_are_refused_by_name(wrap):
+    with pytest.raises(TypeError, match="cannot handle JAX's dtype key<fry>"):
+        wrap(lambda keys: hg.gather(keys, [0]))(jax.random.split(jax.random.key(0)))

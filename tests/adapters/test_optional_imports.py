@@ -39,22 +39,16 @@ print(hotgather.get_num_threads())
     assert run(code).split() == ["3", "1", "1", "3", "3"]
 
 
-@pytest.mark.parametrize(
-    ("library", "setup", "cause"),
-    [
-        ("jax", "jax.__version__ = '0.4.34'; x = jax.numpy.arange(2)", "needs jax 0.4.35 or later"),
-        ("dask.array", "dask.__version__ = '2024.12.0'; x = dask.array.arange(2)", "needs dask 2024.12.1 or later"),
-    ],
-)
-def test_an_old_version_is_named(library, setup, cause):
-    pytest.importorskip(library)
-    code = f"import pytest, hotgather, {library}; {setup}; "
-    assert cause in run(code + "print(pytest.raises(ImportError, hotgather.one_hot, x, 2).value)")
+@pytest.mark.skipif(hg.backend() == "numpy" or sys.version_info < (3, 15), reason="needs the pool and lazy imports")
+def test_threadpoolctl_sees_the_pool_under_lazy_imports(monkeypatch):
+    pytest.importorskip("threadpoolctl")
+    monkeypatch.setenv("PYTHON_LAZY_IMPORTS", "all")
+    code = "import hotgather, threadpoolctl; hotgather.one_hot([0]); print(threadpoolctl.threadpool_info())"
+    assert "'user_api': 'hotgather'" in run(code)
 
 
 def test_query_planning_is_named():
-    if not hasattr(pytest.importorskip("dask.array"), "array_expr_enabled"):
-        pytest.skip("this Dask has no query planning")
+    pytest.importorskip("dask.array")
     code = """
 import dask, pytest, hotgather as hg
 dask.config.set({"array.query-planning": True})

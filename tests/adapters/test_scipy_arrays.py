@@ -43,10 +43,7 @@ def test_decode_equals_the_dense_path(backend, layout, kind, dtype, options, axi
 @pytest.mark.parametrize("axis", [0, -1])
 def test_decode_of_any_shape(backend, shape, axis):
     dense = np.random.default_rng(0).integers(-1, 2, shape)
-    try:
-        encoded = sparse.coo_array(dense)
-    except TypeError, ValueError:
-        pytest.skip("this SciPy has no such arrays")
+    encoded = sparse.coo_array(dense)
     assert_same(hg.OneHot(axis=axis).decode(encoded), hg.OneHot(axis=axis).decode(dense))
 
 

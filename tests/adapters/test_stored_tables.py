@@ -141,3 +141,11 @@ def test_an_opened_array_is_decoded_and_keeps_its_coordinates(tmp_path):
     with xr.open_dataarray(tmp_path / "file", engine="h5netcdf") as opened:
         assert hg.gather(opened.T[:, ::-1], [2, 0], axis="y").identical(array.T[:, [0, 2]])
         assert not opened.variable._in_memory
+
+
+def test_zarr_chunks_of_different_sizes():
+    zarr = pytest.importorskip("zarr")
+    with zarr.config.set({"array.rectilinear_chunks": True}):
+        table = zarr.create_array({}, shape=(6, 2), dtype="i8", chunks=[[1, 2, 3], [2]])
+        table[...] = np.arange(12).reshape(6, 2)
+        assert hg.gather(table, [5, 0, 2]).tolist() == [[10, 11], [0, 1], [4, 5]]

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -114,7 +115,7 @@ def test_values_that_no_tensor_holds_stay_in_numpy(backend, table):
 def test_dtypes_with_no_counterpart_are_refused():
     with pytest.raises(TypeError, match="tensor cannot hold dtype <U1"):
         hg.one_hot(torch.tensor([0]), 2, on_value="y", off_value="n")
-    with pytest.raises(TypeError, match=r"torch\.qint8 has no counterpart"):
+    with pytest.raises(TypeError, match=r"cannot handle torch\.qint8"):
         hg.one_hot([0], 2, dtype=torch.qint8)
 
 
@@ -232,3 +233,15 @@ def test_a_bool_tensor_is_no_count():
 def test_plain_indices_take_the_short_way(backend, monkeypatch, indices, values):
     monkeypatch.setattr("hotgather._adapters.torch.TorchAdapter.serve", None)
     assert_tensor(hg.gather(torch.tensor([5.0, 7.0]), indices), values)
+
+
+@pytest.mark.parametrize("dtype", sorted({x for x in vars(torch).values() if isinstance(x, torch.dtype)}, key=str))
+@pytest.mark.filterwarnings("ignore:.*(experimental|deprecated)")
+def test_each_dtype_works_or_is_refused_by_name(backend, dtype):
+    raw = torch.tensor([0, 1], dtype=torch.uint8).repeat_interleave(dtype.itemsize)
+    if re.search(r"bits|qu?int|int[1-7]$|_x2", str(dtype)):
+        with pytest.raises(TypeError, match=f"cannot handle {dtype}"):
+            hg.gather(raw.view(dtype), [1, 0])
+    else:
+        result = hg.gather(raw.view(dtype), [1, 0])
+        assert (result.dtype, result.view(torch.uint8).tolist()) == (dtype, raw.flip(0).tolist())

@@ -221,3 +221,9 @@ def test_an_error_counts_in_the_indices_as_given(backend, field):
     with pytest.raises(hg.OutOfRangeError) as caught:
         hg.take_along_axis(field, xr.DataArray([[0, 7]], dims=("rank", "y")), "x")
     assert caught.value.position == (0, 1)
+
+
+def test_a_coordinate_of_numpy_strings_is_null_where_filled(backend):
+    data = xr.DataArray([5, 6], {"name": ("x", np.array(["a", "b"], "T"))}, "x")
+    names = hg.gather(data, [1, 9], mode="fill")["name"]
+    assert (names[0], names.isnull().values.tolist()) == ("b", [False, True])

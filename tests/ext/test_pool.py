@@ -2,7 +2,6 @@
 
 import os
 import platform
-import sys
 import threading
 import warnings
 from importlib import import_module
@@ -53,7 +52,7 @@ def forks_after_large_calls():
             starts_alone = hg.get_num_threads() == 1 and large_call()
             hg.set_num_threads(2)
             os._exit(0 if starts_alone and a_worker_helps() else 1)
-        assert thread_count() == 1  # which is what Python 3.12 and later go by
+        assert thread_count() == 1  # which is what Python's warning about forks goes by
         assert not caught
         assert os.waitpid(child, 0)[1] == 0
 
@@ -74,8 +73,8 @@ def calls_on_a_small_stack():
             good.append(np.array_equal(hg.from_one_hot(hg.gather(table, LABELS, out=out)), LABELS))
         good.append(hg.gather_nd(table, (LABELS, LABELS)).all() and hg.tensor(10**6).fill(1).all())
 
-    # Python 3.14 keeps a margin of the stack to itself, and NumPy then refuses to run in what is left of less.
-    threading.stack_size(2**15 if sys.version_info < (3, 14) else 2**17)
+    # Python keeps a margin of the stack to itself, and NumPy then refuses to run in what is left of less.
+    threading.stack_size(2**17)
     thread = threading.Thread(target=calls)
     thread.start()
     thread.join()

@@ -30,8 +30,6 @@ def test_text(form, longest):
     labels = [word.encode() for word in labels] if form in ("bytes", "S", "large_binary") else labels
     if form in ("list", "bytes"):
         given = labels
-    elif form == "T" and not hasattr(np.dtypes, "StringDType"):
-        pytest.skip("needs NumPy 2")
     elif len(form) == 1:
         given = np.array(labels, form)
     else:

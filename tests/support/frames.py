@@ -10,7 +10,7 @@ WORDS = ["", "a", "B", "é", "a\0", "nan", "eight_ch", "thirteen char", "x" * 33
 TIMES = list(pd.to_datetime(["2021-03-01", "1969-12-31 23:59", "2020-01-01"], format="ISO8601"))
 # For each kind: its values, its missing value if it has one, and its dtype.
 COLUMNS = {
-    "str": (WORDS, [np.nan], pd.StringDtype("pyarrow", np.nan) if pd.__version__ >= "2.3" else object),
+    "str": (WORDS, [np.nan], pd.StringDtype("pyarrow", np.nan)),
     "object": (WORDS, [None, np.nan], object),
     "bytes": ([word.encode() for word in WORDS], [None], object),
     "string": (WORDS, [None], "string[python]"),

@@ -51,12 +51,12 @@ class Jitted:
 
     def run(self, function, *arrays):
         jax = pytest.importorskip("jax")
-        with (jax if hasattr(jax, "enable_x64") else pytest.importorskip("jax.experimental")).enable_x64(True):
+        with jax.enable_x64(True):
             return np.asarray(jax.jit(function)(*map(_native, arrays)))
 
 
 def lacks(reason):
-    (pytest.fail if os.environ.get("HOTGATHER_REQUIRE_OPENCL") == "1" else pytest.skip)(reason)
+    (pytest.fail if os.environ.get("HOTGATHER_REQUIRE_LIBRARIES") == "1" else pytest.skip)(reason)
 
 
 @cache

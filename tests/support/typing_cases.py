@@ -11,7 +11,7 @@ import hotgather as hg
 Floats = NDArray[np.float32]
 table: Floats = np.ones((3, 3), np.float32)
 labels: NDArray[np.int64] = np.array([2, 0], np.int64)
-pairs = np.array([[2, 0], [1, 1]])  # of a dtype that a checker does not know
+pairs: NDArray[Any] = np.array([[2, 0], [1, 1]])  # of a dtype that a checker does not know
 out: NDArray[np.uint8] = np.empty((2, 3), np.uint8)
 one, three = np.int64(1), np.uint8(3)
 

@@ -40,7 +40,6 @@ def draw_options(rng, names):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_as_pandas_does(seed):
-    pytest.importorskip("pandas", "3")  # older ones end a string at a zero byte
     rng, compared = np.random.default_rng(seed), 0
     for _ in range(60):
         frame = frames.draw_frame(rng, frames.KINDS)
@@ -57,7 +56,6 @@ def test_as_pandas_does(seed):
 @pytest.mark.parametrize("library", ["polars", "pyarrow"])
 @pytest.mark.parametrize("seed", range(2))
 def test_columnar_tables_follow_the_same_rules(library, seed):
-    pytest.importorskip("pandas", "3")
     rng = np.random.default_rng(seed)
     for _ in range(40):
         frame = frames.draw_frame(rng, ["str", "bytes", "category", "whole int", "float", "whole bool"])
@@ -102,8 +100,7 @@ def test_odd_arrow_dictionaries_and_tables_with_nothing_left():
     prices = pa.array([decimal.Decimal("2.5"), None]).dictionary_encode()
     assert hg.get_dummies(prices).to_pydict() == {"2.5": [True, False]}
     for data in (pa.table({"a": ["x", "x"]}), pa.array(["x", "x"]), pl.DataFrame({"a": ["x", "x"]})):
-        rows = len(data.drop("a")) if isinstance(data, pl.DataFrame) else 2  # older Polars has none without a column
-        assert hg.get_dummies(data, drop_first=True).shape == (rows, 0)
+        assert hg.get_dummies(data, drop_first=True).shape == (2, 0)
     table = pa.Table.from_pandas(pd.DataFrame({"a": ["x"], "n": pd.array([None], "Int64")}, index=["row"]))
     assert hg.get_dummies(table, columns=["a"]).to_pandas().to_dict() == {"n": {"row": None}, "a_x": {"row": True}}
     with pytest.raises(KeyError):
@@ -137,7 +134,6 @@ def test_errors(library, options, error, message):
         hg.get_dummies(pytest.importorskip(library).DataFrame({"a": ["x", "y"], "tags": [None, ["x"]]}), **options)
 
 
-@pytest.mark.skipif(pd.__version__ < "3", reason="older pandas takes a little more")
 @pytest.mark.parametrize("kind", ["str", "object", "category", "int64"])
 def test_memory_is_the_result_and_eight_bytes_a_cell(kind):
     codes = np.random.default_rng(0).integers(0, 20, 400_000)

@@ -80,7 +80,6 @@ def contained(rng, frame, container):
     ],
 )
 def test_as_scikit_learn_does(backend, container, kinds):
-    pytest.importorskip("sklearn", "1.8")  # older ones give other results
     rng, encoded = np.random.default_rng(len(kinds)), 0
     for _ in range(25):
         frame, parameters = frames.draw_frame(rng, kinds, 1), draw_parameters(rng)

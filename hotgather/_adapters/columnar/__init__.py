@@ -109,16 +109,22 @@ class ColumnarAdapter(LabelledAdapter, Columns):
             taken = self._rows(run, columns, picks, outline, options)
         elif axes == ((ABSENT, 0), (1, 1)) and 0 < shape[1] <= len(columns):
             positions = np.broadcast_to(outline.positions(picks)[0], shape).T
-            taken = [self._take(column, at, options.fill_value) for column, at in zip(columns, positions, strict=False)]
+            taken = [
+                self.take_or_fill(column, at, options.fill_value)
+                for column, at in zip(columns, positions, strict=False)
+            ]
         elif axes in (_COLUMNS, _COLUMNS[:1]):
             origins = outline.positions(picks)[0].reshape(-1).tolist()
             if -1 in origins:
                 raise ValueError("a filled column would have no name and no dtype: gather from `data.to_numpy()`")
             taken = [columns[origin] for origin in origins]
-            return self.rejoined(data, taken, origins) if axes == _COLUMNS else taken[0]
+            if axes != _COLUMNS:
+                return taken[0]
         else:
             return None
-        return self.rejoined(data, taken, list(range(len(taken))))
+        if not taken:
+            return self.no_columns(shape[0], like=data)
+        return self.rejoined(data, taken, origins if axes == _COLUMNS else list(range(len(taken))))
 
     def _rows(self, run: Run, columns: list[Any], picks: Any, outline: GatherOutline, options: GatherOptions) -> Any:
         """A flat list of rows from each column: by our kernels, unless nulls are read or may be written."""
@@ -128,7 +134,7 @@ class ColumnarAdapter(LabelledAdapter, Columns):
         by_kernels = columns and all(values is not None for values in plain)
         positions: Any = None if by_kernels else outline.positions(picks)[0]
         return [
-            self._take(column, positions, options.fill_value)
+            self.take_or_fill(column, positions, options.fill_value)
             if values is None
             else self.build(run(values, picks, None, options._replace(axis=0)), column)
             for column, values in zip(columns, plain, strict=True)
@@ -145,9 +151,9 @@ class ColumnarAdapter(LabelledAdapter, Columns):
             names = (self._index_names(indices, outline) or text_names(None, shape[1])) if len(shape) == 2 else None
         positions = np.broadcast_to(positions, shape)
         if out is None and names:
-            return self.joined([self._take(column, at, fill_value) for at in positions.T], names)
+            return self.joined([self.take_or_fill(column, at, fill_value) for at in positions.T], names)
 
-        taken = self._take(column, positions.reshape(-1), fill_value)
+        taken = self.take_or_fill(column, positions.reshape(-1), fill_value)
         if out is None and len(shape) < 2:
             return taken if shape else self.item(taken)
         values, nulls = self.present(taken, "the result")
@@ -159,7 +165,7 @@ class ColumnarAdapter(LabelledAdapter, Columns):
         target = None if out is None else as_out(out, shape, values.dtype)
         return delivered(np.require(values.reshape(shape), requirements="W"), target, out)
 
-    def _take(self, column: Any, positions: Array, fill_value: Any) -> Any:
+    def take_or_fill(self, column: Any, positions: Array, fill_value: Any) -> Any:
         taken = self.take(column, positions)
         if fill_value is None:
             return taken

@@ -87,8 +87,8 @@ class Columns(ABC):
         """Columns of one dtype, end to end, with no name."""
 
     @abstractmethod
-    def no_columns(self, rows: int) -> Any:
-        """A table that has only a length."""
+    def no_columns(self, rows: int, like: Any = None) -> Any:
+        """A table that has only a length. It has the kind of the table `like`."""
 
     @abstractmethod
     def joined(self, columns: list[Any], names: list[str]) -> Any:

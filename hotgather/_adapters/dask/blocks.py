@@ -68,7 +68,7 @@ def map_blocks(
 class _Task:
     function: Callable[..., Any]
     split: tuple[int, ...]
-    dtype: str  # for the keys: older versions of Dask give int4 and uint4 the same
+    dtype: str  # for the task's key, since Dask gives the dtypes int4 and uint4 the same token
 
     def __call__(self, box: Box, *blocks: Any) -> Any:
         try:

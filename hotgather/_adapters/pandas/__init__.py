@@ -7,7 +7,7 @@ import pandas as pd
 
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices, refuse_rounded_times
-from hotgather._adapters.pandas.columns import by_column, columns_of, missing_index, plain
+from hotgather._adapters.pandas.columns import as_numpy, by_column, columns_of, missing_index, plain
 from hotgather._adapters.pandas.dummies import get_dummies
 from hotgather._adapters.pandas.labels import categories_of, labels_of
 from hotgather._adapters.pandas.take import take_labels, take_values
@@ -30,14 +30,15 @@ class PandasAdapter(LabelledAdapter):
             raise TypeError(_ONE_DTYPE)
         if np.asarray(pd.isna(array)).any():
             raise ValueError(f"{name} has missing values, which a plain array cannot hold: use `.fillna` first")
-        return by_column(np.asarray, array)
+        return by_column(lambda column: as_numpy(column, name), array)
 
     def flatten(self, data: Any) -> Any:
         return data if data.ndim == 1 else self.unwrap(data, "data").reshape(-1)
 
     def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
         if (missing := np.asarray(pd.isna(indices))).any():
-            bare(by_column(np.asarray, indices.take([])), "indices")  # checks the dtype, which `plain` will change
+            no_rows = getattr(indices, "iloc", indices)[:0]
+            bare(self.unwrap(no_rows, "indices"), "indices")  # checks the dtype, which `plain` will change
             if options.mode != "fill":
                 raise missing_index(indices, tuple(np.argwhere(missing)[0].tolist()))
         return by_column(plain, indices)

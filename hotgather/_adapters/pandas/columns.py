@@ -1,7 +1,8 @@
 """The columns of pandas objects as plain arrays."""
 
 from collections.abc import Callable
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,16 @@ from hotgather._rules.types import Array, Shape
 
 def columns_of(array: Any) -> list[Any]:
     return [column for _, column in array.items()] if array.ndim == 2 else [array]
+
+
+def arrow_adapter() -> Any:
+    """For columns that Arrow holds. pandas itself has no `take` or `factorize` for many of Arrow's types."""
+    return import_module("hotgather._adapters.arrow").adapter
+
+
+def arrow_array(column: Any) -> Any:
+    """The chunked array behind a column of an `ArrowDtype`, or else None."""
+    return getattr(column, "array", column).__arrow_array__() if isinstance(column.dtype, pd.ArrowDtype) else None
 
 
 def by_column(read: Callable[[Any], Array], array: Any) -> Array:
@@ -27,8 +38,16 @@ def by_column(read: Callable[[Any], Array], array: Any) -> Array:
     return np.stack(columns, 1, dtype=object if is_mixed else None)
 
 
+def as_numpy(column: Any, name: str) -> Array:
+    """A column that has no missing value."""
+    chunks = arrow_array(column)
+    return np.asarray(column) if chunks is None else cast(Array, arrow_adapter().to_numpy(chunks, name))
+
+
 def plain(column: Any) -> Array:
     """A column of indices, where a missing one is out of range."""
+    if (chunks := arrow_array(column)) is not None:
+        return cast(Array, arrow_adapter().to_indices(chunks, accept_nulls=True))
     missing = np.asarray(pd.isna(column))
     if not missing.any():
         return np.asarray(column)

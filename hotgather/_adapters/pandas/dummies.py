@@ -1,20 +1,19 @@
 """`get_dummies` for pandas."""
 
 from collections.abc import Iterable
-from importlib import import_module
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from hotgather._adapters.pandas.columns import arrow_adapter
 from hotgather._adapters.pandas.labels import factors_of
 from hotgather._operations.tables import as_planes, code_dtype, recoded
 from hotgather._rules.dummies import DummyOptions, in_order, naming_column, start_of
 from hotgather._rules.types import Array
 
 _BOOL = np.dtype(bool)
-_SHARED = {"copy": False} if pd.__version__.startswith("2.") else {}  # later versions share memory unasked
 
 
 class _Dummies(NamedTuple):
@@ -54,7 +53,7 @@ def get_dummies(data: Any, options: DummyOptions) -> Any:
     )
     groups = [parts] if is_one_block and parts else [[part] for part in parts]
     frames = [*([] if kept is None else [kept]), *(_frame(group, data.index, options.sparse) for group in groups)]
-    return frames[0] if len(frames) == 1 and kept is None else pd.concat(frames, axis=1, **_SHARED)
+    return frames[0] if len(frames) == 1 and kept is None else pd.concat(frames, axis=1)
 
 
 def _choose(frame: Any, options: DummyOptions) -> tuple[Any, list[tuple[Any, Any]]]:
@@ -148,8 +147,7 @@ def _frame(parts: list[_Dummies], index: Any, sparse: bool) -> Any:
 
 def _extension_arrays(codes: Array, depth: int, dtype: Any) -> Iterable[Any]:
     if str(dtype) == "bool[pyarrow]":
-        arrow = import_module("hotgather._adapters.arrow").adapter
-        return map(pd.arrays.ArrowExtensionArray, arrow.indicators(codes, depth))
+        return map(pd.arrays.ArrowExtensionArray, arrow_adapter().indicators(codes, depth))
     planes = as_planes([codes], [depth], len(codes), _BOOL)
     if isinstance(dtype, pd.BooleanDtype):
         return (pd.arrays.BooleanArray(plane, np.zeros(len(plane), bool)) for plane in planes)

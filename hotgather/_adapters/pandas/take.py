@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hotgather._adapters.pandas.columns import arrow_adapter, arrow_array
 from hotgather._rules.types import Array
 from hotgather._rules.values import as_item
 
 
 def take_values(column: Any, positions: Array, fill_value: Any) -> Any:
+    if (chunks := arrow_array(column)) is not None:
+        fill_value = None if pd.isna(fill_value) is True else fill_value
+        return pd.arrays.ArrowExtensionArray(arrow_adapter().take_or_fill(chunks, positions, fill_value))
     values = getattr(column, "array", column)
     if fill_value is None:
         return _take_or_null(values, positions)

@@ -45,7 +45,11 @@ def as_stored(array: Any, name: str) -> Stored:
         raise ValueError(f"{name} is an empty HDF5 dataset, which has no shape")
     if array.dtype.shape:
         raise TypeError(f"{name} has dtype {array.dtype}, which has a shape of its own: read it with `[...]` first")
-    return Stored(array, array.chunks)
+    try:
+        chunks = array.chunks
+    except NotImplementedError:  # Zarr's chunks may differ in size. The size is only a hint, so the largest will do.
+        chunks = tuple(max(sizes, default=1) for sizes in array.read_chunk_sizes)
+    return Stored(array, chunks)
 
 
 adapter = StoredAdapter()

@@ -135,6 +135,7 @@ def _unreadable(tensor: Any, name: str, error: Exception) -> TypeError:
         return TypeError(f"{name} is a nested tensor, whose rows may differ in length: pad it first")
     if tensor.layout != torch.strided:
         return TypeError(f"{name} has the layout {tensor.layout}: pass `.to_dense()`")
+    numpy_dtype(tensor.dtype)  # which raises if the dtype is the cause
     return TypeError(f"{name} is a {type(tensor).__name__} with no memory that NumPy can read: {error}")
 
 

@@ -13,10 +13,10 @@ _SHARED = (
     "bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64",
     "float16", "float32", "float64", "complex64", "complex128",
 )  # fmt: skip
-_NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _SHARED if hasattr(torch, name)}
+_NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _SHARED}
 # NumPy gets these from ml_dtypes, under the same names. They cross over as integers of the same width.
-_NARROW_FLOATS = ("bfloat16", "float8_")
-_TORCH_BITS = {1: torch.int8, 2: torch.int16}
+_FROM_ML_DTYPES = ("bfloat16", "float8_", "complex32", "bcomplex32")
+_TORCH_BITS = {1: torch.int8, 2: torch.int16, 4: torch.int32}
 _NUMPY_BITS = {width: _NUMPY_DTYPES[bits] for width, bits in _TORCH_BITS.items()}
 
 
@@ -25,8 +25,8 @@ def numpy_dtype(dtype: Any) -> DType:
     if dtype in _NUMPY_DTYPES:
         return _NUMPY_DTYPES[dtype]
     name = str(dtype).removeprefix("torch.")
-    if not name.startswith(_NARROW_FLOATS):
-        raise TypeError(f"{dtype} has no counterpart in NumPy, so hotgather cannot handle it")
+    if not name.startswith(_FROM_ML_DTYPES):
+        raise TypeError(f"hotgather cannot handle {dtype}, a packed or quantized dtype: convert it to another")
     scalar: type[np.generic] = getattr(require("ml_dtypes", extra="bfloat16", feature=str(dtype)), name)
     return np.dtype(scalar)
 
@@ -34,7 +34,7 @@ def numpy_dtype(dtype: Any) -> DType:
 @cache
 def torch_dtype(dtype: DType) -> Any:
     """None if PyTorch lacks it."""
-    is_held = dtype.name in _SHARED or (dtype.isbuiltin == 2 and dtype.name.startswith(_NARROW_FLOATS))
+    is_held = dtype.name in _SHARED or (dtype.isbuiltin == 2 and dtype.name.startswith(_FROM_ML_DTYPES))
     return getattr(torch, dtype.name, None) if is_held else None
 
 

@@ -66,7 +66,7 @@ class Torch(Library):
         return array.to(self.device) if may_move and array.device != self.device else super().placed(array, name)
 
     def item(self, value: Any, dtype: DType) -> Any:
-        is_flag = dtype.kind == "b" and not self.owns(value)  # which `jit.trace` cannot record
+        is_flag = dtype.kind == "b" and not self.owns(value)  # which TorchScript's tracer cannot record
         return super().item(int(value) if is_flag else value, dtype)
 
     def broadcast(self, arrays: Sequence[Any]) -> Sequence[Any]:
@@ -76,7 +76,7 @@ class Torch(Library):
             raise ValueError(f"shape mismatch: the indices cannot be broadcast together: {error}") from None
 
     def unstack(self, array: Any) -> Sequence[Any]:
-        """`jit.trace` has no guards, but `unbind` fails on another number of them."""
+        """TorchScript's tracer has no guards, but `unbind` fails on another number of coordinates."""
         return tuple(array.unbind(-1)) if jit_is_tracing() else super().unstack(array)
 
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:

@@ -76,7 +76,7 @@ def _tracer(tensor: Any) -> str | None:
     if not isinstance(tensor, torch.Tensor):
         return "torch.fx or symbolic shapes"
     if jit_is_tracing():
-        return "torch.jit.trace or the ONNX export that uses it"
+        return "TorchScript's tracer, as in torch.onnx.export(dynamo=False)"
     if in_transform():
         return "a torch.func transform such as vmap, grad or functionalize"
     if _dispatch_modes() or _is_dispatching(_PRE_DISPATCH):

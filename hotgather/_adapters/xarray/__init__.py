@@ -250,6 +250,8 @@ def _picked_coords(data: Any, indices: Any, outline: GatherOutline, dims: list[H
 
 def _null_unless(found: Any, coord: Any) -> Any:
     coord = coord.to_base_variable()
+    if coord.dtype.kind == "T":  # xarray cannot put a null into NumPy's StringDType
+        coord = coord.astype(object)
     # To make room for the null, xarray turns integers into floats, which hold them only up to 2**53.
     is_wide = isinstance(coord.dtype, np.dtype) and coord.dtype.kind in "iu" and coord.dtype.itemsize == 8
     if is_wide and (is_lazy(coord.data) or (abs(coord.values.astype(float)) >= 2**53).any()):
