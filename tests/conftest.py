@@ -34,6 +34,12 @@ settings.load_profile("seeded")
 LEVELS = [] if os.environ.get("HOTGATHER_BACKEND") == "numpy" else import_module("hotgather._ext.cpu").levels()
 SHORTCUTS = {"gather_shortcut": 3, "one_hot_shortcut": 2, "decode_shortcut": 1}  # with the number of their arrays
 
+# These do not import beside the latest NumPy, so `tools/floors` tests them in an environment of their own.
+TESTED_ELSEWHERE = {"numba", "tensorflow"}
+if os.environ.get("HOTGATHER_REQUIRE_LIBRARIES") == "1":
+    _import_or_skip = pytest.importorskip
+    pytest.importorskip = lambda name: _import_or_skip(name) if name in TESTED_ELSEWHERE else import_module(name)
+
 
 def pytest_sessionstart():
     if stale := stale_modules(Path(hg.__file__).parent):

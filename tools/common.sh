@@ -13,9 +13,16 @@ fail() {
 
 as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
 
+# find_python VERSION: the interpreter's own path. A bare `python3` may be another version outside the checkout, where
+# a version manager sees no .python-version.
+find_python() { "python$1" -c 'import sys; print(sys.executable)' || fail "python$1 is not on the PATH"; }
+
+python_version=$(<"$root/.python-version")
+python=$(find_python "$python_version")
+
 # listed KEY...: the list at that place in pyproject.toml, an item to a line.
 listed() {
-    python3 -c "import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)$(printf "['%s']" "$@"), sep='\n')" \
+    "$python" -c "import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)$(printf "['%s']" "$@"), sep='\n')" \
         <"$root/pyproject.toml"
 }
 
@@ -27,21 +34,23 @@ copy_source() {
         tar -C "$root" --null --files-from - --ignore-failed-read -c | tar -C "$1" -x
 }
 
-# enter_copy NAME PYTHON [REQUIREMENT...]: go to a copy of the source in build/checks/NAME, with an active
-# environment that can build it. Sets $work to that folder.
+# enter_copy NAME [PYTHON-VERSION [REQUIREMENT...]]: go to a copy of the source under build/checks, with an active
+# environment that can build it. Sets $work to the folder that holds both.
 enter_copy() {
-    work=$root/build/checks/$1
+    local version=${2:-$python_version} interpreter
+    interpreter=$(find_python "$version")
+    work=$root/build/checks/$1-$version
     copy_source "$work/source"
     cd "$work/source"
-    [[ -d $work/venv ]] || "$2" -m venv "$work/venv"
+    [[ -d $work/venv ]] || "$interpreter" -m venv "$work/venv"
     # shellcheck source=/dev/null
     source "$work/venv/bin/activate"
     mapfile -t requirements < <(listed build-system requires)
     pip install --quiet --upgrade "${requirements[@]}" "${@:3}"
 }
 
-# install_copy: install that copy, and remove its package folder so that the tests cannot import it by mistake.
+# install_copy [EXTRA]: install that copy, and remove its package folder so that the tests cannot import that.
 install_copy() {
-    pip install --quiet --no-build-isolation ".[test-core]"
+    pip install --quiet --no-build-isolation ".[${1:-test-core}]"
     rm -r hotgather
 }

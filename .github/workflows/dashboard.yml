@@ -28,7 +28,7 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: pip install asv virtualenv && sudo apt-get update && sudo apt-get install --yes pocl-opencl-icd
       - name: Check out the earlier results
         run: |
