@@ -1,7 +1,7 @@
 """PyArrow's arrays, chunked arrays, tables and record batches."""
 
-from itertools import accumulate
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +9,14 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from hotgather._adapters.columnar import ColumnarAdapter
-from hotgather._rules.labels.forms import objects
+from hotgather._operations.labels import is_left_to_library
+from hotgather._rules.errors import MalformedError
+from hotgather._rules.labels.arrow import UnreadTypeError, read_arrow
+from hotgather._rules.labels.column import Categories, Column, checked_codes, column_of
+from hotgather._rules.labels.forms import Part, Text, objects
 from hotgather._rules.types import Array, DType
 
+_TEXT = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 # Arrow cannot take from views, but it can from these.
 _FOR_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 # Python's objects hold these exactly.
@@ -55,51 +60,27 @@ class ArrowAdapter(ColumnarAdapter):
             return column.to_numpy(zero_copy_only=False), nulls
         return None, nulls
 
-    def factorized(self, column: Any) -> Any:
-        is_text = column.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
-        return _whole(column.dictionary_encode()) if is_text else column
-
-    def places_in(self, column: Any, words: list[str]) -> Array | None:
-        if column.type not in (pa.string(), pa.large_string()):
-            return None
-        places = pc.index_in(column, pa.array(words, column.type))
-        return np.asarray(places.fill_null(-1)) if places.null_count == column.null_count else None
-
-    def with_own_categories(self, column: Any) -> Any:
-        if not types.is_dictionary(column.type):
-            return None
-        chunks = _chunks(column) or [_whole(column)]
-        listed = pa.chunked_array([chunk.dictionary for chunk in chunks])
-        listed = listed.cast(_FOR_VIEWS[listed.type]) if listed.type in list(_FOR_VIEWS) else listed
-        # A value may be listed twice, and a missing one is no category.
-        categories = pc.unique(listed.filter(pc.invert(listed.is_null(nan_is_null=True))))
-        if len(chunks) == 1 and len(categories) == len(listed):
-            return chunks[0]
-        places, ends = _whole(pc.index_in(listed, categories)), accumulate(len(chunk.dictionary) for chunk in chunks)
-        codes = [
-            places[end - len(chunk.dictionary) :].take(chunk.indices) for chunk, end in zip(chunks, ends, strict=True)
-        ]
-        return pa.DictionaryArray.from_arrays(pa.concat_arrays(codes), categories)
-
-    def odd_categories(self, column: Any) -> tuple[Array, Array] | None:
-        if self.holds(column.dictionary) or self.numpy_dtype(column.dictionary) is not None:
-            return None
-        codes = column.indices.cast(pa.int64()).fill_null(-1).to_numpy()
-        return codes, objects(column.dictionary.to_pylist())
+    def read_column(self, column: Any, words: list[str] | None = None) -> Column:
+        kind = column.type
+        _validate(column, full=False)  # the C interface does not say how long the buffers are
+        if types.is_dictionary(kind):
+            with suppress(UnreadTypeError):
+                return read_arrow(column).as_categorical(Categories.LISTED)
+        elif kind in _TEXT and words is not None and is_left_to_library(len(column)):
+            return _read_as_codes(column, words)
+        elif not isinstance(kind, pa.BaseExtensionType):  # whose buffers hold only a stand-in for each value
+            becomes_objects = types.is_decimal(kind) or types.is_time(kind) or getattr(kind, "tz", None)
+            with suppress(UnreadTypeError):
+                return read_arrow(_whole(column) if becomes_objects else column)  # so that each is made once
+        _validate(column, full=True)
+        return column_of(Part(objects(column.to_pylist())))
 
     def no_columns(self, rows: int, like: Any = None) -> Any:
         kind = pa.Table if like is None else type(like)
         return kind.from_arrays([pa.nulls(rows)], [""]).select([])
 
-    def holds(self, column: Any) -> str:
-        kind = column.type
-        if kind in (pa.string(), pa.large_string(), pa.string_view()):
-            return "text"
-        is_bytes = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
-        return "bytes" if is_bytes else "categories" if types.is_dictionary(kind) else ""
-
-    def is_opaque(self, column: Any) -> bool:
-        return isinstance(column.type, pa.BaseExtensionType)
+    def is_encoded(self, column: Any) -> bool:
+        return bool(column.type in (*_TEXT, *_FOR_VIEWS) or types.is_dictionary(column.type))
 
     def empty(self, dtype: Any) -> Any:
         return pa.array([], dtype) if isinstance(dtype, pa.DataType) else None
@@ -165,6 +146,24 @@ class ArrowAdapter(ColumnarAdapter):
         return type(table).from_arrays(
             [*map(table.column, kept), *columns], schema=pa.schema(fields, table.schema.metadata)
         )
+
+
+def _validate(column: Any, full: bool) -> None:
+    try:
+        column.validate(full=full)
+    except (pa.ArrowInvalid, pa.ArrowIndexError) as error:
+        raise MalformedError(str(error)) from None
+
+
+def _read_as_codes(column: Any, words: list[str]) -> Column:
+    for chunk in _chunks(column):  # Arrow's own functions trust the offsets
+        part = read_arrow(chunk).parts[0]
+        cast(Text, part.values).check(None)
+    if 0 < len(words) <= len(column) and column.type in (pa.string(), pa.large_string()):
+        codes = pc.index_in(column, pa.array(words, column.type))
+        if codes.null_count == column.null_count:
+            return column_of(checked_codes(np.asarray(codes.fill_null(-1)), Part(words), least=-1))
+    return read_arrow(column.dictionary_encode())
 
 
 def _chunks(column: Any) -> list[Any]:

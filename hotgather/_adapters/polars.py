@@ -1,19 +1,23 @@
 """Polars's Series and DataFrames. Nothing here needs PyArrow."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from hotgather._adapters.columnar import ColumnarAdapter
+from hotgather._operations.labels import is_left_to_library
+from hotgather._rules.labels.arrow import UnreadTypeError, read_arrow
+from hotgather._rules.labels.column import Categories, Column, checked_codes, column_of
+from hotgather._rules.labels.forms import Part, objects
 from hotgather._rules.types import Array, DType
 
 _NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)] + ["Float16", "Float32", "Float64"]
 _DTYPES = {pl.Boolean: "bool", pl.Date: "M8[D]"} | {getattr(pl, name): name.lower() for name in _NUMBERS}
 # Python's objects hold these exactly, as they do the integers that are too wide for NumPy.
 _OBJECTS = (pl.String, pl.Binary, pl.Categorical, pl.Enum, pl.Decimal, pl.Object, pl.Null)
-_HOLDINGS = {pl.String: "text", pl.Binary: "bytes", pl.Enum: "categories", pl.Categorical: "text"}
 _MANY = 10_000  # rows
 
 
@@ -51,46 +55,27 @@ class PolarsAdapter(ColumnarAdapter):
             return np.fromiter(column.to_list(), object, len(column)), nulls
         return None, nulls
 
-    def factorized(self, column: Any) -> Any:
-        if column.dtype != pl.String:
-            return column
-        column = column.alias("")
-        coded = _cast(column, column.head(_MANY).unique().drop_nulls())  # often the first rows show every word
-        return coded if coded.null_count() == column.null_count() else _cast(column, column.unique().drop_nulls())
-
-    def places_in(self, column: Any, words: list[str]) -> Array | None:
-        if column.dtype != pl.String:
-            return None
-        places = _cast(column, words).to_physical().cast(pl.Int32)
-        return places.fill_null(-1).to_numpy() if places.null_count() == column.null_count() else None
-
-    def exact_list(self, column: Any) -> list[Any]:
-        has_nanoseconds = column.dtype == pl.Time or getattr(column.dtype, "time_unit", None) == "ns"
-        if has_nanoseconds and (column.alias("").to_physical() % 1000 != 0).any():
-            raise TypeError(f"column {column.name!r} has nanoseconds, which Python's times lack: cast it to integers")
-        return self.to_list(column)
+    def read_column(self, column: Any, words: list[str] | None = None) -> Column:
+        dtype = column.dtype
+        kind = dtype.base_type()
+        if kind is pl.Enum:
+            return read_arrow(column.rechunk()).as_categorical(Categories.LISTED)
+        if kind is pl.Categorical:  # which exports the categories of the whole process, in no fixed order
+            column = column.alias("").cast(pl.String) if len(column) < _MANY else column.rechunk()
+            return read_arrow(column).as_categorical(Categories.IN_USE)
+        if kind is pl.String and words is not None and is_left_to_library(len(column)):
+            return _read_as_codes(column.alias(""), words)
+        if kind is not pl.Object:  # whose buffer holds only addresses
+            becomes_objects = kind in (pl.Decimal, pl.Time) or getattr(dtype, "time_zone", None)
+            with suppress(UnreadTypeError):
+                return read_arrow(column.rechunk() if becomes_objects else column)  # so that each is made once
+        return column_of(Part(objects(column.to_list())))
 
     def no_columns(self, rows: int, like: Any = None) -> Any:
         return pl.DataFrame(height=rows)
 
-    def trimmed(self, column: Any) -> Any:
-        # An Enum exports all its categories, and a Categorical those of the whole process.
-        is_coded = column.dtype.base_type() in (pl.Enum, pl.Categorical)
-        if not is_coded:
-            return column
-        return column.cast(pl.String) if len(column) < _MANY else column.rechunk()
-
-    def with_own_categories(self, column: Any) -> Any:
-        if column.dtype == pl.Categorical:  # its categories are those of the whole process, in no fixed order
-            column = column.alias("").cast(pl.String)
-            return column.cast(pl.Enum(column.unique().drop_nulls().sort())).rechunk()
-        return column.rechunk() if column.dtype == pl.Enum else None
-
-    def holds(self, column: Any) -> str:
-        return _HOLDINGS.get(column.dtype.base_type(), "")
-
-    def is_opaque(self, column: Any) -> bool:
-        return bool(column.dtype == pl.Object)
+    def is_encoded(self, column: Any) -> bool:
+        return column.dtype.base_type() in (pl.String, pl.Binary, pl.Enum, pl.Categorical)
 
     def empty(self, dtype: Any) -> Any:
         is_own = isinstance(dtype, pl.DataType) or (isinstance(dtype, type) and issubclass(dtype, pl.DataType))
@@ -137,6 +122,16 @@ class PolarsAdapter(ColumnarAdapter):
         named = [column.alias(name) for name, column in zip(names, columns, strict=True)]
         # The constructor takes several times as long.
         return named[0].to_frame().hstack(named[1:], in_place=True) if named else pl.DataFrame()
+
+
+def _read_as_codes(column: Any, words: list[str]) -> Column:
+    """Tries the words to expect, or else those of the first rows, before it looks for all the distinct ones."""
+    expected = words if 0 < len(words) <= len(column) else column.head(_MANY).unique().drop_nulls().to_list()
+    coded = _cast(column, expected)
+    if coded.null_count() != column.null_count():
+        coded = _cast(column, expected := column.unique().drop_nulls().to_list())
+    codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return column_of(checked_codes(codes, Part(expected), least=-1))
 
 
 def _cast(column: Any, words: Any) -> Any:

@@ -44,6 +44,10 @@ cdef struct Block:
     bint zeroed
     bint stale  # it has been spare since this period began
 
+cdef struct Pages:
+    void* start
+    size_t size
+
 cdef PyThread_type_lock lock = PyThread_allocate_lock()  # guards all that follows
 cdef Block* blocks[MAX_BLOCKS]  # those with spare bytes, oldest first
 cdef int count = 0
@@ -134,14 +138,19 @@ cdef void put_in(Block* block) noexcept nogil:
     count += 1
 
 
+cdef inline Pages whole_pages(char* start, char* end, size_t page_size) noexcept nogil:
+    """Those within a range. Linux refuses advice about an unaligned address, and macOS rounds it down."""
+    cdef uintptr_t first = (<uintptr_t>start + page_size - 1) & ~(page_size - 1)
+    cdef uintptr_t last = <uintptr_t>end & ~(page_size - 1)
+    return Pages(<void*>first, last - first if first < last else 0)
+
+
 cdef void evict(int slot) noexcept nogil:
     """Give a block's spare pages to the system. `free` alone may keep them in the process."""
     cdef Block* block = take_out(slot)
-    cdef uintptr_t within_page = hg_page_size() - 1
-    cdef uintptr_t start = (<uintptr_t>data_of(block) + block.used + within_page) & ~within_page
-    cdef uintptr_t end = (<uintptr_t>data_of(block) + block.touched) & ~within_page
-    if start < end:
-        hg_advise_unused(<void*>start, end - start)
+    cdef Pages pages = whole_pages(data_of(block) + block.used, data_of(block) + block.touched, hg_page_size())
+    if pages.size:
+        hg_advise_unused(pages.start, pages.size)
     block.touched = block.used
     if not block.used:
         free(block.allocation)
@@ -217,6 +226,7 @@ cdef void* allocate(size_t size, bint huge_pages) noexcept:
 cdef void release(void* data) noexcept:
     global live
     cdef Block* block = block_of(data)
+    cdef Pages pages
     cdef int slot
     PyThread_acquire_lock(lock, WAIT_LOCK)
     for slot in range(count if block.touched > block.used else 0):
@@ -230,7 +240,8 @@ cdef void release(void* data) noexcept:
         free(block.allocation)
     else:
         if block.touched >= MAPPED_FROM:
-            hg_advise_idle(data, block.touched - block.touched % HUGE_PAGE)
+            pages = whole_pages(<char*>data, <char*>data + block.touched, HUGE_PAGE)
+            hg_advise_idle(pages.start, pages.size)
         put_in(block)
         shrink_to(room() if sleepers.is_alive(&janitor) else 0)
     PyThread_release_lock(lock)

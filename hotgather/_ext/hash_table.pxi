@@ -5,6 +5,7 @@
 
 cdef enum:
     UNKNOWN = -1
+    BROKEN = -3  # for a key that lies outside its buffers
     WORDS = 4  # the most that a slot holds
     SHORT = 8 * WORDS
     LONG = SHORT + 1  # the size in the slot of any longer key
@@ -42,6 +43,11 @@ cdef inline uint64_t word_at(const char* start) noexcept nogil:
 cdef inline uint64_t stirred(uint64_t hash) noexcept nogil:
     hash *= FACTORS[WORDS]
     return hash ^ hash >> 32
+
+
+cdef inline uint64_t mixed_in(uint64_t hash, uint64_t word) noexcept nogil:
+    """One stir passes a change of the top bit on whatever the factor, so the next word could undo it. Two do not."""
+    return stirred(hash ^ stirred(word))
 
 
 cdef inline int words_for(int64_t size) noexcept nogil:
@@ -82,10 +88,10 @@ cdef inline void read_key(Slot* probe, Key key) noexcept nogil:
     cdef int64_t at = 0
     if key.size > SHORT:
         while at < key.size - 16:
-            even, odd = stirred(even ^ word_at(key.start + at)), stirred(odd ^ word_at(key.start + at + 8))
+            even, odd = mixed_in(even, word_at(key.start + at)), mixed_in(odd, word_at(key.start + at + 8))
             at += 16
-        even = stirred(stirred(even ^ word_at(key.start + key.size - 16)) + odd)
-        probe.size, probe.words[0] = LONG, stirred(even ^ word_at(key.start + key.size - 8))
+        even = mixed_in(mixed_in(even, word_at(key.start + key.size - 16)), odd)
+        probe.size, probe.words[0] = LONG, mixed_in(even, word_at(key.start + key.size - 8))
         probe.words[1], probe.words[2], probe.words[3] = key.size, <uintptr_t>key.start, 0
     elif key.readable >= SHORT:
         read_short(probe, key.start, key.size, WORDS)
@@ -106,7 +112,7 @@ cdef inline Slot* slot_for(Table table, const Slot* probe, int words) noexcept n
                 return slot
         hash = probe.size
         for at in range(words):
-            hash = stirred(hash ^ probe.words[at])
+            hash = mixed_in(hash, probe.words[at])
     hash *= FACTORS[0]
     while True:
         slot = slot_at(table, hash >> table.shift, words)
@@ -121,7 +127,9 @@ cdef inline bint same_text(const Slot* slot, const Slot* probe) noexcept nogil:
 
 cdef int32_t search(Table table, Key key) noexcept nogil:
     cdef Slot probe
-    if not 0 <= key.size <= key.readable or words_for(key.size) > table.words:
+    if not 0 <= key.size <= key.readable:
+        return BROKEN
+    if words_for(key.size) > table.words:
         return UNKNOWN
     read_key(&probe, key)
     if table.words == WORDS:
@@ -175,7 +183,7 @@ cdef class HashTable:
         """Return the key's column, which is this one if it is new."""
         cdef Slot probe
         if not 0 <= key.size <= key.readable:
-            raise ValueError("the offsets of a column of text point outside its buffers")
+            raise broken_text()
         if self.table.count == self.room:
             self.rebuild(4 * self.room + 3, self.table.words)
         if words_for(key.size) > self.table.words:

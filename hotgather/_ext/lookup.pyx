@@ -18,6 +18,7 @@ from hotgather._ext.scratch cimport Scratch
 
 import numpy as np
 
+from hotgather._rules.errors import broken_text
 from hotgather._rules.labels.forms import Text, objects, offsets_of
 
 cnp.import_array()
@@ -271,11 +272,11 @@ cdef list add_missed(HashTable table, const Job* job, const uint8_t* nulls):
     for row in range(job.first, job.last):
         signs |= codes[row] & (-1 if nulls == NULL else nulls[row] - 1)
     for row in range(job.first, job.last if signs < 0 else 0):
-        if codes[row] == UNKNOWN and not (nulls != NULL and nulls[row]):
+        if codes[row] < 0 and not (nulls != NULL and nulls[row]):
             key, count = key_at(&job.labels, job.labels.form, row), table.table.count
             # It may have been added a few rows ago, as is usual in a sorted column.
             codes[row] = column_of(table.table, key, table.table.words)
-            if codes[row] == UNKNOWN:
+            if codes[row] < 0:
                 codes[row] = table.add(key, count)
                 firsts.append(row if job.labels.form >= FIXED else key.start[: key.size])
     for row in range(job.first, job.last if nulls != NULL else 0):

@@ -9,9 +9,10 @@ from hotgather._operations import backends
 from hotgather._rules.bounds import Rule, first_bad
 from hotgather._rules.errors import not_whole
 from hotgather._rules.labels.classes import Classes, several
+from hotgather._rules.labels.column import Column
 from hotgather._rules.labels.forms import Coded, Labels, Part, Text
 from hotgather._rules.labels.intake import as_label_numbers, as_labels
-from hotgather._rules.labels.keys import IGNORED, UNKNOWN, Keys, is_missing, key_of, kind_of
+from hotgather._rules.labels.keys import BROKEN, IGNORED, UNKNOWN, Keys, is_missing, key_of, kind_of
 from hotgather._rules.labels.text import characters
 from hotgather._rules.plans import OneHotOptions, as_length
 from hotgather._rules.types import Array, number_kind
@@ -26,6 +27,20 @@ class Numbered:
 
 
 def numbered(value: Any, options: OneHotOptions) -> Numbered:
+    result = _numbered(value, options)
+    if options.multi and isinstance(value, Column) and result.labels.rows is None and result.numbers.ndim < 2:
+        raise _single_labels()
+    return result
+
+
+def _single_labels() -> TypeError:
+    return TypeError(
+        "multi_hot needs a list of labels in each row, but this column has single labels. Split text into lists "
+        "first, as `.str.split` does. For one label in each row, use one_hot"
+    )
+
+
+def _numbered(value: Any, options: OneHotOptions) -> Numbered:
     classes, padding = options.classes, None
     length = as_length(options)
     labels = as_labels(value, classes, options.multi)
@@ -37,7 +52,7 @@ def numbered(value: Any, options: OneHotOptions) -> Numbered:
             raise TypeError(
                 "the classes are an alphabet, but the labels are integers: pass character codes as an array"
             )
-        labels, padding = characters(labels, classes.alphabet, length, options.multi)
+        labels, padding = characters(labels, classes.alphabet, length, options.multi, isinstance(value, Column))
     elif isinstance(value, str | bytes) and _is_several(value) and _are_characters(classes):
         raise TypeError(
             f"{value!r:.40} is one label, and no class is so long. For a sequence, pass the classes as a str"
@@ -60,6 +75,8 @@ def numbered(value: Any, options: OneHotOptions) -> Numbered:
 
 def by_category(labels: Labels, options: OneHotOptions) -> tuple[Numbered, OneHotOptions]:
     """For labels whose parts share categories, which are then the classes: their columns, and the options for those."""
+    if options.multi and len(labels.shape) == 1:
+        raise _single_labels()
     parts = [part.values for part in labels.parts if isinstance(part.values, Coded)]
     codes = parts[0].codes if len(parts) == 1 else np.concatenate([part.codes for part in parts])
     categories, ignored = parts[0].categories, [key_of(label) for label in several(options.ignore_index)]
@@ -76,8 +93,13 @@ def by_category(labels: Labels, options: OneHotOptions) -> tuple[Numbered, OneHo
 
 
 def is_left_to_library(rows: int) -> bool:
-    """Whether a column's own library would look so many words up sooner than the back end."""
+    """Whether a column's own library would find the codes of so many values sooner than the back end."""
     return uses_fallback() and rows > 500
+
+
+def words_among(classes: Classes | None) -> list[str] | None:
+    """For `read_column`: the words that labels will be looked up among, or None if they will not be."""
+    return classes.words if classes is not None and classes.alphabet is None and "text" in classes.kinds else None
 
 
 def uses_fallback() -> bool:
@@ -130,7 +152,7 @@ def _part_columns(part: Part, classes: Classes | None, keys: Keys) -> Array:
         found = np.append(_part_columns(values.categories, judge, keys), keys.dtype.type(keys.missing))
         columns: Array = found.take(values.codes)
     elif isinstance(values, Text):
-        columns = _look_up(keys, values)
+        columns = _text_columns(keys, values, nulls)
         _check_kind("text", "text", classes, nulls if len(values) else np.ones(1, bool))
     elif isinstance(values, list) or values.dtype.kind == "O":
         columns = _object_columns(values if isinstance(values, list) else values.reshape(-1), classes, keys)
@@ -138,6 +160,13 @@ def _part_columns(part: Part, classes: Classes | None, keys: Keys) -> Array:
         columns = _array_columns(values.reshape(-1), None if nulls is None else nulls.reshape(-1), classes, keys)
     if nulls is not None:
         np.putmask(columns, nulls.reshape(-1), keys.missing)
+    return columns
+
+
+def _text_columns(keys: Keys, text: Text, nulls: Array | None) -> Array:
+    columns = _look_up(keys, text)
+    if uses_fallback() or (columns.size and columns.item(columns.argmin()) == BROKEN):
+        text.check(nulls)
     return columns
 
 

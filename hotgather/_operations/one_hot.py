@@ -1,5 +1,7 @@
 """A one-hot or multi-hot encoding."""
 
+import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from hotgather._rules.blame import bad_label
 from hotgather._rules.bounds import Rule, first_bad, unbroadcast
 from hotgather._rules.chunks import boxes
 from hotgather._rules.labels.keys import COLUMN_RULES
+from hotgather._rules.memory import COLUMN_BYTES, fits, too_large
 from hotgather._rules.out import as_out, delivered, out_dtype, overlaps
 from hotgather._rules.plans import OneHotOptions, one_hot_plans
 from hotgather._rules.types import Array
@@ -39,15 +42,42 @@ def one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
         raise ValueError("sparse=True builds a new array, so it cannot write to out")
     target = None if out is None else as_out(out, shape, plan.on.dtype)
 
-    if plan.sparse or rows is not None:
-        result, position = by_rows(numbers, rows, plan, shape, np.nan if missing is None else missing)
-    else:
-        direct = None if target is None or overlaps(target, [numbers]) else target
-        result = backends.backend_for(plan, numbers).one_hot(numbers, plan, shape, direct)
-        position = first_bad(numbers, depth, plan.rule) if result is None else None
+    nbytes = 0 if plan.sparse else math.prod(shape) * plan.on.itemsize
+    try:
+        if nbytes > sys.maxsize:
+            raise MemoryError
+        if plan.sparse or rows is not None:
+            result, position = by_rows(numbers, rows, plan, shape, np.nan if missing is None else missing)
+        else:
+            direct = None if target is None or overlaps(target, [numbers]) else target
+            result = backends.backend_for(plan, numbers).one_hot(numbers, plan, shape, direct)
+            position = first_bad(numbers, depth, plan.rule) if result is None else None
+    except MemoryError:
+        if fits(nbytes):  # then something else did not
+            raise
+        raise too_large(shape, nbytes, _largest_label(depth, options)) from None
     if result is None:
         raise bad_label(numbers if given is None else given.labels, position, depth, plan)
     return delivered(result, target, out)
+
+
+def fitting_as_table(given: Numbered, options: OneHotOptions) -> OneHotOptions:
+    """The options with their depth settled, or an error if a table of that many separate columns would not fit."""
+    plan = one_hot_plans(None, 1, *options._replace(axis=-1))
+    depth, rows = _infer_depth(given.numbers, plan.rule) if plan.depth is None else plan.depth, given.labels.shape[0]
+    if not fits(nbytes := depth * (rows * plan.on.itemsize + COLUMN_BYTES)):
+        raise too_large((rows, depth), nbytes, _largest_label(depth, options))
+    return options if plan.depth is not None else options._replace(depth=depth)
+
+
+def _largest_label(depth: int, options: OneHotOptions) -> str:
+    """The cause of a result that is too large."""
+    if options.depth is not None or options.classes is not None:
+        return f"There are {depth:,} classes. Encode fewer labels at a time, or pass sparse=True."
+    return (
+        f"With no depth, the label {depth - 1} makes {depth:,} classes. "
+        "If the labels are ids and not class numbers, pass them as `classes`."
+    )
 
 
 def _infer_depth(labels: Array, rule: Rule) -> int:

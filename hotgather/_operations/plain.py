@@ -23,7 +23,8 @@ def as_plain_call(labels: Any, options: OneHotOptions) -> tuple[Array, tuple[Any
     multi, _, axis, on, off, dtype, mode, wraps, ignored, fill, classes, *rest = options
     if classes is None:
         largest = labels.item(labels.argmax()) if ignored is None and _is_array_of(labels, "iu") else -1
-        return (labels, (multi, largest + 1, *options[2:])) if 0 <= largest < 2**31 else None
+        # The general path names the label that makes a result too large.
+        return (labels, (multi, largest + 1, *options[2:])) if largest >= 0 and largest * labels.size < 2**24 else None
     if classes.alphabet is not None or classes.depth >= 2**31 or wraps is not False or options.length is not None:
         return None
     columns = _columns(labels, classes, ignored) if ignored is None or type(ignored) is str else None

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hotgather._rules.arguments import lists_items
-from hotgather._rules.labels.keys import is_missing
+from hotgather._rules.errors import MalformedError
 from hotgather._rules.types import Array, DType
 
 
@@ -44,23 +43,14 @@ def start_of(prefix: Any, separator: Any) -> str | None:
     return None if prefix is None else f"{prefix}{separator}"
 
 
-def in_order(distinct: Array) -> tuple[Any, Any]:
-    """The levels, which are the values sorted and without the missing; and the level of each value, or -1."""
-    if distinct.dtype.kind != "O":
-        present, ranks = distinct == distinct, np.full(len(distinct), -1)
-        numbers, ranks[present] = np.unique(distinct[present], return_inverse=True)
-        return numbers, ranks
-    values = distinct.tolist()
-    levels = sorted([value for value in values if type(value) is str or not is_missing(value)])
-    return levels, list(map(dict(zip(levels, range(len(levels)), strict=True)).get, values, repeat(-1)))
-
-
 @contextmanager
 def naming_column(name: Any, values: Any) -> Iterator[None]:
-    """Say where a value lies that cannot be hashed. `values` is called to list them."""
+    """Name a column that is malformed, or that has a value which cannot be hashed. `values` is called to list them."""
     try:
         yield
-    except TypeError, NotImplementedError:
+    except MalformedError as error:
+        raise ValueError(f"column {name!r} is malformed: {error.args[0]}") from None
+    except TypeError as error:
         for row, value in enumerate(values()):
             try:
                 hash(value)
@@ -69,7 +59,7 @@ def naming_column(name: Any, values: Any) -> Iterator[None]:
                     f"column {name!r} has the {type(value).__name__} {value!r:.40} at row {row}. Each value of the "
                     "argument must be a string, a number or otherwise hashable: for lists of labels, use multi_hot"
                 ) from None
-        raise
+        raise TypeError(f"column {name!r} cannot be encoded: {error}") from None
 
 
 def _is_listed(value: Any) -> bool:

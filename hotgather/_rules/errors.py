@@ -1,4 +1,4 @@
-"""The errors about one element of an input."""
+"""The errors about one element of an input, and about a column whose buffers are broken."""
 
 from typing import Any, Self
 
@@ -58,3 +58,14 @@ class NotWholeError(ElementError, ValueError):
 
 def not_whole(value: Any, position: Shape) -> NotWholeError:
     return NotWholeError.about(value, f"label {value}", position, "is not a whole number")
+
+
+class MalformedError(ValueError):
+    """A column's codes or offsets contradict each other, as after a faulty writer or a change in place."""
+
+    def __str__(self) -> str:
+        return f"the column is malformed: {self.args[0]}"
+
+
+def broken_text() -> MalformedError:
+    return MalformedError("the position of one of its strings lies outside its buffers")

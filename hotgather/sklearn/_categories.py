@@ -1,5 +1,6 @@
 """The categories of one column: learning them, checking those that are given, and finding values among them."""
 
+from contextlib import suppress
 from functools import cached_property
 from itertools import repeat
 from numbers import Integral
@@ -7,15 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._operations.factorize import sorted_objects
+from hotgather._rules.extras import require
 from hotgather._rules.labels.forms import objects
-from hotgather._rules.labels.keys import is_missing, key_of
-from hotgather._rules.types import Array
-from hotgather.sklearn._columns import Column
+from hotgather._rules.labels.keys import ZONED, Time, is_missing, key_of, kind_of
+from hotgather._rules.types import Array, DType
+from hotgather._rules.values import convert
+from hotgather.sklearn._columns import CellTypeError, CodedColumn
 
 UNKNOWN = -1
 
 _NAN = object()  # the key of every missing value but None, which scikit-learn keeps apart
 _OWN_KEYS = {str, bytes, int, bool, type(None)}
+_MANY = 50  # values, from which a search among sorted categories beats a dict
 
 
 def keys_of(values: Array) -> list[Any]:
@@ -23,7 +28,22 @@ def keys_of(values: Array) -> list[Any]:
     items = list(values) if values.dtype.kind in "mM" else values.tolist()
     if _OWN_KEYS.issuperset(map(type, items)):
         return items
-    return [_NAN if item is not None and is_missing(item) else key_of(item) for item in items]
+    return [_NAN if (key := key_of(item)) is None and item is not None else key for item in items]
+
+
+def _kind(key: Any) -> str | None:
+    """The type of a value, as far as two tables that mean the same must agree on it. A missing value has none."""
+    if key is None or key is _NAN:
+        return None
+    return "text" if type(key) is str else "bytes" if isinstance(key, bytes) else kind_of(key)
+
+
+def _kinds_of(values: Array) -> set[str]:
+    if values.dtype.kind != "O":
+        values = values[values == values][:1]  # which stands for them all
+    elif set(map(type, values.tolist())) == {str}:
+        return {"text"}
+    return {kind for kind in map(_kind, keys_of(values)) if kind is not None}
 
 
 class Places:
@@ -34,34 +54,71 @@ class Places:
 
     @cached_property
     def _by_key(self) -> dict[Any, int]:
-        return dict(zip(keys_of(self._categories), range(len(self._categories)), strict=True))
+        places = dict(zip(keys_of(self._categories), range(len(self._categories)), strict=True))
+        # If there is one missing category, every missing value goes to it.
+        for form, other in ((None, _NAN), (_NAN, None)):
+            if form in places:
+                places.setdefault(other, places[form])
+        return places
 
     @cached_property
-    def _are_sorted_numbers(self) -> bool:
-        """With any NaN last. Learned numbers always are."""
+    def _kinds(self) -> set[str]:
+        return _kinds_of(self._categories)
+
+    @cached_property
+    def _are_sorted(self) -> bool:
+        """Whether they are numbers or times in order, with any NaN last. Learned ones always are."""
         categories = self._categories
-        return categories.dtype.kind in "iuf" and np.array_equal(np.sort(categories), categories, equal_nan=True)
+        return categories.dtype.kind in "iufmM" and np.array_equal(np.sort(categories), categories, equal_nan=True)
 
     def find(self, values: Array) -> Array:
         categories = self._categories
-        if values.dtype != categories.dtype or len(values) < 50 or not self._are_sorted_numbers:
+        is_worth_it = (len(values) >= _MANY or values.dtype.kind in "mM") and self._are_sorted
+        if not is_worth_it or (same := _exactly_as(values, categories.dtype)) is None:
             return np.fromiter(map(self._by_key.get, keys_of(values), repeat(UNKNOWN)), np.intp, len(values))
-        order = values.argsort()  # so that the search stays in the cache
+        order = same.argsort()  # so that the search stays in the cache
         places = np.empty_like(order)
-        places[order] = categories[:-1].searchsorted(values[order])
+        places[order] = categories[:-1].searchsorted(same[order])
         found = categories[places]
-        return np.where((found == values) | ((found != found) & (values != values)), places, UNKNOWN)
+        return np.where((found == same) | ((found != found) & (same != same)), places, UNKNOWN)
+
+    def refuse_other_types(self, column: CodedColumn, is_unknown: Array) -> None:
+        """Such a value is not unknown but misread, like a zip code that one CSV reader parses and another does not."""
+        if not self._kinds or "objects" in self._kinds:
+            return
+        if others := _kinds_of(column.values[is_unknown]) - self._kinds - {"objects"}:
+            among = np.array([_kind(key) == min(others) for key in keys_of(column.values)])
+            problem = f", but its categories are {' and '.join(sorted(self._kinds))}. Read the column as that type"
+            raise column.error(among, f"Found {min(others)}", problem, CellTypeError)
 
 
-def learned(column: Column) -> Array:
+def _exactly_as(values: Array, dtype: DType) -> Array | None:
+    """None if that dtype may not hold them all."""
+    if values.dtype == dtype:
+        return values
+    if values.dtype.kind in "iu" and dtype == np.float64:
+        floats = values.astype(dtype)
+        return floats if abs(floats).max() < 2**53 else None
+    if values.dtype.kind == dtype.kind != "f" or {values.dtype.kind, dtype.kind} == {"i", "u"}:
+        with suppress(ValueError, OverflowError):
+            return convert(values, dtype, "a value")
+    return None
+
+
+def learned(column: CodedColumn) -> Array:
     """The values in order, and then None and NaN."""
     values = column.values
     if values.dtype.kind != "O":
         return np.unique(values + 0 if values.dtype.kind == "f" else values).astype(values.dtype)  # with no -0.0
-    keys = keys_of(values)
-    present = [value for value, key in zip(values.tolist(), keys, strict=True) if key is not None and key is not _NAN]
+    items = values.tolist()
+    types = set(map(type, items))
+    present = items if types == {str} else [item for item in items if type(item) is str or not is_missing(item)]
+    has_none = type(None) in types
+    has_nan = len(present) + (has_none and sum(item is None for item in items)) < len(items)
+    if any(issubclass(kind, float | np.floating) for kind in types):  # 0.0 and -0.0 are one category
+        present = list(dict.fromkeys(abs(item) if item == 0 and type(item) is not bool else item for item in present))
     try:
-        present.sort()
+        present = sorted_objects(present)
     except TypeError:
         first = type(present[0])
         others = np.array([type(value) is not first and not is_missing(value) for value in values])
@@ -71,28 +128,47 @@ def learned(column: Column) -> Array:
             + ("" if row is None else f", and {value!r:.40} at row {row}")
             + ". Each column of the argument must be all strings or all numbers"
         ) from None
-    return objects([*present, *[None] * (None in keys), *[np.nan] * (_NAN in keys)])
+    if Time in types:
+        present = [_public_time(item, column) if isinstance(item, Time) else item for item in present]
+    return objects([*present, *[None] * has_none, *[np.nan] * has_nan])
 
 
-def checked(given: Any, column: Column) -> Array:
-    """Categories that the user has listed, in the column's dtype. Text is kept as objects, which NumPy cannot crop."""
-    dtype, where = column.values.dtype, f"the categories of column {column.name!r}"
-    try:
-        categories = np.array(given, object if dtype.kind == "U" else dtype.kind if dtype.kind == "S" else dtype)
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"{where} do not fit its dtype {dtype}: {error}") from None
-    if categories.ndim != 1 or not len(categories):
+def _public_time(time: Time, column: CodedColumn) -> Any:
+    """A category must be a value that users can see and store. Python's times have no nanoseconds."""
+    if time.kind != ZONED:
+        raise TypeError(f"column {column.name!r} has nanoseconds, which Python's times lack: cast it to integers")
+    return require("pandas", extra="pandas", feature="a category with nanoseconds and a zone").Timestamp(time.shown)
+
+
+def checked(given: Any, column: CodedColumn) -> Array:
+    """Categories that the user has listed."""
+    where = f"the categories of column {column.name!r}"
+    listed = given if isinstance(given, np.ndarray) else np.array(given, object)
+    if listed.ndim != 1 or not len(listed):
         raise ValueError(f"{where} must be a flat list with at least one item, not {given!r:.100}")
+    categories = _in_dtype_of(column, listed)
     keys = keys_of(categories)
-    if isinstance(keys[0], bytes) and not any(isinstance(value, bytes) for value in column.values):
-        raise ValueError(f"{where} are bytes, but its values are not, such as {column.values[0]!r:.40}")
     if _NAN in keys[:-1]:
         raise ValueError(f"{where} may have NaN only as their last")
     if len(set(keys)) < len(keys):
         raise ValueError(f"{where} have one twice")
-    if dtype.kind not in "OSU" and (categories[1:] < categories[:-1]).any():
+    if categories.dtype.kind not in "OSU" and (categories[1:] < categories[:-1]).any():
         raise ValueError(f"{where} are numbers, so they must be sorted")
     return categories
+
+
+def _in_dtype_of(column: CodedColumn, listed: Array) -> Array:
+    """In the column's dtype if that holds them, and else as they are. Text stays objects, which NumPy cannot crop."""
+    dtype, kinds = column.values.dtype, _kinds_of(listed)
+    as_given = listed.copy() if listed.dtype.kind in "mM" else listed.astype(object)
+    if dtype.kind == "S" and kinds <= {"bytes", "text"}:
+        return np.array([word.encode() if isinstance(word, str) else word for word in listed.tolist()])
+    if dtype.kind in "mM" or (dtype.kind in "biufc" and kinds <= {"numbers"}):
+        if dtype.kind == "f":
+            listed = objects([np.nan if is_missing(category) else category for category in as_given])
+        with suppress(ValueError, OverflowError):
+            return convert(listed, dtype, "a category").copy()
+    return as_given
 
 
 def infrequent(counts: Array, rows: int, min_frequency: Any, max_categories: Any) -> Array:

@@ -1,7 +1,7 @@
-"""The columns of an estimator's input, each as codes and distinct values in the dtype that scikit-learn would see."""
+"""The columns of an estimator's input, each as codes and distinct values."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -10,14 +10,14 @@ import numpy as np
 from sklearn.utils import check_array
 
 from hotgather._adapters.columnar import ColumnarAdapter
-from hotgather._adapters.columnar.factors import factors_of
 from hotgather._adapters.registry import adapter_for
-from hotgather._operations.tables import Factors, factorize, recoded
+from hotgather._operations.factorize import Factors, factorize, recoded
 from hotgather._rules.arrays import nested_levels
 from hotgather._rules.dummies import naming_column
 from hotgather._rules.errors import ElementError
-from hotgather._rules.labels.forms import Part, objects
-from hotgather._rules.types import Array
+from hotgather._rules.labels.column import Column, column_of
+from hotgather._rules.labels.forms import Part
+from hotgather._rules.types import Array, DType
 
 _EXACT = 2**53  # floats hold every integer up to here
 
@@ -26,14 +26,17 @@ class CellError(ElementError, ValueError):
     """One value of a table cannot be encoded."""
 
 
-class Column(NamedTuple):
+class CellTypeError(CellError, TypeError):
+    """One value of a table has another type than its column's categories."""
+
+
+class CodedColumn(NamedTuple):
     """Each value occurs. A null has the last, which its code of -1 counts from the end."""
 
     name: Any
     number: int
     codes: Array
     values: Array
-    is_null: bool = False  # it has nothing else, so it cannot show whether its missing value is None or NaN
 
     def counts(self) -> Array:
         counts = Factors(self.codes, self.values).counts()
@@ -46,10 +49,10 @@ class Column(NamedTuple):
         value = self.values[self.codes[row]]
         return row, value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value
 
-    def error(self, among: Array, subject: str, problem: str) -> CellError:
+    def error(self, among: Array, subject: str, problem: str, kind: type[CellError] = CellError) -> CellError:
         row, value = self.first_of(among)
         message = f"{subject} in column {self.name!r}, such as {value!r:.100} at row {row}{problem}"
-        return CellError(message, (row, self.number), value)
+        return kind(message, (row, self.number), value)
 
 
 def as_table(data: Any) -> Any:
@@ -68,83 +71,82 @@ def as_table(data: Any) -> Any:
     return check_array(data, dtype=object, ensure_all_finite=False) if is_converted_text else array
 
 
-def read_columns(table: Any) -> Iterator[Column]:
+def read_columns(table: Any) -> Iterator[CodedColumn]:
+    """One at a time. A null among objects is None in Polars and Arrow, and NaN in pandas, as scikit-learn sees it."""
     adapter = adapter_for(table)
+    null: float | None
+    named: Iterable[tuple[object, Any]]
+    read: Callable[[Any, list[str]], Column]
+    list_items: Callable[[Any], list[object]]
     if isinstance(adapter, ColumnarAdapter):
-        read = _of_columnar(adapter, table)
+        named = zip(adapter.names(table) or [], adapter.columns(table), strict=True)
+        read, list_items, null = adapter.read_column, adapter.to_list, None
+    elif adapter is not None:
+        named, read, null = table.items(), import_module("hotgather._adapters.pandas.labels").read_column, np.nan
+        list_items = import_module("hotgather._adapters.pandas.columns").items_of
     else:
-        read = _of_array(table) if adapter is None else _of_pandas(table)
-    for number, (name, codes, values) in enumerate(read):
-        is_null = isinstance(adapter, ColumnarAdapter) and len(values) == 1 and values[0] is None
-        column = Column(name, number, codes, values, is_null)
-        if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
-            raise column.error(infinite, "Found infinity", ", which cannot be a category")
-        yield column
+        named, read, list_items, null = enumerate(table.T), _read_array, list, None
+    for number, (name, column) in enumerate(named):
+        with naming_column(name, partial(list_items, column)):
+            factors = factorize(read(column, []))
+        values = _with_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
+        yield CodedColumn(name, number, factors.codes, values)
 
 
-def _of_array(table: Array) -> Iterator[tuple[Any, Array, Array]]:
-    for number, values in enumerate(table.T):
-        with naming_column(number, values.tolist):
-            factors = factorize([Part(values)])
-        yield number, *factors
+def in_dtypes_to_learn(table: Any, columns: Iterable[CodedColumn]) -> Iterator[CodedColumn]:
+    """The columns in the dtypes that scikit-learn gives their categories, wherever that changes no value."""
+    if isinstance(adapter_for(table), ColumnarAdapter):
+        return _in_one_dtype(list(columns))
+    if isinstance(table, np.ndarray):
+        return iter(columns)
+    return map(_from_nullable, columns, table.dtypes, strict=True)
 
 
-def _of_pandas(frame: Any) -> Iterator[tuple[Any, Array, Array]]:
-    labels = import_module("hotgather._adapters.pandas.labels")
-    for name, column in frame.items():
-        with naming_column(name, column.tolist):
-            factors = labels.factors_of(column)
-        if (categories := getattr(column.dtype, "categories", None)) is not None:
-            codes, used = factors.in_use()
-            is_plain = labels.is_text(categories.dtype) or categories.dtype == object
-            factors = Factors(codes, np.asarray(used) if is_plain else type(column.array)(used, dtype=column.dtype))
-        elif not isinstance(factors.distinct, np.ndarray):
-            factors = factors.in_use()  # an Arrow dictionary lists them all
-        if not isinstance(factors.distinct, np.ndarray):
-            yield name, *_from_extension(factors, column)
-        elif factors.has_nulls():
-            yield name, factors.codes, np.append(factors.distinct, _missing(factors.distinct, np.nan))
-        else:
-            yield name, *factors
+def _read_array(values: Array, words: list[str]) -> Column:
+    return column_of(Part(values))
 
 
-def _from_extension(factors: Factors, column: Any) -> tuple[Array, Array]:
-    """scikit-learn makes floats of nullable numbers, and so do we where floats hold them."""
-    taken = factors.distinct.take([*range(len(factors.distinct)), *[-1] * factors.has_nulls()], allow_fill=True)
-    values = check_array(type(column)(taken), ensure_2d=False, dtype=None, ensure_all_finite=False)
-    if values.dtype.kind == "f" and (abs(values) >= np.float64(_EXACT)).any():
-        exact = [*factors.distinct.tolist(), *[np.nan] * factors.has_nulls()]
-        values = objects(exact) if any(isinstance(value, int) for value in exact) else values
-    return factors.codes, values
+def _with_null(values: Array, among_objects: float | None) -> Array:
+    """The values and then a missing one, whose form follows their type alone."""
+    kind = values.dtype.kind
+    if kind in "iu":
+        values = _cast(values, np.dtype(float))
+    elif kind == "b":
+        values = values.astype(object)
+    null = among_objects if kind in "Ob" else "NaT" if kind in "mM" else np.nan
+    return np.append(values, np.array([null], values.dtype))
 
 
-def _of_columnar(library: ColumnarAdapter, table: Any) -> Iterator[tuple[Any, Array, Array]]:
-    """scikit-learn makes one array of such a table, so its columns share a dtype. Here that never changes a value."""
-    read = []
-    for name, column in zip(library.names(table) or [], library.columns(table), strict=True):
-        with naming_column(name, partial(library.to_list, column)):
-            factors = factors_of(library, library.trimmed(column))
-        codes, values = factors.in_use() if library.holds(column) == "categories" else factors
-        if factors.has_nulls():
-            if values.dtype.kind in "iub":
-                values = values.astype(object) if values.dtype.kind == "b" else _cast(values, np.dtype(float))
-            values = np.append(values, _missing(values, None))
-        read.append((name, codes, values))
-    kinds = {values.dtype.kind for _, _, values in read}
-    is_shared = "O" in kinds or kinds <= set("biuf")
-    dtype = np.result_type(*{object if "O" in kinds else values.dtype for _, _, values in read}) if is_shared else None
-    while read:
-        name, codes, values = read.pop(0)
-        yield name, codes, values if dtype is None else _cast(values, dtype)
+def _from_nullable(column: CodedColumn, dtype: Any) -> CodedColumn:
+    """Of pandas's nullable and Arrow dtypes, scikit-learn makes float64 of numbers and bools, and objects of dates."""
+    values = column.values
+    if not hasattr(dtype, "numpy_dtype"):
+        return column
+    if dtype.kind == "b":
+        values = values.astype(float)
+    elif values.dtype.kind in "iuf":
+        values = _cast(values, np.dtype(float))
+    elif values.dtype == "M8[D]":
+        values = np.where(np.isnat(values), np.nan, values.astype(object))
+    return column._replace(values=values)
 
 
-def _cast(values: Array, dtype: Any) -> Array:
+def _in_one_dtype(columns: list[CodedColumn]) -> Iterator[CodedColumn]:
+    """scikit-learn makes one array of a Polars or Arrow table."""
+    dtypes = {column.values.dtype for column in columns}
+    kinds = {dtype.kind for dtype in dtypes}
+    shared = np.dtype(object) if "O" in kinds else np.result_type(*dtypes) if kinds <= set("biuf") else None
+    columns.reverse()
+    while columns:  # so that each can be freed once it is learned
+        column = columns.pop()
+        yield column if shared is None else column._replace(values=_cast(column.values, shared))
+
+
+def _cast(values: Array, dtype: DType) -> Array:
+    """In that dtype if it holds them, and else as objects."""
     if dtype.kind == "O" and values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] == "ns":
         return values  # whose objects would be integers
+    if values.dtype.kind == "O":
+        return values
     is_rounded = dtype.kind == "f" and values.dtype.kind in "iu" and (abs(values.astype(float)) >= _EXACT).any()
     return values.astype(object if is_rounded else dtype, copy=False)
-
-
-def _missing(values: Array, among_objects: Any) -> Array:
-    kind = values.dtype.kind
-    return np.array([among_objects if kind == "O" else "NaT" if kind in "mM" else np.nan], values.dtype)

@@ -1,27 +1,35 @@
 """The estimator: its parameters, its fitted attributes and what it stores."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import sklearn
 from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hotgather._encoder import OneHot
-from hotgather._operations.tables import NO_COLUMN, as_rows, as_sparse, code_dtype, recoded
+from hotgather._operations.factorize import code_dtype, recoded
+from hotgather._operations.tables import NO_COLUMN, as_rows, as_sparse
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.forms import objects
+from hotgather._rules.labels.keys import is_missing
+from hotgather._rules.memory import fits, many_values, too_large
 from hotgather._rules.types import Array
 from hotgather.sklearn import _categories
-from hotgather.sklearn._columns import Column, as_table, read_columns
+from hotgather.sklearn._columns import CodedColumn, as_table, in_dtypes_to_learn, read_columns
 from hotgather.sklearn._feature import Feature
 
 _VERSION = 1  # of the stored state
 _POLICIES = ("error", "ignore", "infrequent_if_exist", "warn")
 _JOINS_RARE = ("infrequent_if_exist", "warn")
+_NOT_USERS = (str(Path(__file__).parents[1]) + os.sep, str(Path(sklearn.__file__).parent))  # a warning names the caller
 
 
 class ParameterError(ValueError, TypeError):
@@ -138,6 +146,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         encoded, features, first = check_array(X, accept_sparse="csr"), self._features, 0
         if encoded.shape[1] != (depth := sum(feature.depth for feature in features)):
             raise ValueError(f"X has {encoded.shape[1]} columns, but this encoder gives {depth}")
+        encoded = encoded.tocsc() if hasattr(encoded, "tocsc") else encoded  # or each slice would read it all
         dtypes = {feature.labels.dtype for feature in features}
         mixes_times = len({dtype.kind for dtype in dtypes}) > 1 and any(dtype.kind in "mM" for dtype in dtypes)
         result = np.empty((encoded.shape[0], len(features)), object if mixes_times else np.result_type(*dtypes))
@@ -180,7 +189,8 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"feature_name_combiner must return a string, not {wrong[0]!r}")
         return objects(names)
 
-    def _fit(self, X: Any, keeps: bool) -> list[Column]:
+    @outside_compiler
+    def _fit(self, X: Any, keeps: bool) -> list[CodedColumn]:
         """With `keeps`, return the columns that were read."""
         self._check_parameters()
         table, features, names, kept = as_table(X), [], [], []
@@ -188,11 +198,14 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             listed = getattr(self, name)
             if listed is not None and not isinstance(listed, str) and len(listed) != table.shape[1]:
                 raise ValueError(f"{name} has {len(listed)} items, but X has {table.shape[1]} columns")
-        for column in read_columns(table):
+        for column in in_dtypes_to_learn(table, read_columns(table)):
+            _refuse_infinity(column, among=True)
             features.append(self._learn(column))
             names.append(column.name)
-            kept += [column] * keeps
-        drops = [self._dropped(features[number], number, name) for number, name in enumerate(names)]
+            if keeps:
+                kept.append(column)
+        wanted = [None] * len(names) if self.drop is None or isinstance(self.drop, str) else list(self.drop)
+        drops = list(map(self._dropped, features, wanted, names, strict=True))
         for feature, category in zip(features, drops, strict=True):
             feature.drop(category)
 
@@ -207,7 +220,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ]
         return kept
 
-    def _learn(self, column: Column) -> Feature:
+    def _learn(self, column: CodedColumn) -> Feature:
         is_given = not isinstance(self.categories, str)
         categories = (
             _categories.checked(self.categories[column.number], column) if is_given else _categories.learned(column)
@@ -225,12 +238,12 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _groups_rare(self) -> bool:
         return self.min_frequency is not None or self.max_categories is not None
 
-    def _dropped(self, feature: Feature, number: int, name: Any) -> int | None:
-        """The place of the category that this column drops."""
+    def _dropped(self, feature: Feature, listed: Any, name: Any) -> int | None:
+        """The place of the category that this column drops. `listed` is its item, where `drop` is a list."""
         if self.drop is None or isinstance(self.drop, str):
             drops = self.drop == "first" or (self.drop == "if_binary" and feature.group_count == 2)
             return feature.first_category() if drops else None
-        wanted = objects(list(self.drop))[number : number + 1]
+        wanted = objects([listed])
         place = int(feature.places.find(wanted)[0])
         if place < 0 and feature.categories.dtype.kind == "f" and isinstance(wanted[0], float):
             place = int(feature.places.find(wanted.astype(feature.categories.dtype))[0])
@@ -239,20 +252,25 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"column {name!r} cannot drop {wanted[0]!r}, which {problem}")
         return place
 
-    def _find(self, feature: Feature, column: Column) -> Array:
+    def _find(self, feature: Feature, column: CodedColumn) -> Array:
         places = feature.places.find(column.values)
-        if column.is_null and places[0] < 0:
-            places = feature.places.find(np.array([np.nan]))
-        if self.handle_unknown == "error" and places.min() < 0:
-            raise column.error(places < 0, "Found unknown categories", '. To accept them, pass handle_unknown="ignore"')
+        if places.min() >= 0:
+            return places
+        is_unknown = places < 0
+        feature.places.refuse_other_types(column, is_unknown)
+        _refuse_infinity(column, is_unknown)
+        if self.handle_unknown == "error":
+            raise _unknown(column, is_unknown)
         return places
 
-    def _encode(self, columns: Iterable[Column], rows: int) -> Any:
+    @outside_compiler
+    def _encode(self, columns: Iterable[CodedColumn], rows: int) -> Any:
         depths, policy, is_sparse = (
             [feature.depth for feature in self._features],
             self.handle_unknown,
             self.sparse_output,
         )
+        self._check_result(rows, depths)
         table, first, unseen = np.empty((len(depths), rows), code_dtype((max if is_sparse else sum)(depths))), 0, []
         for feature, column, out in zip(self._features, columns, table, strict=True):
             places = self._find(feature, column)
@@ -264,11 +282,22 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             recoded(column.codes, numbers.astype(table.dtype), out)
         if unseen:
             becomes = "the infrequent category, or zeros where there is none" if policy in _JOINS_RARE else "zeros"
-            warnings.warn(f"Found unknown categories{';'.join(map(str, unseen))}. They become {becomes}", stacklevel=4)
+            warnings.warn(
+                f"Found unknown categories{';'.join(map(str, unseen))}. They become {becomes}",
+                skip_file_prefixes=_NOT_USERS,
+            )
         if not is_sparse:
             return as_rows(table, sum(depths), np.dtype(self.dtype))
         kind = "csr_array" if get_config().get("sparse_interface") == "sparray" else "csr_matrix"
         return as_sparse(list(table), depths, np.dtype(self.dtype), kind)
+
+    def _check_result(self, rows: int, depths: list[int]) -> None:
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if self.sparse_output and output != "default":
+            raise ValueError(f"a {output} table cannot hold a sparse result: pass sparse_output=False")
+        if not self.sparse_output and not fits(nbytes := rows * sum(depths) * np.dtype(self.dtype).itemsize):
+            cause = many_values(list(map(self._name, range(len(depths)))), depths)
+            raise too_large((rows, sum(depths)), nbytes, f"{cause} Pass sparse_output=True, or max_categories.")
 
     def _name(self, number: int) -> Any:
         return self.feature_names_in_[number] if hasattr(self, "feature_names_in_") else number
@@ -329,6 +358,22 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             drops = nothing if self.drop_idx_ is None else self.drop_idx_
             self._features = list(map(Feature, map(np.array, self.categories_), rare, drops, strict=True))
             self.categories_ = [feature.categories for feature in self._features]
+
+
+def _refuse_infinity(column: CodedColumn, among: Array | bool) -> None:
+    if column.values.dtype.kind != "f" or get_config()["assume_finite"]:
+        return
+    if (infinite := np.isinf(column.values) & among).any():
+        raise column.error(infinite, "Found infinity", ", which cannot be a category")
+
+
+def _unknown(column: CodedColumn, is_unknown: Array) -> ValueError:
+    """For a missing value, the advice to ignore it would also hide every value that is truly unknown."""
+    if is_missing(column.first_of(is_unknown)[1]):
+        remedy = ". That is a missing value, and fitting met none there. Impute it, or fit on rows that have one"
+    else:
+        remedy = '. If new values are expected, and may become zeros, pass handle_unknown="ignore"'
+    return column.error(is_unknown, "Found unknown categories", remedy)
 
 
 OneHotEncoder.__module__ = "hotgather.sklearn"  # so that pickles name the public path

@@ -34,7 +34,7 @@ class Feature:
         self.dropped = None if category is None else int(self.groups[category])
         self.depth = self.group_count - (category is not None)
         # An unknown value has the last place, and so finds no column here.
-        self.columns = np.append(self.groups, NO_COLUMN)
+        self.columns = np.concatenate([self.groups, [NO_COLUMN]])
         if self.dropped is not None:
             self.columns = np.where(
                 self.columns == self.dropped, NO_COLUMN, self.columns - (self.columns > self.dropped)

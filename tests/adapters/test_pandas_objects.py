@@ -101,7 +101,6 @@ def test_multi_hot_takes_a_row_of_labels(backend):
     frame = pd.DataFrame({"first": pets("cat", "emu", "dog"), "second": pets("dog", None, "dog")})
     expected = [[1, 1, 0], [0, 0, 1], [1, 0, 0]]
     assert_frame(hg.multi_hot(frame, mode="fill"), expected, ROWS, ["dog", "cat", "emu"])
-    assert hg.multi_hot(frame["first"][:2]).to_dict() == {"dog": 0, "cat": 1, "emu": 1}
     with pytest.raises(IndexError, match=r"\(1, 1\) is missing"):
         hg.multi_hot(frame)
     frame["second"] = frame["second"].cat.remove_unused_categories()

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from hotgather._operations.tables import factorize
-from hotgather._rules.labels.arrow import arrow_labels
+from hotgather._operations.factorize import factorize
+from hotgather._rules.labels.arrow import read_arrow
+from hotgather._rules.labels.column import column_of
 from hotgather._rules.labels.forms import Part
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -27,7 +28,7 @@ def check(factors, labels):
 def test_arrays(dtype, distinct, is_sorted):
     numbers, words = draw(distinct, is_sorted)
     values = (np.array(words, dtype)[numbers] if len(dtype) == 1 else numbers.astype(dtype))[::2]
-    check(factorize([Part(values)]), values.tolist())
+    check(factorize(column_of(Part(values))), values.tolist())
 
 
 @pytest.mark.parametrize(("distinct", "is_sorted"), [(40, True), (30_000, False)])
@@ -37,4 +38,4 @@ def test_chunks_with_nulls(kind, distinct, is_sorted):
     numbers, words = draw(distinct, is_sorted)
     labels = [None if n % 7 == 0 else n if kind == "int64" else words[n] for n in numbers.tolist()]
     whole = pa.array(labels, getattr(pa, kind)())
-    check(factorize(arrow_labels(pa.chunked_array([whole[:5], whole[:0], whole[5:]])).parts), labels)
+    check(factorize(read_arrow(pa.chunked_array([whole[:5], whole[:0], whole[5:]]))), labels)

@@ -60,6 +60,16 @@ def draw_parameters(rng):
     return {name: frames.one_of(rng, values) for name, values in choices.items()}
 
 
+def with_shared_missing_values(rng, *tables):
+    """scikit-learn tells None from NaN even where only one is a category, and we do not. So here they never meet."""
+    missing = frames.one_of(rng, [None, np.nan])
+    tables = [table.copy() for table in tables]
+    for table in tables:
+        for name in table.columns[table.dtypes == np.dtype(object)]:
+            table[name] = pd.Series([missing if pd.isna(x) else x for x in table[name]], table.index, object)
+    return tables
+
+
 def contained(rng, frame, container):
     if container in ("polars", "pyarrow"):
         return frames.as_columnar(rng, frame, container)
@@ -83,9 +93,12 @@ def test_as_scikit_learn_does(backend, container, kinds):
     rng, encoded = np.random.default_rng(len(kinds)), 0
     for _ in range(25):
         frame, parameters = frames.draw_frame(rng, kinds, 1), draw_parameters(rng)
-        train, test = (contained(rng, each, container) for each in (frame, frames.draw_frame(rng, kinds, 1, frame)))
+        later = frames.draw_frame(rng, kinds, 1, frame)
+        train, test = (contained(rng, each, container) for each in with_shared_missing_values(rng, frame, later))
         if container == "pandas" and "bytes" not in "".join(frame) and rng.random() < 0.3:
-            known = preprocessing.OneHotEncoder().fit(frames.draw_frame(rng, kinds, 30, frame)).categories_
+            listed = frames.draw_frame(rng, kinds, 30, frame)
+            train, test, listed = with_shared_missing_values(rng, train, test, listed)
+            known = preprocessing.OneHotEncoder().fit(listed).categories_
             parameters |= {"categories": known, "drop": frames.one_of(rng, [None, [each[-1] for each in known]])}
         ours, theirs = OneHotEncoder(**parameters), preprocessing.OneHotEncoder(**parameters)
         try:
@@ -179,8 +192,11 @@ def test_polars_rows_of_nulls_and_of_times(backend):
     assert encoder.transform(pl.DataFrame({"n": [None], "s": [None]})).toarray().tolist() == [[0, 1, 0, 1]]
     encoded = encoder.fit_transform(pl.DataFrame({"d": pl.Series([5], dtype=pl.Duration("ns")), "n": [1]}))
     assert repr(encoder.inverse_transform(encoded).tolist()) == repr([[np.timedelta64(5, "ns"), np.int64(1)]])
+    instants = pl.DataFrame({"t": pl.Series([2, 1]).cast(pl.Datetime("ns", "UTC"))})
+    assert encoder.fit_transform(instants).toarray().tolist() == [[0, 1], [1, 0]]
+    assert encoder.categories_[0].tolist() == [pd.Timestamp(1, tz="UTC"), pd.Timestamp(2, tz="UTC")]
     with pytest.raises(TypeError, match="column 't' has nanoseconds"):
-        encoder.fit(pl.DataFrame({"t": pl.Series([1, 2]).cast(pl.Datetime("ns", "UTC"))}))
+        encoder.fit(pl.DataFrame({"t": pl.Series([1, 2]).cast(pl.Time)}))
 
 
 def test_a_failed_fit_changes_nothing():

@@ -23,4 +23,5 @@ def test_all_pass(module, name, tmp_path):
     environment = os.environ | {"PYTHONPATH": paths, "HOTGATHER_BACKEND": name}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+    assert re.findall(r"(\d+) xfailed", done.stdout) == (["3"] if "sklearn" in module else [])
     assert int(re.search(r"(\d+) passed", done.stdout)[1]) > 100

@@ -1,6 +1,5 @@
 """The calls that Polars and Arrow share. A result is a column or a table of theirs, where one can hold it."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,12 @@ from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices
 from hotgather._adapters.names import TextNames, text_names
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import sources, stand_in
-from hotgather._operations.labels import by_category, is_left_to_library, numbered
+from hotgather._operations.factorize import ending_in_null, levels_of, recoded
+from hotgather._operations.labels import by_category, numbered, words_among
+from hotgather._operations.one_hot import fitting_as_table
 from hotgather._rules.dummies import DummyOptions
-from hotgather._rules.labels.arrow import arrow_labels
-from hotgather._rules.labels.classes import Classes
-from hotgather._rules.labels.forms import Coded, Labels, Part, joined_columns, objects
+from hotgather._rules.labels.column import Categories, Column, column_of
+from hotgather._rules.labels.forms import Coded, Part, joined_columns
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.out import as_out, delivered
 from hotgather._rules.outline import GatherOutline, outline_gather
@@ -49,38 +49,26 @@ class ColumnarAdapter(LabelledAdapter, Columns):
         return self._wrapped(run(self.unwrap(encoded, "encoded"), None, options), None)
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        is_open = self.names(labels) is None and options.classes is None and options.depth is None
-        coded = self.with_own_categories(labels) if is_open else None
-        if coded is None:
-            given = numbered(self._labels(labels, options), options)
+        columns = [self.read_column(column, words_among(options.classes)) for column in self.columns(labels)]
+        read = columns[0] if self.names(labels) is None else joined_columns(labels.shape, columns)
+        is_open = options.classes is None and options.depth is None
+        levels = None
+        if is_open and isinstance(read, Column) and read.categories is not Categories.NONE:
+            levels, ranks, codes = levels_of(read)
+            codes = recoded(codes, ending_in_null(ranks, len(levels)))
+            given, options = by_category(column_of(Part(Coded(codes, Part(levels)))), options)
         else:
-            given, options = by_category(arrow_labels(coded), options)
+            given = numbered(read, options)
         ndim = len(given.labels.shape) + 1 if given.labels.rows else given.numbers.ndim + (not options.multi)
         if out is not None or options.sparse or ndim != 2 or as_axis(options.axis, 2) == 0:
             return run(given, out, options)
+        options = fitting_as_table(given, options)
         # With the classes first, each column of the table lies in one piece.
         by_class = run(given, None, options).T if options.multi else run(given, None, options._replace(axis=0))
-        if not (columns := self.planes(by_class)):
+        if not (planes := self.planes(by_class)):
             return np.ascontiguousarray(by_class.T)
-        if coded is None:
-            return self.joined(columns, text_names(options.classes, len(columns)))
-        values: Any = given.labels.parts[0].values
-        return self.joined(columns, list(map(str, values.categories.tolist())))
-
-    def _labels(self, array: Any, options: OneHotOptions) -> Any:
-        columns = [self.labels(column, options.classes) for column in self.columns(array)]
-        return columns[0] if self.names(array) is None else joined_columns(array.shape, columns)
-
-    def labels(self, column: Any, classes: Classes | None) -> Labels:
-        if classes and not classes.alphabet and is_left_to_library(len(column)):
-            words = classes.words if len(classes.columns) <= len(column) else None
-            if words and (places := self.places_in(column, words)) is not None:
-                return Labels(places.shape, [Part(Coded(places, Part(words)))])
-            column = self.factorized(column)
-        if not self.is_opaque(column):
-            with suppress(TypeError):  # such as decimals and times of day, which are Python's objects or nothing
-                return arrow_labels(self.trimmed(column))
-        return Labels((len(column),), [Part(objects(self.to_list(column)))])
+        names = text_names(options.classes, len(planes)) if levels is None else list(map(str, Part(levels).tolist()))
+        return self.joined(planes, names)
 
     def get_dummies(self, data: Any, options: DummyOptions) -> Any:
         return get_dummies(self, data, options)

@@ -9,6 +9,7 @@ import numpy as np
 from hotgather._adapters.base import NO_INDEX
 from hotgather._rules.arrays import as_indices
 from hotgather._rules.errors import OutOfRangeError
+from hotgather._rules.labels.column import Column
 from hotgather._rules.types import Array, DType
 from hotgather._rules.values import as_item
 
@@ -44,24 +45,16 @@ class Columns(ABC):
         """The values that are not null, or None if NumPy cannot hold them; and a mask of the nulls, if any."""
 
     @abstractmethod
-    def factorized(self, column: Any) -> Any:
-        """A column of text as codes and distinct values; any other as it is."""
+    def read_column(self, column: Any, words: list[str] | None = None) -> Column:
+        """The one way to read a column's labels.
+
+        With `words`, each value will be looked up or counted, so the library may turn them into codes first where it
+        does that sooner than the back end. The list has the values to expect, and may be empty.
+        """
 
     @abstractmethod
-    def places_in(self, column: Any, words: list[str]) -> Array | None:
-        """Where each label is among the words, or -1 for a null; None if one is not there, or the column is no text."""
-
-    @abstractmethod
-    def with_own_categories(self, column: Any) -> Any:
-        """A categorical column in one piece, which exports exactly its categories; else None."""
-
-    @abstractmethod
-    def holds(self, column: Any) -> str:
-        """Which of "text", "bytes" and "categories" the column has, or else ""."""
-
-    @abstractmethod
-    def is_opaque(self, column: Any) -> bool:
-        """Whether Arrow's buffers would hold only a stand-in for each value, such as its address."""
+    def is_encoded(self, column: Any) -> bool:
+        """Whether `get_dummies` encodes it by default: it has text, bytes or categories."""
 
     @abstractmethod
     def empty(self, dtype: Any) -> Any:
@@ -147,18 +140,6 @@ class Columns(ABC):
         step = 2**20 // max(len(codes), 1) + 1
         ramps = (np.arange(first, min(first + step, depth), dtype=codes.dtype) for first in range(0, depth, step))
         return [column for ramp in ramps for column in self.build_each(codes == ramp[:, np.newaxis])]
-
-    def exact_list(self, column: Any) -> list[Any]:
-        """`to_list`, or an error if that would make two values equal."""
-        return self.to_list(column)
-
-    def odd_categories(self, column: Any) -> tuple[Array, Array] | None:
-        """The codes and, as objects, the categories of a column, if they are not text, bytes or of a NumPy dtype."""
-        return None
-
-    def trimmed(self, column: Any) -> Any:
-        """The same labels, in a form whose export costs no more than they do."""
-        return column
 
     def table(self, columns: list[Array], names: list[str]) -> Any:
         """1-D arrays as a Polars DataFrame or an Arrow Table."""

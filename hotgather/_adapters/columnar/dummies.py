@@ -1,34 +1,51 @@
 """`get_dummies` for Polars and Arrow."""
 
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hotgather._adapters.columnar.columns import Columns
-from hotgather._adapters.columnar.factors import factors_of
-from hotgather._operations.tables import as_planes, code_dtype, recoded
-from hotgather._rules.dummies import DummyOptions, in_order, naming_column, start_of
-from hotgather._rules.types import DType
+from hotgather._operations.factorize import code_dtype, levels_of, recoded
+from hotgather._operations.tables import as_planes
+from hotgather._rules.dummies import DummyOptions, naming_column, start_of
+from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
+from hotgather._rules.types import Array, DType
+
+
+class _Dummies(NamedTuple):
+    """Those of one column."""
+
+    codes: Array
+    names: list[str]
 
 
 def get_dummies(library: Columns, data: Any, options: DummyOptions) -> Any:
     own_names, own, dtype = library.names(data), library.columns(data), _dtype(library, options)
     if own_names is None:
-        start = start_of(options.prefix, options.prefix_sep)
-        columns, names = _dummies(library, getattr(data, "name", None), data, start, options, dtype)
-        return library.joined(columns, names) if columns else library.no_columns(len(data))
-    chosen, columns, names = _choose(library, own_names, own, options), [], []
-    for at, start in zip(chosen, options.starts([own_names[at] for at in chosen]), strict=True):
-        more, more_names = _dummies(library, own_names[at], own[at], start, options, dtype)
-        columns += more
-        names += more_names
-    return library.extended(data, sorted(set(range(len(own))) - set(chosen)), columns, names)
+        chosen, sources = [0], [getattr(data, "name", None)]
+        starts = [start_of(options.prefix, options.prefix_sep)]
+    else:
+        chosen = _choose(library, own_names, own, options)
+        starts = options.starts(sources := [own_names[at] for at in chosen])
+    found = [
+        _dummies(library, *each, options) for each in zip(sources, (own[at] for at in chosen), starts, strict=True)
+    ]
+    kept, names = sorted(set(range(len(own))) - set(chosen)), [name for each in found for name in each.names]
+
+    values_bytes = len(data) // 8 if dtype.kind == "b" else len(data) * dtype.itemsize
+    check_dummies_fit(len(data), sources, [len(each.names) for each in found], values_bytes + COLUMN_BYTES)
+    _refuse_clashes(names, set() if own_names is None else {own_names[at] for at in kept}, options)
+    columns = [column for each in found for column in _columns(library, each, dtype)]
+    if own_names is not None:
+        return library.extended(data, kept, columns, names)
+    return library.joined(columns, names) if columns else library.no_columns(len(data))
 
 
 def _choose(library: Columns, names: list[str], columns: list[Any], options: DummyOptions) -> list[int]:
     options.check_columns()
     if options.columns is None:
-        return [at for at, column in enumerate(columns) if library.holds(column)]
+        return [at for at, column in enumerate(columns) if library.is_encoded(column)]
     places: dict[str, list[int]] = {}
     for at, name in enumerate(names):
         places.setdefault(name, []).append(at)
@@ -50,27 +67,32 @@ def _dtype(library: Columns, options: DummyOptions) -> DType:
     return dtype.newbyteorder("=")
 
 
-def _dummies(
-    library: Columns, name: Any, column: Any, start: str | None, options: DummyOptions, dtype: DType
-) -> tuple[list[Any], list[str]]:
+def _dummies(library: Columns, name: Any, column: Any, start: str | None, options: DummyOptions) -> _Dummies:
     with naming_column(name, lambda: library.to_list(column)):
-        codes, distinct = factors_of(library, column)
-    if library.holds(column) == "categories":
-        levels, ranks = distinct, range(len(distinct))
-    else:
-        try:
-            levels, ranks = in_order(distinct + 0 if distinct.dtype.kind == "f" else distinct)  # with no -0.0
-        except TypeError as error:
-            raise TypeError(f"column {name!r} has values that cannot be sorted: {error}") from None
-    levels = _shown(levels) if isinstance(levels, np.ndarray) else levels
+        levels, ranks, codes = levels_of(library.read_column(column, []))
     codes = recoded(codes, options.numbers(ranks, len(levels), code_dtype(len(levels) + 1)))
-    names = [f"{start or ''}{level}" for level in [*levels, *[np.nan] * options.dummy_na][options.drop_first :]]
+    shown = [*_shown(levels), np.nan] if options.dummy_na else _shown(levels)
+    return _Dummies(codes, [f"{start or ''}{level}" for level in shown[options.drop_first :]])
+
+
+def _columns(library: Columns, dummies: _Dummies, dtype: DType) -> list[Any]:
+    codes, depth = dummies.codes, len(dummies.names)
     if dtype.kind == "b":
-        return library.indicators(codes, len(names)), names
-    return library.build_each(as_planes([codes], [len(names)], len(codes), dtype)), names
+        return library.indicators(codes, depth)
+    return library.build_each(as_planes([codes], [depth], len(codes), dtype))
 
 
-def _shown(levels: Any) -> list[Any]:
+def _refuse_clashes(names: list[str], kept: set[str], options: DummyOptions) -> None:
+    if len(kept.union(names)) == len(kept) + len(names):
+        return
+    twice = Counter([*kept, *names]).most_common(1)[0][0]
+    remedy = "Pass another prefix or prefix_sep"
+    if options.dummy_na and twice.endswith("nan"):
+        remedy = 'If "nan" is a value, replace it or the missing values with other text. If not, pass another prefix'
+    raise ValueError(f"two columns of the result would have the name {twice!r}. {remedy}")
+
+
+def _shown(levels: Array) -> list[Any]:
     """As Python's times, where those hold the values."""
     is_exact = levels.dtype.kind in "mM" and np.datetime_data(levels.dtype)[0] == "ns"
     if is_exact and (levels.astype(np.int64) % 1000).any():

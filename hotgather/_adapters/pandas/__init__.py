@@ -9,11 +9,12 @@ from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices, refuse_rounded_times
 from hotgather._adapters.pandas.columns import as_numpy, by_column, columns_of, missing_index, plain
 from hotgather._adapters.pandas.dummies import get_dummies
-from hotgather._adapters.pandas.labels import categories_of, labels_of
+from hotgather._adapters.pandas.labels import categories_of, read_column
 from hotgather._adapters.pandas.take import take_labels, take_values
 from hotgather._adapters.registry import adapter_for
-from hotgather._operations.labels import by_category
+from hotgather._operations.labels import by_category, words_among
 from hotgather._rules.dummies import DummyOptions
+from hotgather._rules.labels.forms import joined_columns
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.outline import GatherOutline, outline_gather
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
@@ -59,7 +60,10 @@ class PandasAdapter(LabelledAdapter):
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
         classes = options.classes
         names = categories_of(labels) if classes is None and options.depth is None else None
-        given: Any = labels_of(labels, all_categories=names is not None)
+        columns = [
+            read_column(column, words_among(classes), all_categories=names is not None) for column in columns_of(labels)
+        ]
+        given: Any = columns[0] if labels.ndim == 1 else joined_columns(labels.shape, columns)
         if names is not None:
             given, options = by_category(given, options)
         result = run(given, out, options)
@@ -67,7 +71,7 @@ class PandasAdapter(LabelledAdapter):
             return result
         axes = (_axes(labels) or [None])[: result.ndim - 1]
         if classes is not None:
-            names = classes.once("pandas", lambda: pd.Index(classes.names)).view()
+            names = classes.once("pandas", lambda: pd.Index(classes.names))
         axes.insert(as_axis(options.axis, result.ndim), names)
         return _labelled(result, axes)
 
@@ -90,7 +94,8 @@ class PandasAdapter(LabelledAdapter):
         if _axes(data) is None and not named:
             return result
         axes = _gathered_axes(_axes(data), named, picks, outline, result.shape)
-        return _labelled(result, axes, getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None)
+        name = getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None
+        return _like(data, _labelled(result, axes, name))
 
     def get_dummies(self, data: Any, options: DummyOptions) -> Any:
         return get_dummies(data, options)
@@ -115,6 +120,7 @@ def _axes(value: Any) -> list[Any] | None:
 
 def _labelled(values: Any, axes: list[Any], name: Any = None) -> Any:
     """A Series or DataFrame around the values. An axis of None is numbered."""
+    axes = [None if axis is None else axis.view() for axis in axes]  # or to rename one would rename the input's
     if isinstance(values, pd.DataFrame):
         return values.set_axis(axes[0]).set_axis(axes[1], axis=1)
     dtype = object if values.dtype == object else None  # or pandas would infer another
@@ -125,6 +131,15 @@ def _labelled(values: Any, axes: list[Any], name: Any = None) -> Any:
     if values.dtype.kind in "mM" and isinstance(values, np.ndarray):
         refuse_rounded_times(values, result.to_numpy().dtype)
     return result
+
+
+def _like(data: Any, result: Any) -> Any:
+    """With the subclass, `attrs` and other metadata of the data, as `iloc` gives. pandas documents these hooks."""
+    if _axes(data) is None:
+        return result
+    if type(data) not in (pd.Series, pd.DataFrame) and result.ndim <= data.ndim:
+        result = (data._constructor if result.ndim == data.ndim else data._constructor_sliced)(result)
+    return result.__finalize__(data, method="take")
 
 
 def _take(run: Run, data: Any, indices: Any, outline: GatherOutline, options: GatherOptions) -> Any:

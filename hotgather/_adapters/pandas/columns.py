@@ -26,6 +26,11 @@ def arrow_array(column: Any) -> Any:
     return getattr(column, "array", column).__arrow_array__() if isinstance(column.dtype, pd.ArrowDtype) else None
 
 
+def items_of(column: Any) -> list[Any]:
+    chunks = arrow_array(column)
+    return list(column.tolist() if chunks is None else chunks.to_pylist())
+
+
 def by_column(read: Callable[[Any], Array], array: Any) -> Array:
     """`read` for one column, or the same for each column of a DataFrame, side by side."""
     if array.ndim == 1:

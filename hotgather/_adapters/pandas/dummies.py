@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters.pandas.columns import arrow_adapter
-from hotgather._adapters.pandas.labels import factors_of
-from hotgather._operations.tables import as_planes, code_dtype, recoded
-from hotgather._rules.dummies import DummyOptions, in_order, naming_column, start_of
+from hotgather._adapters.pandas.columns import arrow_adapter, items_of
+from hotgather._adapters.pandas.labels import read_column
+from hotgather._adapters.pandas.levels import find_levels
+from hotgather._operations.factorize import code_dtype, recoded
+from hotgather._operations.tables import as_planes
+from hotgather._rules.dummies import DummyOptions, naming_column, start_of
+from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
 from hotgather._rules.types import Array
 
 _BOOL = np.dtype(bool)
@@ -41,18 +44,23 @@ class _SparseColumn(NamedTuple):
 def get_dummies(data: Any, options: DummyOptions) -> Any:
     if isinstance(data, pd.DataFrame):
         kept, chosen = _choose(data, options)
-        starts = options.starts([name for name, _ in chosen])
+        starts = options.starts(sources := [name for name, _ in chosen])
         parts = [_dummies(name, column, start, options) for (name, column), start in zip(chosen, starts, strict=True)]
     else:
         kept, dtype = None, _dtype(getattr(data, "dtype", None), options)
         data = data if isinstance(data, pd.Series) else pd.Series(data, copy=False).reset_index(drop=True)
         parts = [_dummies(data.name, data, start_of(options.prefix, options.prefix_sep), options)._replace(dtype=dtype)]
+        sources = [data.name]
+    _check_fit(parts, sources, len(data), options.sparse)
 
     is_one_block = not options.sparse and all(
         isinstance(part.names, list) and part.names and isinstance(part.dtype, np.dtype) for part in parts
     )
     groups = [parts] if is_one_block and parts else [[part] for part in parts]
-    frames = [*([] if kept is None else [kept]), *(_frame(group, data.index, options.sparse) for group in groups)]
+    frames = [
+        *([] if kept is None else [kept]),
+        *(_frame(group, data.index.view(), options.sparse) for group in groups),
+    ]
     return frames[0] if len(frames) == 1 and kept is None else pd.concat(frames, axis=1)
 
 
@@ -91,44 +99,27 @@ def _dtype(given: Any, options: DummyOptions) -> Any:
 
 
 def _dummies(name: Any, column: Any, start: str | None, options: DummyOptions) -> _Dummies:
-    with naming_column(name, column.tolist):
-        codes, distinct = factors_of(column)
-    if start is not None and (named := _plain_levels(distinct, column.dtype, options.dummy_na)):
-        levels, ranks = named
-        count = len(levels)
-        levels += [getattr(column.dtype, "na_value", np.nan)] * options.dummy_na
-    else:
-        levels, ranks = _levels(distinct, column.dtype)
-        count = len(levels)
-        levels = levels.insert(count, np.nan) if options.dummy_na else levels
+    with naming_column(name, lambda: items_of(column)):
+        read = read_column(column, [], all_categories=True)
+        codes, ranks, levels = find_levels(read, column.dtype, options.dummy_na, start is not None)
+    count = len(levels) - options.dummy_na
     levels = levels[options.drop_first :]
     names = levels if start is None else [f"{start}{level}" for level in levels]
     numbers = options.numbers(ranks, count, code_dtype(count + 1))
     return _Dummies(recoded(codes, numbers), names, _dtype(column.dtype, options))
 
 
-def _plain_levels(distinct: Any, dtype: Any, dummy_na: bool) -> tuple[list[Any], Any] | None:
-    """`_levels` as a list, which is much sooner made. None if pandas might order or name them otherwise."""
-    if isinstance(dtype, pd.CategoricalDtype):
-        return None if dummy_na else (distinct.tolist(), range(len(distinct)))
-    if not isinstance(distinct, np.ndarray):
-        return None
-    if distinct.dtype.kind == "O":
-        is_text_or_missing = all(type(value) is str or value is None or value is np.nan for value in distinct.tolist())
-        return in_order(distinct) if is_text_or_missing else None
-    if distinct.dtype.kind not in "biuf" or dummy_na or (distinct.dtype.kind == "f" and (distinct == 0).sum() > 1):
-        return None
-    levels, ranks = in_order(distinct)
-    return levels.tolist(), ranks
-
-
-def _levels(distinct: Any, dtype: Any) -> tuple[Any, Array]:
-    """In pandas's order, and without the missing; and the level of each distinct value."""
-    if isinstance(dtype, pd.CategoricalDtype):
-        ranks = np.arange(len(distinct))
-        return pd.CategoricalIndex(pd.Categorical.from_codes(ranks, dtype=dtype)), ranks
-    ranked = pd.Categorical(pd.Series(distinct, dtype=dtype, copy=False), ordered=False)
-    return ranked.categories, ranked.codes
+def _check_fit(parts: list[_Dummies], sources: list[Any], rows: int, sparse: bool) -> None:
+    """Every column is counted in the widest of the dtypes."""
+    dtypes = {part.dtype for part in parts}
+    if sparse:
+        column_bytes = COLUMN_BYTES
+    elif all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        column_bytes = rows * max((dtype.itemsize for dtype in dtypes), default=0)
+    else:  # Arrow keeps bits, and pandas's nullable dtypes have a mask
+        sizes = [1 / 8 if str(dtype) == "bool[pyarrow]" else getattr(dtype, "itemsize", 8) + 1 for dtype in dtypes]
+        column_bytes = int(rows * max(sizes)) + COLUMN_BYTES
+    check_dummies_fit(rows, sources, [len(part.names) for part in parts], column_bytes)
 
 
 def _frame(parts: list[_Dummies], index: Any, sparse: bool) -> Any:

@@ -1,21 +1,47 @@
-"""pandas objects as `Labels`."""
+"""A pandas column as a `Column`."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters.pandas.columns import columns_of
-from hotgather._operations.labels import is_left_to_library, uses_fallback
-from hotgather._operations.tables import Factors, code_dtype, factorize
-from hotgather._rules.labels.arrow import arrow_labels
-from hotgather._rules.labels.forms import Coded, Labels, Part, joined_columns, objects
+from hotgather._adapters.pandas.columns import arrow_adapter, columns_of
+from hotgather._operations.factorize import code_dtype
+from hotgather._operations.labels import uses_fallback
+from hotgather._rules.labels.column import Categories, Column, check_codes, checked_codes, column_of
+from hotgather._rules.labels.forms import Coded, Part, codes_in_use, objects
+
+_MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
-def labels_of(array: Any, all_categories: bool = False) -> Labels:
-    """Without `all_categories`, a few labels among many categories keep only their own."""
-    columns = [_column(column, all_categories) for column in columns_of(array)]
-    return columns[0] if array.ndim == 1 else joined_columns(array.shape, columns)
+def read_column(column: Any, words: list[str] | None = None, *, all_categories: bool = False) -> Column:
+    """A Series, an Index or an extension array. `words` is as for Polars and Arrow, in `Columns.read_column`.
+
+    Without `all_categories`, a few rows among many categories list only their own, so that the rest cost nothing.
+    """
+    dtype = column.dtype
+    values = getattr(column, "array", column)
+    if isinstance(dtype, np.dtype):
+        if dtype.kind in "iuf" and words is not None and uses_fallback():
+            codes, distinct = pd.factorize(np.asarray(values), size_hint=1)
+            return column_of(checked_codes(codes.astype(code_dtype(len(distinct))), Part(distinct), least=-1))
+        return column_of(Part(np.asarray(values)))
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, categories = values.codes, dtype.categories
+        check_codes(codes, len(categories), least=-1)
+        if not all_categories and len(categories) > 8 * len(codes) + 64:
+            codes, used = codes_in_use(codes)
+            categories = categories.take(used)
+        return column_of(Part(Coded(codes, _as_part(categories)))).as_categorical(Categories.LISTED)
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        read: Column = arrow_adapter().read_column(values.__arrow_array__(), words)
+        return read
+    if isinstance(values, _MASKED):
+        return column_of(Part(values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)), values.isna()))
+    if isinstance(dtype, pd.StringDtype | pd.SparseDtype):
+        return column_of(Part(np.asarray(values)))
+    codes, distinct = values.factorize()  # times with a zone, periods, intervals, and the dtypes of other packages
+    return column_of(checked_codes(codes, Part(objects(distinct.tolist())), least=-1))
 
 
 def categories_of(labels: Any) -> Any:
@@ -28,63 +54,6 @@ def categories_of(labels: Any) -> Any:
     return found[0]
 
 
-def factors_of(column: Any) -> Factors:
-    """They are the categories, a NumPy array for NumPy's dtypes and text, or else of the column's dtype."""
-    values, dtype = column.array, column.dtype
-    if isinstance(dtype, pd.CategoricalDtype):
-        return Factors(values.codes, dtype.categories)
-    if is_text(dtype) and isinstance(values, pd.arrays.ArrowExtensionArray):
-        if not is_left_to_library(len(values)):
-            return factorize(arrow_labels(values.__arrow_array__()).parts)
-    elif is_text(dtype) or (isinstance(dtype, np.dtype) and (dtype.kind == "O" or not uses_fallback())):
-        return factorize([Part(np.asarray(values))])
-    if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray):
-        codes, distinct = factorize(_column(column).parts)
-        return Factors(codes, pd.array(distinct, dtype))
-    is_numpy = isinstance(dtype, np.dtype)
-    codes, distinct = pd.factorize(np.asarray(values), size_hint=1) if is_numpy else values.factorize()
-    return Factors(
-        codes.astype(code_dtype(len(distinct))), np.asarray(distinct) if is_numpy or is_text(dtype) else distinct
-    )
-
-
-def is_text(dtype: Any) -> bool:
-    if isinstance(dtype, pd.ArrowDtype):
-        return str(dtype.pyarrow_dtype) in ("string", "large_string")
-    return isinstance(dtype, pd.StringDtype)
-
-
-def _column(column: Any, all_categories: bool = True) -> Labels:
-    dtype, shape = column.dtype, (len(column),)
-    if isinstance(dtype, np.dtype):
-        return Labels(shape, [Part(np.asarray(column))])
-    values = getattr(column, "array", column)
-    if isinstance(dtype, pd.CategoricalDtype):
-        if not all_categories and len(dtype.categories) > 8 * len(values) + 64:
-            used, codes = np.unique(values.codes, return_inverse=True)
-            has_null = int(used[:1].sum() < 0)
-            return Labels(shape, [Part(Coded(codes - has_null, _one_part(dtype.categories.take(used[has_null:]))))])
-        return Labels(shape, [Part(Coded(values.codes, _one_part(dtype.categories)))])
-    if isinstance(values, pd.arrays.ArrowExtensionArray) and _is_read_in_place(chunks := values.__arrow_array__()):
-        return arrow_labels(chunks)
-    if isinstance(values, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
-        return Labels(
-            shape, [Part(values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)), values.isna())]
-        )
-    if getattr(dtype, "storage", None) == "python":
-        return Labels(shape, [Part(np.asarray(values))])
-    codes, categories = values.factorize()
-    return Labels(shape, [Part(Coded(codes, Part(objects(categories.tolist()))))])
-
-
-def _is_read_in_place(chunks: Any) -> bool:
-    """pandas finds the distinct values of the rest. It also finds those of much text sooner than the fallback would."""
-    name = str(chunks.type)
-    if name.removeprefix("large_") in ("string", "binary"):
-        return not is_left_to_library(len(chunks))
-    return not name.startswith(("decimal", "time32", "time64", "extension"))
-
-
-def _one_part(categories: Any) -> Part:
-    parts = _column(categories).parts
-    return parts[0] if len(parts) == 1 else Part(objects(categories.tolist()))
+def _as_part(categories: Any) -> Part:
+    read = read_column(categories)
+    return read.parts[0] if len(read.parts) == 1 and read.rows is None else Part(objects(categories.tolist()))

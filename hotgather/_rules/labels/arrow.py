@@ -1,177 +1,188 @@
-"""Labels from Arrow's C data interface. The buffers are read in place, and PyArrow is not needed."""
+"""A `Column` from Arrow's C data interface, which PyArrow and Polars both export. Buffers are read in place."""
 
-import ctypes
-import sys
-from collections.abc import Iterator
-from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_void_p
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, Text, objects, offsets_of
-from hotgather._rules.labels.keys import utc_instants
+from hotgather._rules.errors import MalformedError
+from hotgather._rules.labels import arrow_objects
+from hotgather._rules.labels.arrow_structs import ArrowArray, ArrowSchema, buffer_view, exported_chunks
+from hotgather._rules.labels.column import (
+    Column,
+    check_offsets,
+    checked_codes,
+    column_of,
+    column_of_chunks,
+    column_of_lists,
+    with_nulls,
+)
+from hotgather._rules.labels.forms import INLINE, Part, Text, objects, offsets_of
 from hotgather._rules.types import Array
 
 _NUMBERS = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
-_NAMES = {"d:": "decimal", "tt": "time of day", "ti": "interval", "+s": "struct", "+m": "map", "+r": "run-end encoded"}
-_Release = ctypes.PYFUNCTYPE(None, c_void_p)
-_Getter = ctypes.PYFUNCTYPE(c_int, c_void_p, c_void_p)
-_address_in = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+_OFFSETS = {"+l": "i4", "+L": "i8", "+vl": "i4", "+vL": "i8", "u": "i4", "U": "i8", "z": "i4", "Z": "i8"}
 
 
-class _Schema(ctypes.Structure):
-    pass
+class UnreadTypeError(TypeError):
+    """The column holds records or nested lists, which only its own library can turn into Python's objects."""
 
 
-class _Array(ctypes.Structure):
-    pass
-
-
-class _Stream(ctypes.Structure):
-    _fields_ = (("get_schema", _Getter), ("get_next", _Getter))  # and more, which its capsule uses
-
-
-_Schema._fields_ = (
-    *((name, c_char_p) for name in ("format", "name")),
-    ("metadata", c_void_p),
-    *((name, c_int64) for name in ("flags", "n_children")),
-    ("children", POINTER(POINTER(_Schema))),
-    ("dictionary", POINTER(_Schema)),
-    ("release", _Release),
-    ("private_data", c_void_p),
-)
-_Array._fields_ = (
-    *((name, c_int64) for name in ("length", "null_count", "offset", "n_buffers", "n_children")),
-    ("buffers", POINTER(c_void_p)),
-    ("children", POINTER(POINTER(_Array))),
-    ("dictionary", POINTER(_Array)),
-    ("release", _Release),
-    ("private_data", c_void_p),
-)
-
-
-class _Owner:
-    """Releases a struct that a stream has filled, once nothing views its memory."""
-
-    def __init__(self, struct: Any, getter: Any, stream: _Stream) -> None:
-        self.struct, self._address = struct, ctypes.addressof(struct)
-        if code := getter(byref(stream), self._address):
-            raise OSError(code, "the Arrow stream of the labels has failed")
-
-    def __del__(self) -> None:
-        if self.struct.release:
-            self.struct.release(self._address)
-
-
-class _Memory(ctypes.c_char * (sys.maxsize // 2)):  # type: ignore[misc]
-    """All that follows an address. Its `owner` keeps the part that is used alive."""
-
-
-def arrow_labels(column: Any) -> Labels:
+def read_arrow(column: object) -> Column:
     """A column that exports itself as an Arrow array or stream."""
-    pieces = [_piece(*chunk) for chunk in _chunks(column)] or [Labels((0,), [])]
-    if len(pieces) == 1:
-        return pieces[0]
-    shape = (sum(piece.shape[0] for piece in pieces), *pieces[0].shape[1:])
-    rows = [piece.rows for piece in pieces if piece.rows is not None]
-    joined = None
-    if rows:
-        nulls = [np.zeros(len(row.offsets) - 1, bool) if row.nulls is None else row.nulls for row in rows]
-        joined = Rows(offsets_of(np.concatenate([np.diff(row.offsets) for row in rows])), np.concatenate(nulls))
-    return Labels(shape, [part for piece in pieces for part in piece.parts], joined)
+    dictionaries: dict[Hashable, Part] = {}
+    return column_of_chunks([_Node(*chunk, dictionaries).column() for chunk in exported_chunks(column)])
 
 
-def _chunks(column: Any) -> Iterator[tuple[Any, Any, Any]]:
-    """The schema, the array and their owner, for each chunk."""
-    if (count := getattr(column, "num_chunks", 2)) < 2:  # an empty chunk still has the type's shape
-        column = column.chunk(0) if count else column.combine_chunks()
-    if hasattr(column, "__arrow_c_array__"):
-        capsules = column.__arrow_c_array__()
-        schema = _Schema.from_address(_address_in(capsules[0], b"arrow_schema"))
-        yield schema, _Array.from_address(_address_in(capsules[1], b"arrow_array")), capsules
-        return
-    capsule = column.__arrow_c_stream__()
-    stream = _Stream.from_address(_address_in(capsule, b"arrow_array_stream"))
-    described = _Owner(_Schema(), stream.get_schema, stream)
-    while (chunk := _Owner(_Array(), stream.get_next, stream)).struct.release:
-        yield described.struct, chunk.struct, chunk
+class _Node:
+    """Some rows of one array in a chunk: of the chunk itself, of its items, or of its dictionary."""
+
+    def __init__(
+        self, schema: ArrowSchema, array: ArrowArray, owner: object, dictionaries: dict[Hashable, Part]
+    ) -> None:
+        self._schema, self._array, self._owner, self._dictionaries = schema, array, owner, dictionaries
+        self._format: str = schema.format.decode()
+        self._start: int = array.offset
+        self._length: int = array.length
+
+    def column(self) -> Column:
+        if self._format in ("+l", "+L"):
+            items, offsets = self._child(0), self._offsets()
+            check_offsets(offsets, items._length)
+            first, end = int(offsets[0]), int(offsets[-1])
+            return column_of_lists(items._cut(first, end).part(), offsets - first, self._nulls())
+        if self._format in ("+vl", "+vL"):
+            return self._list_views()
+        if self._format.startswith("+w:"):
+            size, nulls = int(self._format[3:]), self._nulls()
+            part = self._child(0)._cut(self._start * size, (self._start + self._length) * size).part()
+            return Column((self._length, size), [part if nulls is None else with_nulls(part, nulls.repeat(size))])
+        return column_of(self.part())
+
+    def part(self) -> Part:
+        """The rows, which hold single values."""
+        kind = self._format
+        if kind == "n":
+            return Part(objects([None] * self._length), np.ones(self._length, bool))
+        if kind == "+r":
+            return self._runs()
+        if kind.startswith("+"):
+            raise UnreadTypeError(kind)
+        nulls = self._nulls()
+        if self._schema.dictionary:
+            return checked_codes(self._items(_NUMBERS[kind]), self._dictionary(), nulls)
+        if kind in _NUMBERS:
+            return Part(self._items(_NUMBERS[kind]), nulls)
+        if kind == "b":
+            return Part(self._bits(1), nulls)
+        if kind in _OFFSETS:
+            offsets = self._offsets()
+            return Part(Text(offsets, [self._buffer(2, int(offsets[-1]), "u1")], is_bytes=kind in "zZ"), nulls)
+        if kind in ("vu", "vz"):
+            return Part(self._string_views(), nulls)
+        if kind.startswith("t") and not kind.startswith("ti"):
+            return self._times(nulls)
+        if kind == "w:0":
+            return Part(objects([b""] * self._length), nulls)
+        if kind.startswith("w:"):
+            return Part(objects(self._items(f"V{kind[2:]}").tolist()), nulls)
+        if kind.startswith("d:"):
+            _, scale, bits, *_ = *map(int, kind[2:].split(",")), 128
+            return _as_objects(self._items(f"V{bits // 8}"), nulls, partial(arrow_objects.decimals, scale=scale))
+        raise UnreadTypeError(kind)
+
+    def _times(self, nulls: Array | None) -> Part:
+        kind, unit, zone = self._format[1], self._format[2], self._format[4:]
+        if kind == "d":
+            return Part(self._items("i4" if unit == "D" else "M8[ms]").astype("M8[D]"), nulls)
+        if kind == "t":
+            ticks = self._items("i4" if unit in "sm" else "i8")
+            return _as_objects(ticks, nulls, partial(arrow_objects.times_of_day, unit=unit))
+        if zone:
+            return _as_objects(self._items("i8"), nulls, partial(arrow_objects.zoned_times, unit=unit, zone_name=zone))
+        return Part(self._items(f"{'M' if kind == 's' else 'm'}8[{_UNITS[unit]}]"), nulls)
+
+    def _string_views(self) -> Text:
+        views, count = self._items("V16").view(np.int32).reshape(-1, 4), self._array.n_buffers - 3
+        sizes, numbers = self._buffer(count + 2, count, "i8"), list(range(min(count, 16 + len(views) // 64)))
+        if len(numbers) < count:  # a slice lists all the buffers of its whole array, so keep only those in use
+            is_long = (views[:, 0] > INLINE) & (views[:, 2] >= 0) & (views[:, 2] < count)
+            used, views = np.unique(views[is_long, 2]), views.copy()
+            views[is_long, 2] = used.searchsorted(views[is_long, 2])
+            numbers = used.tolist()
+        buffers = [self._buffer(2 + number, int(sizes[number]), "u1") for number in numbers]
+        return Text(views, buffers, is_bytes=self._format == "vz")
+
+    def _dictionary(self) -> Part:
+        """Chunks often share one, which is then read once."""
+        array = self._array.dictionary[0]
+        node = _Node(self._schema.dictionary[0], array, self._owner, self._dictionaries)
+        if array.dictionary or array.n_children:
+            return node.part()
+        # String views end with a buffer of sizes, which each export makes anew.
+        identity = (array.offset, array.length, *array.buffers[: array.n_buffers - node._format.startswith("v")])
+        if identity not in self._dictionaries:
+            self._dictionaries[identity] = node.part()
+        return self._dictionaries[identity]
+
+    def _runs(self) -> Part:
+        """Runs of equal values, as codes."""
+        run_ends, values, end = self._child(0), self._child(1), self._start + self._length
+        ends = run_ends._items(_NUMBERS[run_ends._format])
+        first, last = ends.searchsorted([self._start, end - 1], "right").tolist() if self._length else (0, -1)
+        if not first - 1 <= last < min(len(ends), values._length):
+            raise MalformedError(f"its runs do not cover its {self._length} rows")
+        offsets = np.concatenate([[0], np.minimum(ends[first : last + 1], end) - self._start], dtype=np.int64)
+        check_offsets(offsets, self._length)
+        codes = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+        return checked_codes(codes, values._cut(first, last + 1).part())
+
+    def _list_views(self) -> Column:
+        """Each list has its own start and size, so the items become codes into those that are stored."""
+        items, nulls, dtype = self._child(0), self._nulls(), _OFFSETS[self._format]
+        starts, sizes = self._items(dtype).astype(np.int64), self._items(dtype, 2).astype(np.int64)
+        if nulls is not None:
+            sizes[nulls] = 0
+        if (is_bad := (sizes != 0) & ((sizes < 0) | (starts < 0) | (sizes > items._length - starts))).any():
+            raise MalformedError(f"it has {items._length} items, but its row {is_bad.argmax()} lies outside them")
+        offsets = offsets_of(sizes)
+        positions = (starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1])
+        first, end = (int(positions.min()), int(positions.max()) + 1) if positions.size else (0, 0)
+        return column_of_lists(checked_codes(positions - first, items._cut(first, end).part()), offsets, nulls)
+
+    def _child(self, number: int) -> _Node:
+        return _Node(self._schema.children[number][0], self._array.children[number][0], self._owner, self._dictionaries)
+
+    def _cut(self, first: int, end: int) -> _Node:
+        """Narrow this node to some of its rows, so that a slice of a long array reads no more than it has."""
+        self._start, self._length = self._start + first, end - first
+        return self
+
+    def _buffer(self, number: int, count: int, dtype: DTypeLike) -> Array:
+        return buffer_view(self._array, number, count, dtype, self._owner)
+
+    def _items(self, dtype: DTypeLike, number: int = 1) -> Array:
+        return self._buffer(number, self._length and self._start + self._length, dtype)[self._start :]
+
+    def _offsets(self) -> Array:
+        if not self._length:
+            return np.zeros(1, _OFFSETS[self._format])
+        return self._buffer(1, self._start + self._length + 1, _OFFSETS[self._format])[self._start :]
+
+    def _bits(self, number: int) -> Array:
+        packed = self._buffer(number, self._length and (self._start + self._length + 7) // 8, "u1")[self._start // 8 :]
+        return np.unpackbits(packed, bitorder="little")[self._start % 8 :][: self._length].view(bool)
+
+    def _nulls(self) -> Array | None:
+        return ~self._bits(0) if self._array.null_count and self._array.buffers[0] else None
 
 
-def _piece(schema: Any, array: Any, owner: Any) -> Labels:
-    kind, start, count = schema.format.decode(), array.offset, array.length
-    if kind not in ("+l", "+L") and not kind.startswith("+w:"):
-        return Labels((count,), [_part(schema, array, owner)])
-    items, nulls = _part(schema.children[0][0], array.children[0][0], owner), _nulls(array, owner)
-    if kind in ("+l", "+L"):
-        offsets = _offsets(array, kind == "+L", owner)
-        return Labels((count,), [items.cut(offsets[0], offsets[-1])], Rows(offsets - offsets[0], nulls))
-    size = int(kind[3:])
-    items = items.cut(start * size, (start + count) * size)
-    if nulls is not None:
-        items = items._replace(nulls=nulls.repeat(size) | (False if items.nulls is None else items.nulls))
-    return Labels((count, size), [items])
-
-
-def _part(schema: Any, array: Any, owner: Any) -> Part:
-    kind, start, end = schema.format.decode(), array.offset, array.offset + array.length
-    if kind == "n":
-        return Part(objects([None] * array.length))
-
-    def items(dtype: Any) -> Array:
-        return _buffer(array, 1, end, dtype, owner)[start:]
-
-    nulls = _nulls(array, owner)
-    if schema.dictionary:
-        codes = items(_NUMBERS[kind])
-        if nulls is not None or codes.dtype.kind == "u":  # the code of a null may be anything
-            codes = codes.astype(np.int32 if codes.itemsize < 4 else np.int64)
-            codes[False if nulls is None else nulls] = -1
-        return Part(Coded(codes, _part(schema.dictionary[0], array.dictionary[0], owner)))
-    if kind in _NUMBERS:
-        return Part(items(_NUMBERS[kind]), nulls)
-    if kind == "b":
-        return Part(_bits(array, 1, owner), nulls)
-    if kind in ("u", "U", "z", "Z"):
-        offsets = _offsets(array, kind.isupper(), owner)
-        return Part(Text(offsets, [_buffer(array, 2, int(offsets[-1]), "u1", owner)], kind in "zZ"), nulls)
-    if kind in ("vu", "vz"):
-        sizes = _buffer(array, array.n_buffers - 1, array.n_buffers - 3, "i8", owner).tolist()
-        buffers = [_buffer(array, 2 + number, size, "u1", owner) for number, size in enumerate(sizes)]
-        views = items("V16").view(np.int32).reshape(-1, 4)
-        return Part(Text(views, buffers, kind == "vz"), nulls)
-    if kind.startswith("w:"):
-        return Part(objects(items(f"V{kind[2:]}").tolist()) if kind != "w:0" else [b""] * array.length, nulls)
-    if kind in ("tdD", "tdm"):
-        return Part(items("i4").astype("M8[D]") if kind == "tdD" else items("i8").view("M8[ms]"), nulls)
-    if kind[:2] in ("ts", "tD"):
-        times = items("i8").view(f"{'M' if kind[1] == 's' else 'm'}8[{_UNITS[kind[2]]}]")
-        if not kind[4:]:
-            return Part(times, nulls)
-        instants, codes = np.unique(times, return_inverse=True)
-        return Part(Coded(codes, Part(objects(utc_instants(instants)))), nulls)
-    name = "nested lists" if kind[:2] in ("+l", "+L", "+w") else _NAMES.get(kind[:2], repr(kind))
-    raise TypeError(f"Arrow labels of the type {name} cannot be read: cast them, or pass a Python list")
-
-
-def _buffer(array: Any, number: int, count: int, dtype: Any, owner: Any) -> Array:
-    if not count:
-        return np.empty(0, dtype)
-    memory = _Memory.from_address(array.buffers[number])
-    memory.owner = owner
-    return np.frombuffer(memory, dtype, count)
-
-
-def _offsets(array: Any, is_large: bool, owner: Any) -> Array:
-    count, dtype = array.offset + array.length + 1, "i8" if is_large else "i4"
-    return _buffer(array, 1, count, dtype, owner)[array.offset :] if array.length else np.zeros(1, dtype)
-
-
-def _bits(array: Any, number: int, owner: Any) -> Array:
-    first, end = array.offset, array.offset + array.length
-    packed = _buffer(array, number, (end + 7) // 8, "u1", owner)[first // 8 :]
-    return np.unpackbits(packed, bitorder="little")[first % 8 : first % 8 + array.length].view(bool)
-
-
-def _nulls(array: Any, owner: Any) -> Array | None:
-    return ~_bits(array, 0, owner) if array.null_count and array.buffers[0] else None
+def _as_objects(stored: Array, nulls: Array | None, convert: Callable[[list[Any]], list[Any]]) -> Part:
+    """As codes, so that only each distinct value becomes an object. What a null stores may be no value at all."""
+    present = slice(None) if nulls is None else ~nulls
+    codes = np.full(len(stored), -1)
+    distinct, codes[present] = np.unique(stored[present], return_inverse=True)
+    return checked_codes(codes, Part(objects(convert(distinct.tolist()))), least=-1)

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hotgather._rules.errors import broken_text
 from hotgather._rules.types import Array, DType, Shape
 
-_INLINE = 12  # the longest string that a view holds itself
+INLINE = 12  # the longest string that a view holds itself
 _INDEX_DTYPES = np.dtype(np.int32), np.dtype(np.int64)
 
 
@@ -28,16 +29,42 @@ class Text:
     def __getitem__(self, cut: slice) -> Text:
         return replace(self, places=self.places[cut.start : cut.stop + (self.places.ndim == 1)])
 
-    def tolist(self) -> list[Any]:
+    def take(self, positions: Array) -> Text:
+        if self.places.ndim == 2:
+            return replace(self, places=self.places[positions])
+        starts, ends, data = self.places[positions], self.places[positions + 1], self.buffers[0].data
+        if self._lie_outside(starts, ends).any():
+            raise broken_text()
+        joined = b"".join([data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)])
+        return Text(offsets_of(ends - starts), [np.frombuffer(joined, np.uint8)], self.is_bytes)
+
+    def check(self, nulls: Array | None) -> None:
+        """Raise if a string that is not null lies outside the buffers. The compiled look-up sees that for itself."""
         if self.places.ndim == 1:
-            first, data = int(self.places[0]), self.buffers[0][self.places[0] : self.places[-1]].tobytes()
+            is_broken = self._lie_outside(self.places[:-1], self.places[1:])
+        else:
+            sizes, _, sources, starts = self.places.T
+            room = np.array([*map(len, self.buffers), 0]).take(np.minimum(sources.view(np.uint32), len(self.buffers)))
+            is_broken = (sizes < 0) | ((sizes > INLINE) & ((starts < 0) | (sizes > room - starts)))
+        if (is_broken if nulls is None else is_broken & ~nulls).any():
+            raise broken_text()
+
+    def _lie_outside(self, starts: Array, ends: Array) -> Array:
+        outside: Array = (starts < 0) | (ends < starts) | (ends > len(self.buffers[0]))
+        return outside
+
+    def tolist(self) -> list[Any]:
+        """Call `check` first, or a broken string would be cut short."""
+        if self.places.ndim == 1:
+            first = max(int(self.places.min()), 0)
+            data = self.buffers[0][first : self.places.max()].tobytes()
             items = [data[start:end] for start, end in pairwise((self.places - first).tolist())]
         else:
             # The view of a null may point anywhere.
             sources: Any = defaultdict(bytes, enumerate(buffer.data for buffer in self.buffers))
             own = self.places.tobytes()
             items = [
-                own[16 * row + 4 : 16 * row + 4 + size] if size <= _INLINE else bytes(sources[source][at : at + size])
+                own[16 * row + 4 : 16 * row + 4 + size] if size <= INLINE else bytes(sources[source][at : at + size])
                 for row, (size, _, source, at) in enumerate(self.places.tolist())
             ]
         return items if self.is_bytes else [item.decode(errors="surrogateescape") for item in items]
@@ -45,7 +72,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Coded:
-    """Positions among categories, where -1 is a missing label."""
+    """Positions among categories, where -1 is a missing label. Its part has no other nulls."""
 
     codes: Array
     categories: Part
@@ -60,9 +87,8 @@ class Coded:
         """The same labels with no more categories than rows, so that a row costs the same among any number."""
         if len(self.categories.values) <= 8 * len(self.codes):
             return self
-        used, codes = np.unique(self.codes, return_inverse=True)
-        items = [None if code < 0 else self.categories.item(code) for code in used.tolist()]
-        return Coded(codes, Part(objects(items)))
+        codes, used = codes_in_use(self.codes)
+        return Coded(codes, self.categories.take(used))
 
 
 # An array holds numbers, times, NumPy's text or objects, and a list objects.
@@ -78,8 +104,19 @@ class Part(NamedTuple):
     def cut(self, start: int, stop: int) -> Part:
         return Part(self.values[start:stop], None if self.nulls is None else self.nulls[start:stop])
 
+    def take(self, positions: Array) -> Part:
+        """Some items of a flat part, in the same form."""
+        values, nulls = self.values, None if self.nulls is None else self.nulls[positions]
+        if isinstance(values, Coded):
+            return Part(Coded(values.codes[positions], values.categories), nulls)
+        if isinstance(values, Text):
+            return Part(values.take(positions), nulls)
+        return Part([values[at] for at in positions] if isinstance(values, list) else values[positions], nulls)
+
     def tolist(self) -> list[Any]:
         values = self.values
+        if isinstance(values, Text):
+            values.check(self.nulls)
         if isinstance(values, Coded):
             values = values.trimmed()
             items: list[Any] = objects([*values.categories.tolist(), None])[values.codes].tolist()
@@ -147,6 +184,13 @@ def joined_columns(shape: Shape, columns: Sequence[Labels]) -> Labels:
     if any(column.rows is not None or len(column.shape) > 1 for column in columns):
         raise TypeError("a column of the table holds lists, where labels belong: pass that column alone to multi_hot")
     return Labels(shape, [part for column in columns for part in column.parts], order="F")
+
+
+def codes_in_use(codes: Array) -> tuple[Array, Array]:
+    """New codes among only the categories that are used, and the old codes of those. A null stays -1."""
+    used, codes = np.unique(codes, return_inverse=True)
+    has_null = int(used[:1].sum() < 0)
+    return codes - has_null, used[has_null:]
 
 
 def objects(items: Collection[Any]) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from numbers import Number
 from typing import Any
@@ -14,12 +14,15 @@ from hotgather._rules.types import Array, DType
 
 # What a look-up gives for a label that has no column.
 UNKNOWN, IGNORED = -1, -2
+BROKEN = -3  # for a string that lies outside its buffers
 COLUMN_RULES = {mode: Rule(mode, ignore=IGNORED) for mode in ("raise", "fill")}  # for what it gives
 
 # The attoseconds in each unit of time that has a fixed length.
 _DAY = 86_400 * 10**18
 _TICKS = {"W": 7 * _DAY, "D": _DAY, "h": _DAY // 24, "m": 60 * 10**18}
 _TICKS |= {unit: 1000 ** (6 - power) for power, unit in enumerate(["s", "ms", "us", "ns", "ps", "fs", "as"])}
+_EPOCH, _NAIVE_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1), timedelta(microseconds=1)
+ZONED, TIMES_OF_DAY = "dates with a time zone", "times of day"
 _KINDS: dict[str, Any] = {
     "text": str | bytes,
     "dates": date | np.datetime64,
@@ -28,9 +31,9 @@ _KINDS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True, slots=True)
 class Time:
-    """A date or duration, whatever its type and unit. Python's, NumPy's and pandas's do not hash alike."""
+    """A date, a time or a duration, whatever its type and unit. Python's, NumPy's and pandas's do not hash alike."""
 
     kind: str
     attoseconds: int
@@ -38,6 +41,9 @@ class Time:
 
     def __repr__(self) -> str:
         return repr(self.shown)
+
+    def __str__(self) -> str:
+        return str(self.shown)
 
 
 def is_missing(label: Any) -> bool:
@@ -57,8 +63,12 @@ def key_of(label: Any) -> Any:
     """The one form of all the labels that equal this one. That of a missing label is None."""
     if isinstance(label, str):
         return str.__str__(label)
+    if isinstance(label, datetime) and label == label:
+        return _datetime_key(label)
     if is_missing(label):
         return None
+    if isinstance(label, time) and label.tzinfo is None:
+        return Time(TIMES_OF_DAY, _datetime_key(datetime.combine(_EPOCH, label)).attoseconds, label)
     if isinstance(label, date | timedelta | np.datetime64 | np.timedelta64):
         return _time_key(label)
     if isinstance(label, np.generic):
@@ -66,11 +76,16 @@ def key_of(label: Any) -> Any:
     return int(label) if isinstance(label, float | np.longdouble) and label.is_integer() else label
 
 
+def _datetime_key(label: datetime) -> Time:
+    is_naive = label.utcoffset() is None
+    kind = "dates" if is_naive else ZONED
+    if hasattr(label, "asm8"):  # with pandas's nanoseconds, and in UTC if it has a zone
+        return Time(kind, int(label.asm8.view(np.int64)) * _TICKS[label.unit], label)  # type: ignore[attr-defined]
+    return Time(kind, (label - (_NAIVE_EPOCH if is_naive else _EPOCH)) // _MICROSECOND * _TICKS["us"], label)
+
+
 def _time_key(label: Any) -> Time:
-    kind, value = kind_of(label), label
-    if isinstance(label, datetime) and label.utcoffset() is not None:
-        kind, value = "dates with a time zone", label.astimezone(UTC).replace(tzinfo=None)
-    value = getattr(value, "asm8", value)  # with pandas's nanoseconds
+    kind, value = kind_of(label), getattr(label, "asm8", label)  # with pandas's nanoseconds
     value = np.datetime64(value) if isinstance(value, date) else np.timedelta64(value) if kind == "durations" else value
     if kind != "durations" and np.datetime_data(value.dtype)[0] in "YM":
         value = value.astype("M8[D]")
@@ -82,10 +97,6 @@ def _tick(dtype: DType) -> int:
     if unit not in _TICKS:
         raise TypeError(f"labels of dtype {dtype} have no fixed length: give them a unit of weeks or less")
     return _TICKS[unit] * count
-
-
-def utc_instants(times: Array) -> list[Time | None]:
-    return [key and Time("dates with a time zone", key.attoseconds, key.shown) for key in map(key_of, times)]
 
 
 class Keys:

@@ -10,12 +10,18 @@ from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.types import Array
 
 
-def characters(labels: Labels, alphabet: Alphabet, length: Any, multi: bool) -> tuple[Labels, Array | None]:
-    """Labels whose one part is an array of codes, and a mask of the padding among them."""
+def characters(
+    labels: Labels, alphabet: Alphabet, length: Any, multi: bool, is_column: bool
+) -> tuple[Labels, Array | None]:
+    """Labels whose one part is an array of codes, and a mask of the padding among them.
+
+    To `multi_hot`, each string of a table's column is one row's labels, even if all have a single character.
+    """
+    is_rows = multi and is_column and labels.rows is None and len(labels.shape) == 1
     only = labels.parts[0].values if len(labels.parts) == 1 and labels.parts[0].nulls is None else None
     # Bytes meet text as UTF-8, which differs from their own values only past ASCII.
     as_bytes = alphabet._is_bytes or "".join([*alphabet._columns, alphabet.unknown]).isascii()
-    if isinstance(only, np.ndarray) and labels.rows is None and (only.dtype.kind != "S" or as_bytes):
+    if isinstance(only, np.ndarray) and labels.rows is None and not is_rows and (only.dtype.kind != "S" or as_bytes):
         codes = _array_codes(labels.arranged(only), length)
         if codes is not None and (length is None or length in ("longest", *codes.shape[-1:])):
             return Labels(codes.shape, [Part(codes)]), None
@@ -40,7 +46,11 @@ def characters(labels: Labels, alphabet: Alphabet, length: Any, multi: bool) -> 
         raise TypeError(
             "each item lists strings of several characters, but the classes are an alphabet: list the classes"
         )
-    if not is_bare and (longest == 1 or (longest == 0 and (shortest != 0 or nulls is not None or labels.rows))):
+    if (
+        not is_bare
+        and not is_rows
+        and (longest == 1 or (longest == 0 and (shortest != 0 or nulls is not None or labels.rows)))
+    ):
         singles = np.zeros(len(counts), codes.dtype)
         singles[counts == 1] = codes
         shape = labels.shape if labels.rows is None else (-1,)

@@ -1,0 +1,190 @@
+"""A column's distinct values, and a code for each row that says which it has.
+
+What the values mean, their order and which are missing, is for the caller to say. So a library's own rules run on a
+few values, and never on the rows.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from hotgather._operations import backends
+from hotgather._rules.chunks import boxes
+from hotgather._rules.errors import MalformedError
+from hotgather._rules.labels.column import Categories, Column
+from hotgather._rules.labels.forms import Coded, Part, objects
+from hotgather._rules.labels.keys import Time, is_missing, key_of
+from hotgather._rules.plans import GatherOptions, gather_plans
+from hotgather._rules.types import Array, DType
+
+_FEW = 2000  # rows, for which NumPy's `take` starts sooner than ours
+_TAKE = GatherOptions("gather", 0, 0, "raise", None, None)
+_CODE_DTYPES = [(2 ** (8 * size - 1) - 1, np.dtype(f"i{size}")) for size in (1, 2, 4, 8)]
+
+
+class Factors(NamedTuple):
+    codes: Array  # each row's position among the distinct values, or -1 for a null
+    distinct: Array
+
+    def has_nulls(self) -> bool:
+        return bool(self.codes.size) and self.codes.item(self.codes.argmin()) < 0
+
+    def counts(self) -> Array:
+        """Of each distinct value, and then of the nulls."""
+        size = len(self.distinct) + 1
+        parts = (
+            np.bincount(self.codes[box] + np.intp(1), minlength=size) for box in boxes((len(self.codes),), size + 2**16)
+        )
+        return np.roll(sum(parts, np.zeros(size, np.intp)), -1)
+
+
+def factorize(column: Column) -> Factors:
+    """The values that occur, in any order. NaN, -0.0 and objects that are missing are distinct values as any other."""
+    if column.rows is not None or len(column.shape) > 1:
+        raise TypeError("it holds lists")
+    return _factorize_parts(column.parts)
+
+
+def listed_categories(column: Column) -> Factors:
+    """All that a column lists, in their order. One that is listed twice counts once, and a missing one is a null."""
+    if not column.parts:
+        return _factorize_parts([])
+    coded = [part.values for part in column.parts if isinstance(part.values, Coded)]
+    listed = _factorize_parts(_each_list_once(coded))
+    levels, ranks = _without_missing(listed.distinct)
+    ranks = ending_in_null(ranks, len(levels))[listed.codes]
+    # Number the levels by where each is first listed.
+    order = np.unique(ranks[ranks >= 0], return_index=True)[1].argsort()
+    return Factors(
+        _codes_through(coded, ending_in_null(order.argsort(), len(levels))[ranks], len(levels)), levels[order]
+    )
+
+
+def levels_of(column: Column) -> tuple[Array, Sequence[int] | Array, Array]:
+    """The values that each get a column of a result, in order; the level of each code, or -1; and the rows' codes."""
+    if column.categories is Categories.LISTED:
+        codes, levels = listed_categories(column)
+        return levels, range(len(levels)), codes
+    codes, distinct = factorize(column)
+    try:
+        return *in_order(distinct), codes
+    except TypeError as error:
+        raise TypeError(f"its values cannot be sorted: {error}") from None
+
+
+def in_order(distinct: Array) -> tuple[Array, Sequence[int] | Array]:
+    """The levels, which are the values sorted and without the missing; and the level of each value, or -1."""
+    if distinct.dtype.kind != "O":
+        return _without_missing(distinct)
+    values = distinct.tolist()
+    if set(map(type, values)) <= {str}:
+        levels = sorted(values)
+    else:
+        levels = sorted_objects([value for value in values if type(value) is str or not is_missing(value)])
+    rank_by_identity = dict(zip(map(id, levels), range(len(levels)), strict=True))
+    return objects(levels), list(map(rank_by_identity.get, map(id, values), repeat(-1)))
+
+
+def sorted_objects[Value](values: list[Value]) -> list[Value]:
+    """Times are sorted by their instant. Python compares those of one zone by the wall clock, which may go back."""
+    return sorted(values, key=key_of) if _has_zoned_times(values) else sorted(values)  # type: ignore[type-var]
+
+
+def code_dtype(largest: int) -> DType:
+    return next(dtype for limit, dtype in _CODE_DTYPES if largest < limit)
+
+
+def ending_in_null(numbers: Sequence[int] | Array, count: int) -> Array:
+    """A table for `recoded` that keeps a null as it is. The numbers are below `count`."""
+    table = np.empty(len(numbers) + 1, code_dtype(count))
+    table[:-1], table[-1] = numbers, -1
+    return table
+
+
+def recoded(codes: Array, numbers: Array, out: Array | None = None) -> Array:
+    """`numbers[codes]`, so the last is that of a null."""
+    if len(codes) < _FEW:
+        return numbers.take(codes, out=out)
+    plan = gather_plans(numbers.dtype, 1, 1, 0, *_TAKE)
+    if (result := backends.kernels.gather(numbers, [codes], plan, codes.shape, out)) is None:
+        raise MalformedError("its codes were changed while it was read")
+    return result
+
+
+def _factorize_parts(parts: Sequence[Part]) -> Factors:
+    values = parts[0].values if parts else []
+    if isinstance(values, Coded):
+        return _factorize_codes([part.values.trimmed() for part in parts if isinstance(part.values, Coded)])
+    if isinstance(values, list) or (isinstance(values, np.ndarray) and values.dtype.hasobject):
+        return _factorize_objects(parts)
+    return Factors(*backends.kernels.factorize(parts))
+
+
+def _factorize_objects(parts: Sequence[Part]) -> Factors:
+    if len(parts) == 1 and isinstance(values := parts[0].values, np.ndarray):
+        items = values.astype(object, copy=False)
+    else:
+        items = objects([item for part in parts for item in Part(part.values).tolist()])
+    if all(part.nulls is None for part in parts):
+        return _factorize_items(items)
+    present = np.concatenate([np.ones(part.size, bool) if part.nulls is None else ~part.nulls for part in parts])
+    codes = np.full(len(items), -1, np.int32)
+    codes[present], distinct = _factorize_items(items[present])
+    return Factors(codes, distinct)
+
+
+def _factorize_items(items: Array) -> Factors:
+    codes, distinct = backends.kernels.factorize([Part(items)])
+    # In the hour that a zone repeats, a dict takes two instants for one. The later has `fold` set.
+    if _has_zoned_times(distinct.tolist()) and any(getattr(item, "fold", 0) for item in items.tolist()):
+        keys = [key_of(item) if isinstance(item, datetime) and item == item else item for item in items.tolist()]
+        codes, _ = backends.kernels.factorize([Part(objects(keys))])
+        distinct = items[np.unique(codes, return_index=True)[1]]
+    return Factors(codes, distinct)
+
+
+def _has_zoned_times(values: Sequence[object]) -> bool:
+    types = set(map(type, values))
+    if not any(issubclass(kind, datetime) for kind in types):
+        return Time in types
+    return Time in types or any(isinstance(value, datetime) and value.tzinfo is not None for value in values)
+
+
+def _factorize_codes(coded: list[Coded]) -> Factors:
+    listed = _factorize_parts(_each_list_once(coded))
+    found = Factors(_codes_through(coded, listed.codes, len(listed.distinct)), listed.distinct)
+    if (is_used := found.counts()[:-1] > 0).all():
+        return found
+    numbers = ending_in_null(is_used.cumsum() - 1, len(is_used))
+    return Factors(recoded(found.codes, numbers), found.distinct[is_used])
+
+
+def _each_list_once(coded: list[Coded]) -> list[Part]:
+    return list({id(each.categories): each.categories for each in coded}.values())
+
+
+def _codes_through(coded: list[Coded], numbers: Array, count: int) -> Array:
+    """New codes below `count` for all the rows. `numbers` has one for each category of `_each_list_once`."""
+    if len(coded) == 1 and np.array_equal(numbers, np.arange(len(numbers))):
+        return coded[0].codes
+    tables, first = {}, 0
+    for categories in _each_list_once(coded):
+        tables[id(categories)] = ending_in_null(numbers[first : first + categories.size], count)
+        first += categories.size
+    codes = [recoded(each.codes, tables[id(each.categories)]) for each in coded]
+    return codes[0] if len(codes) == 1 else np.concatenate(codes)
+
+
+def _without_missing(distinct: Array) -> tuple[Array, Array]:
+    """The values that are not missing, and where each value is among them, or -1. Numbers and times come sorted."""
+    ranks = np.full(len(distinct), -1)
+    if distinct.dtype.kind == "O":
+        present = np.array([type(value) is str or not is_missing(value) for value in distinct.tolist()], bool)
+        ranks[present] = np.arange(np.count_nonzero(present))
+        return distinct[present], ranks
+    present = distinct == distinct
+    levels, ranks[present] = np.unique(distinct[present], return_inverse=True)
+    return levels + 0 if levels.dtype.kind == "f" else levels, ranks  # with no -0.0

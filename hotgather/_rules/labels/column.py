@@ -1,0 +1,113 @@
+"""One column of a table, whichever library it comes from.
+
+Each library has one function, `read_column`, which builds a `Column` with the functions here. They check its codes and
+row offsets, so no later step needs to. Only the position of each string is left, to be checked as it is read: a pass
+of its own would take a good part of a look-up's time.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import groupby
+
+import numpy as np
+
+from hotgather._rules.errors import MalformedError
+from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, offsets_of
+from hotgather._rules.types import Array
+
+
+class Categories(Enum):
+    """What a column's dtype says about its categories."""
+
+    NONE = "it is not categorical, though its values may be stored as codes"
+    IN_USE = "they are the values that occur, sorted"
+    LISTED = "they are those that the column lists, in that order, used or not"
+
+
+@dataclass(frozen=True)
+class Column(Labels):
+    """`parts` are its chunks: values or codes, each with its nulls. A column of lists has `rows` or a second axis."""
+
+    categories: Categories = Categories.NONE
+
+    def as_categorical(self, categories: Categories) -> Column:
+        return Column(self.shape, self.parts, self.rows, categories=categories)
+
+
+def column_of(part: Part) -> Column:
+    """A column of single values, in one chunk."""
+    return Column((part.size,), [part])
+
+
+def column_of_chunks(chunks: Sequence[Column]) -> Column:
+    """Chunks of one type, end to end. Neighbours that share their categories become one part."""
+    if len(chunks) < 2:
+        return chunks[0] if chunks else Column((0,), [])
+    parts: list[Part] = []
+    for shared, group in groupby((part for chunk in chunks for part in chunk.parts), _identity_of_categories):
+        neighbours = list(group)
+        parts += neighbours if shared is None else [_joined_codes(neighbours)]
+    rows = [chunk.rows for chunk in chunks if chunk.rows is not None]
+    shape = (sum(chunk.shape[0] for chunk in chunks), *chunks[0].shape[1:])
+    return Column(shape, parts, _joined_rows(rows) if rows else None)
+
+
+def check_codes(codes: Array, count: int, nulls: Array | None = None, *, least: int = 0) -> None:
+    """`least` is -1 in a library where that code means a null. The code under a null may be anything."""
+    present = codes if nulls is None else codes[~nulls]
+    if present.size and (present.min() < least or present.max() >= count):
+        is_bad = (codes < least) | (codes >= count)
+        row = int((is_bad if nulls is None else is_bad & ~nulls).argmax())
+        raise MalformedError(f"it has {count} categories, but its item {row} has the code {codes[row]}")
+
+
+def checked_codes(codes: Array, categories: Part, nulls: Array | None = None, *, least: int = 0) -> Part:
+    """Codes as a part, in which a null is -1."""
+    check_codes(codes, categories.size, nulls, least=least)
+    if nulls is not None or codes.dtype.kind == "u":
+        codes = codes.astype(np.int32 if categories.size < 2**31 else np.int64)
+    if nulls is not None:
+        codes[nulls] = -1
+    return Part(Coded(codes, categories))
+
+
+def check_offsets(offsets: Array, items: int) -> None:
+    """Row offsets must never fall, and must stay within so many items."""
+    if (falls := offsets[1:] < offsets[:-1]).any():
+        row = int(falls.argmax())
+        raise MalformedError(f"the offsets of its row {row} fall from {offsets[row]} to {offsets[row + 1]}")
+    if offsets[0] < 0 or offsets[-1] > items:
+        raise MalformedError(f"it has {items} items, but its offsets run from {offsets[0]} to {offsets[-1]}")
+
+
+def column_of_lists(items: Part, offsets: Array, nulls: Array | None) -> Column:
+    """The offsets are checked already, and start at zero."""
+    if nulls is not None:
+        items = with_nulls(items, nulls.repeat(np.diff(offsets)))  # what a null list hides counts for nothing
+    return Column((len(offsets) - 1,), [items], Rows(offsets, nulls))
+
+
+def with_nulls(part: Part, nulls: Array) -> Part:
+    """The part, with these items null too."""
+    if not nulls.any():
+        return part
+    if isinstance(part.values, Coded):
+        codes = part.values.codes.copy()
+        codes[nulls] = -1
+        return Part(Coded(codes, part.values.categories))
+    return Part(part.values, nulls if part.nulls is None else nulls | part.nulls)
+
+
+def _identity_of_categories(part: Part) -> int | None:
+    return id(part.values.categories) if isinstance(part.values, Coded) else None
+
+
+def _joined_codes(parts: list[Part]) -> Part:
+    coded = [part.values for part in parts if isinstance(part.values, Coded)]
+    return Part(Coded(np.concatenate([each.codes for each in coded]), coded[0].categories))
+
+
+def _joined_rows(rows: list[Rows]) -> Rows:
+    nulls = [np.zeros(len(each.offsets) - 1, bool) if each.nulls is None else each.nulls for each in rows]
+    return Rows(offsets_of(np.concatenate([np.diff(each.offsets) for each in rows])), np.concatenate(nulls))

@@ -1,0 +1,39 @@
+"""Refusing a result that cannot fit in memory, before any of it is filled."""
+
+import sys
+from collections.abc import Sequence
+from operator import itemgetter
+
+import numpy as np
+
+_SMALL = 2**27  # bytes that are not worth a check
+# What a table's library keeps for each column beside its values: objects, a name, and buffers of a least size.
+COLUMN_BYTES = 2048
+
+
+def fits(nbytes: int) -> bool:
+    """Whether the system would give so much at once. The memory is never touched, so the answer is quick."""
+    try:
+        return nbytes < _SMALL or (nbytes <= sys.maxsize and np.empty(nbytes, np.uint8) is not None)
+    except MemoryError:
+        return False
+
+
+def too_large(shape: tuple[int, ...], nbytes: int, cause: str) -> MemoryError:
+    """`cause` is a sentence, or else empty."""
+    size = f"{nbytes / 2**30:,.1f} GiB"
+    return MemoryError(f"the result has the shape {shape}, and its {size} do not fit in memory. {cause}".rstrip())
+
+
+def many_values(names: Sequence[object], depths: Sequence[int]) -> str:
+    """The cause, for a table whose columns have these names and give so many columns each."""
+    depth, name = max(zip(depths, names, strict=True), key=itemgetter(0))
+    column = "The column" if name is None else f"Column {name!r}"
+    return f"{column} gives {depth:,} columns, one for each of its values."
+
+
+def check_dummies_fit(rows: int, names: Sequence[object], depths: Sequence[int], column_bytes: int) -> None:
+    """For a result that is made a few columns at a time, and so would fill the memory before it failed."""
+    if not fits(nbytes := sum(depths) * column_bytes):
+        remedy = "Leave it out of `columns`, or get a sparse result from hotgather.sklearn.OneHotEncoder."
+        raise too_large((rows, sum(depths)), nbytes, f"{many_values(names, depths)} {remedy}")
