@@ -127,7 +127,7 @@ def multi_hot(
 
     Args:
         indices: Integers, bools or whole floats, or what `classes` lists. The last axis lists an item's labels. Lists,
-            sets and columns of lists may differ in length.
+            sets and columns of lists may differ in length. A table's column of single labels is refused.
         depth: The number of classes. The default is the largest label plus one, not counting `ignore_index`.
         on_value: The value in a label's column. The default is one.
         off_value: The value in the other columns. The default is zero.
@@ -246,8 +246,8 @@ def gather(
         batch_dims: How many leading axes `data` and `indices` share. The default is none.
         mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
             end ("clip"), or "wrap" around.
-        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and not if
-            the indices are a PyTorch tensor.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and never if
+            the data or the indices are a PyTorch tensor.
         ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
         fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
@@ -296,8 +296,8 @@ def gather_elements(
         axis: The axis to select along. For a DataArray it may be a name.
         mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
             end ("clip"), or "wrap" around.
-        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and not if
-            the indices are a PyTorch tensor.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and never if
+            the data or the indices are a PyTorch tensor.
         ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
         fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
@@ -343,7 +343,8 @@ def take_along_axis(
         axis: The axis to select along, or None to flatten `data` first. For a DataArray it may be a name.
         mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
             end ("clip"), or "wrap" around.
-        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and never if
+            the data or the indices are a PyTorch tensor.
         ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
         fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.
@@ -391,7 +392,8 @@ def gather_nd(
         batch_dims: How many leading axes `data` and `indices` share. The default is none.
         mode: What an index out of range does: "raise" (the default), give `fill_value` ("fill"), move to the nearest
             end ("clip"), or "wrap" around.
-        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only.
+        wrap_negative: Whether negative indices count from the end. By default they do under "raise" only, and never if
+            the data or the indices are a PyTorch tensor.
         ignore_index: An index, or several, that gives `fill_value` in any mode, such as -100 for padding.
         fill_value: The value for `ignore_index` and mode="fill". The default is the dtype's zero.
         out: An array of exactly the result's shape and dtype, to write to and return. An error leaves it unchanged.

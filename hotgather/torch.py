@@ -98,8 +98,6 @@ def _stand_in(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         fits = is_well_formed and has_tensor and all(_fits(key, value) for key, value in given.items())
         if not (fits and _has_known_dtype(name, given)):
             return outside(*arguments, **keywords)
-        if is_gather and not isinstance(inputs[1], torch.Tensor) and given.get("wrap_negative") is None:
-            given["wrap_negative"] = given.get("mode", "raise") == "raise"  # in the graph they look like tensors
         fixed = {key: _fixed(value) for key, value in given.items() if key != "indices"}
         if "indices" in given:  # a whole part of `gather_nd` may be a symbol
             indices = given["indices"]

@@ -44,7 +44,7 @@ class Adapter(ABC):
 
     def serve(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
         """Run a call in which an input, or `out`, is of this library."""
-        options = with_index_defaults(inputs[-1], options)
+        options = with_gather_defaults(inputs, options)
         if out is None or (owner := adapter_for(out)) is None:
             return self.apply(run, inputs, out, options)
         owner.write(out, lambda target: run(*inputs, target, options))
@@ -69,8 +69,8 @@ class Adapter(ABC):
         """`unwrap` for a gather's indices."""
         return self.unwrap(indices, "indices")
 
-    def for_indices(self, options: GatherOptions) -> GatherOptions:
-        """The options, with the defaults that hold for indices of this library."""
+    def for_gather(self, options: GatherOptions) -> GatherOptions:
+        """The options, with the defaults that hold where the data or the indices are of this library."""
         return options
 
     def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
@@ -94,9 +94,12 @@ def flattened(data: Any) -> Any:
     return plain_array(data, "data").reshape(-1) if owner is None else owner.flatten(data)
 
 
-def with_index_defaults(indices: Any, options: Any) -> Any:
-    owner = adapter_for(indices) if isinstance(options, GatherOptions) else None
-    return options if owner is None else owner.for_indices(options)
+def with_gather_defaults(inputs: tuple[Any, ...], options: Any) -> Any:
+    if isinstance(options, GatherOptions):
+        for array in (inputs[0], *parts_of(inputs[1])):
+            if (owner := adapter_for(array)) is not None:
+                options = owner.for_gather(options)
+    return options
 
 
 def plain_indices(indices: Any, options: GatherOptions, convert: Callable[[Any], Any] = lambda part: part) -> Any:

@@ -3,7 +3,7 @@
 from types import ModuleType
 from typing import Any
 
-from hotgather._adapters.base import with_index_defaults
+from hotgather._adapters.base import with_gather_defaults
 from hotgather._adapters.registry import adapter_for, plain_array, plain_value
 from hotgather._operations.placed import VALUES
 from hotgather._rules.arrays import as_indices
@@ -16,7 +16,7 @@ def serve_on(place: Place, steps: ModuleType, inputs: tuple[Any, ...], out: Any,
         raise TypeError(f"out is a {type(out).__name__}, but the result stays on its device or in its trace")
     with place.running():
         target = None if out is None else place.placed(out, "out")
-        options = with_index_defaults(inputs[-1], _plain_options(place, options))
+        options = with_gather_defaults(inputs, _plain_options(place, options))
         if isinstance(options, GatherOptions):
             data = _own(place, inputs[0], "data")
             indices = (

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._adapters.base import Run, flattened
+from hotgather._adapters.base import Run, flattened, with_gather_defaults
 from hotgather._adapters.devices import serve_on
 from hotgather._adapters.registry import SEQUENCES, adapters, find, plain_options, refuse_recorded_items
 from hotgather._operations import backends
@@ -44,6 +44,11 @@ def again_decode(encoded: Any, out: None, options: DecodeOptions) -> Any:
 
 def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
     options = _named(GatherOptions, fields)
+    if type(indices) is int and (isinstance(options.axis, list) or len(getattr(options.axis, "shape", ())) > 0):
+        raise TypeError(
+            f"axis is an array and indices is the number {indices}. The order differs from torch.gather's: "
+            "write gather_elements(data, indices, axis), or gather(data, indices, axis) for index_select"
+        )
     if options.axis is None and options.operation == "take_along_axis":
         return _gather_flattened(data, indices, out, options._replace(axis=0))
     return _serve(again_gather, gather, (data, indices), out, options)
@@ -51,7 +56,7 @@ def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -
 
 @outside_compiler
 def _gather_flattened(given: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-    data = flattened(given)
+    data, options = flattened(given), with_gather_defaults((given, indices), options)
     # A flat DataFrame is a NumPy array, which would leave the kind of the result to the indices.
     if type(data) is np.ndarray and adapters[type(given)] and (adapter := find((given, indices, out))):
         refuse_recorded_items(indices, "indices")

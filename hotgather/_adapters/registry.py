@@ -31,6 +31,8 @@ _LIBRARIES = (
     ("dask.dataframe", ("Series", "DataFrame"), "dask"),
     ("polars", ("Series", "DataFrame", "LazyFrame"), "polars"),
     ("pyarrow", ("Array", "ChunkedArray", "Table", "RecordBatch"), "arrow"),
+    ("keras", ("Variable",), "keras"),
+    ("tensorflow", ("Tensor", "Variable"), "tensorflow"),
     ("cupy", ("ndarray",), "standard"),
     ("pyopencl.array", ("Array",), "opencl"),
     ("h5py", ("Dataset",), "stored"),
@@ -103,12 +105,15 @@ def unwrap(value: Any, name: str) -> Any:
 
 
 def _is_recording() -> bool:
-    """Whether a trace may be under way that lets NumPy read its arrays. Only PyTorch's do."""
-    tensor = getattr(sys.modules.get("torch"), "Tensor", None)
-    try:
-        return tensor is not None and (adapter := adapters[tensor]) is not None and adapter.is_recording()
-    except ImportError:  # which only a call with a tensor needs to hear of
-        return True
+    """Whether a trace or a tape may be under way that lets NumPy read its arrays."""
+    for library in ("torch", "tensorflow"):
+        tensor = getattr(sys.modules.get(library), "Tensor", None)
+        try:
+            if tensor is not None and (adapter := adapters[tensor]) is not None and adapter.is_recording():
+                return True
+        except ImportError:  # which only a call with a tensor needs to hear of
+            return True
+    return False
 
 
 def refuse_recorded(value: Any, name: str) -> None:

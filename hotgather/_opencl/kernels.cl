@@ -54,7 +54,10 @@ static inline long modulo(ulong number, ulong size) {
 static inline long position_of(INDEX index, Rule rule, global const Known *restrict known) {
 #if KIND == 'f'
     if (isnan(index)) return rule.absent;
-    if (isinf(index) || index != floor(index)) return BAD;
+    // A device may take a subnormal for zero, so its bits decide.
+    const union { INDEX number; uint word; ulong words; } bits = {index};
+    const bool is_zero = sizeof(INDEX) == 4 ? bits.word << 1 == 0 : bits.words << 1 == 0;
+    if (isinf(index) || index != floor(index) || (index == 0 && !is_zero)) return BAD;
     const long number = fabs(index) < 0x1p63f ? (long)index : LONG_MIN;
 #else
     const long number = KIND == 'b' ? index != 0 : index;

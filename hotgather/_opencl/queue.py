@@ -70,6 +70,10 @@ class Queue:
             raise ValueError("none of the OpenCL arrays has a queue to run on: pass `array.with_queue(queue)`")
         self.queue, self.context, self._allocator = first.queue, first.context, first.allocator
         self._inputs, self.out, self._events = inputs, out, [event for array in arrays for event in array.events]
+        # A command may wait on another queue's event only once that queue is flushed. A user's event has no queue.
+        for other in {event.command_queue for event in self._events if not isinstance(event, cl.UserEvent)}:
+            if other is not None and other != self.queue:
+                other.flush()
 
     def result(self, shape: Shape, dtype: DType, dense: bool = False) -> Any:
         """`out`, if a kernel can write the result there, or else a new array. A dense one takes whole vectors."""
@@ -79,8 +83,7 @@ class Queue:
             fits = out.flags.c_contiguous and View.of(out).alignment() == VECTOR
         if fits and not any(may_overlap(out, array) for array in self._inputs):
             return out
-        if (size := math.prod(shape) * dtype.itemsize) > (limit := self.queue.device.max_mem_alloc_size):
-            raise MemoryError(f"a result of shape {shape} takes {size} bytes, and this device's limit is {limit}")
+        self._size_of(shape, dtype, "a result")
         # One that is only copied to `out` must not go back to a pool, which would hand it out while it is in use.
         return cl.array.Array(self.queue, shape, dtype, allocator=self._allocator if out is None else None)
 
@@ -94,15 +97,22 @@ class Queue:
 
     def temporary(self, shape: Shape, dtype: DType, values: Array | None = None) -> View:
         """It is filled as it is made, since a copy from the host would wait for the queue."""
-        size, flags = math.prod(shape) * dtype.itemsize, cl.mem_flags.READ_WRITE
+        size, flags = self._size_of(shape, dtype, "a temporary"), cl.mem_flags.READ_WRITE
         memory = cl.Buffer(self.context, flags, size) if size and values is None else None
         if size and values is not None:
-            memory = cl.Buffer(self.context, flags | cl.mem_flags.COPY_HOST_PTR, hostbuf=values.reshape(-1).view("u1"))
+            dense = np.ascontiguousarray(values)
+            memory = cl.Buffer(self.context, flags | cl.mem_flags.COPY_HOST_PTR, hostbuf=dense.reshape(-1).view("u1"))
         strides = tuple(dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
         return View(memory, 0, shape, strides, dtype)
 
+    def _size_of(self, shape: Shape, dtype: DType, what: str) -> int:
+        """In bytes, if the device can allocate that many at once."""
+        if (size := math.prod(shape) * dtype.itemsize) > (limit := self.queue.device.max_mem_alloc_size):
+            raise MemoryError(f"{what} of shape {shape} takes {size} bytes, and this device's limit is {limit}")
+        return size
+
     def upload(self, array: Array) -> View:
-        return self.temporary(array.shape, array.dtype, np.ascontiguousarray(array))
+        return self.temporary(array.shape, array.dtype, array)
 
     def read(self, view: View, position: Shape = ()) -> Any:
         """One element, as a 0-d array. This waits."""

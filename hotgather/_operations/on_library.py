@@ -68,16 +68,17 @@ def gather(library: Library, data: Any, indices: Any, options: GatherOptions) ->
             def blame() -> Exception:
                 return bad_index(tuple(map(int, data.shape)), list(map(library.to_numpy, parts)), plan)
 
-            positions[0] = library.check(positions[0], bad, blame, "an index is out of range")
+            what = "an index points into an empty axis" if any(map(is_empty, sizes)) else "an index is out of range"
+            positions[0] = library.check(positions[0], bad, blame, what)
 
     if any(map(is_empty, sizes)):  # every index is missing, if there is any
         fill = _item(library, call, "fill_value", plan.fill)
-        return library.xp.where(library.xp.broadcast_to(library.item(True, np.dtype(bool)), shape), fill, fill)
+        return library.where(library.xp.broadcast_to(library.item(True, np.dtype(bool)), shape), fill, fill)
     result = gathering.gather(library, data, positions, plan.layout, shape)
     if missing is None:
         return result
     fill = _item(library, call, "fill_value", plan.fill)
-    return library.xp.where(gathering.aligned(missing, plan.layout.axes), fill, result)
+    return library.where(gathering.aligned(missing, plan.layout.axes), fill, result)
 
 
 def one_hot(library: Library, labels: Any, options: OneHotOptions, out_dtype: DType | None) -> Any:

@@ -9,6 +9,9 @@ import numpy as np
 from hotgather._rules.place import Place
 from hotgather._rules.types import Array, DType
 
+# For each axis of a result, the arrays that it runs along, each with its own axis. The first has priority.
+type Origins = Sequence[Sequence[tuple[Any, int]]]
+
 
 class Library(Place):
     def __init__(self, xp: Any, device: Any) -> None:
@@ -84,6 +87,18 @@ class Library(Place):
     def unstack(self, array: Any) -> Sequence[Any]:
         return [array[..., at] for at in range(array.shape[-1])]
 
+    def where(self, condition: Any, first: Any, second: Any) -> Any:
+        """For arrays of the result's dtype, which may be any."""
+        return self.xp.where(condition, first, second)
+
+    def with_accurate_gradient(self, gather: Callable[..., Any], data: Any, positions: Sequence[Any]) -> Any:
+        """`gather(data, *positions)`. A gradient in half precision must be summed in float32, or it would stall."""
+        return gather(data, *positions)
+
+    def sharded(self, function: Callable[..., Any], arrays: Sequence[Any], origins: Origins) -> Any:
+        """`function(*arrays)`, for a library that must be told how the result is spread over devices."""
+        return function(*arrays)
+
     # The two ways to look at values
 
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
@@ -124,7 +139,7 @@ class Library(Place):
 
     def spread(self, columns: Any, depth: Any, axis: int, on: Any, off: Any) -> Any:
         """A one-hot. `columns` has one element on `axis`, and may be out of range. `off` is 0-d, or has its shape."""
-        return self.xp.where(columns == self.ramp(depth, axis, columns.ndim), on, off)
+        return self.where(columns == self.ramp(depth, axis, columns.ndim), on, off)
 
     def hits(self, columns: Any, depth: Any) -> Any:
         """For each class, whether any column along the last axis is that. They may be out of range."""

@@ -13,15 +13,17 @@ def one_hot(library: Library, labels: Resolved, depth: Any, axis: int, on: Any, 
     """The values are 0-d arrays. `fill` is None where it is `off`."""
     spread = (*[slice(None)] * axis, None, ...)
     if fill is not None and labels.missing is not None:
-        off = library.xp.where(labels.missing[spread], fill, off)
+        off = library.where(labels.missing[spread], fill, off)
     return library.spread(labels.positions[spread], depth, axis, on, off)
 
 
 def multi_hot(library: Library, labels: Resolved, depth: Any, on: Any, off: Any, fill: Any) -> Any:
     xp = library.xp
     if fill is not None and labels.missing is not None:
-        off = xp.where(xp.any(labels.missing, axis=-1, keepdims=True), fill, off)
-    return xp.where(library.hits(labels.positions, depth), on, off)
+        off = library.where(xp.any(labels.missing, axis=-1, keepdims=True), fill, off)
+    columns = labels.positions
+    origins = [*([(columns, axis)] for axis in range(columns.ndim - 1)), []]
+    return library.where(library.sharded(lambda each: library.hits(each, depth), [columns], origins), on, off)
 
 
 def extremes(library: Library, values: Values, rule: Rule) -> Any:

@@ -40,7 +40,7 @@ def as_values(library: Library, indices: Any) -> Values:
         return Values(numbers, dtype, numbers < 0 if dtype.kind == "u" and dtype.itemsize == index.itemsize else None)
     floats = indices if dtype.itemsize >= 4 else library.astype(indices, np.dtype(np.float32))
     absent, end = xp.isnan(floats), 2.0 ** (8 * index.itemsize - 1)
-    fractional = (xp.isinf(floats) | (floats != xp.floor(floats))) & ~absent
+    fractional = (xp.isinf(floats) | (library.comparable(floats) != library.comparable(xp.floor(floats)))) & ~absent
     numbers = library.astype(xp.where((floats > -end) & (floats < end), floats, -end), index)
     return Values(numbers, dtype, None, absent, fractional)
 
@@ -78,10 +78,14 @@ def looked_up(library: Library, values: Values, keys: Keys) -> Values:
     xp, index = library.xp, library.index_dtype
     table = np.array(as_held(keys.columns, values.dtype, index) or [(0, UNKNOWN)], index)
     known, columns = library.from_numpy(table[:, 0]), library.from_numpy(table[:, 1])
-    numbers = xp.reshape(values.numbers, (-1,))
-    places = clipped(library, xp.searchsorted(known, numbers), len(table))
-    found = xp.where(library.take(known, places, 0) == numbers, library.take(columns, places, 0), UNKNOWN)
-    found = xp.reshape(found, values.numbers.shape)
+
+    def search(labels: Any) -> Any:
+        numbers = xp.reshape(labels, (-1,))
+        places = clipped(library, xp.searchsorted(known, numbers), len(table))
+        flat = xp.where(library.take(known, places, 0) == numbers, library.take(columns, places, 0), UNKNOWN)
+        return xp.reshape(flat, labels.shape)
+
+    found = library.sharded(search, [values.numbers], [[(values.numbers, axis)] for axis in range(values.numbers.ndim)])
     if values.absent is not None:
         found = xp.where(values.absent, keys.missing, found)
     return Values(found, index, fractional=values.fractional)

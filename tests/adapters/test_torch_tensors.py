@@ -28,27 +28,66 @@ def test_gathers_equal_the_core(backend, call):
     assert_same(result, function(data, indices, **options))
 
 
-@pytest.mark.parametrize("function", [hg.gather, hg.gather_elements])
+def points(data, indices, **options):
+    return hg.gather_nd(data, (indices,), **options)
+
+
+def flattened(data, indices, **options):
+    return hg.take_along_axis(data, indices, None, **options)
+
+
+@pytest.mark.parametrize("function", [hg.gather, hg.gather_elements, hg.take_along_axis, points, flattened])
 @pytest.mark.parametrize(
     "kind", ["torch.tensor", "numpy.array", "jax.numpy.array", "pandas.Series", "xarray.DataArray", "dask.array.array"]
 )
-def test_negative_tensor_indices_are_refused(backend, function, kind):
-    library, _, make = kind.rpartition(".")
-    table, indices = getattr(pytest.importorskip(library), make)([5.0, 6.0, 7.0]), torch.tensor([0, -1])
-    with pytest.raises(hg.OutOfRangeError, match=r"index -1 at position \(1,\) .* Pass wrap_negative=True"):
-        np.asarray(function(table, indices))
-    assert np.asarray(function(table, indices, wrap_negative=True)).tolist() == [5, 7]
-    assert np.asarray(function(table, indices, mode="wrap")).tolist() == [5, 7]
-    assert np.asarray(function(table, indices.numpy())).tolist() == [5, 7]
+def test_negative_indices_beside_a_tensor_are_refused(backend, function, kind):
+    library, _, name = kind.rpartition(".")
+    make = getattr(pytest.importorskip(library), name)
+    for table, indices in (make([5.0, 6.0, 7.0]), torch.tensor([0, -1])), (torch.tensor([5.0, 6, 7]), make([0, -1])):
+        with pytest.raises(hg.OutOfRangeError, match=r"index -1 at .* padding, pass ignore_index=-1\. Only if"):
+            np.asarray(function(table, indices))
+        assert np.asarray(function(table, indices, wrap_negative=True)).tolist() == [5, 7]
+        assert np.asarray(function(table, indices, mode="wrap")).tolist() == [5, 7]
+        assert np.asarray(function(table, indices, ignore_index=-1)).tolist() == [5, 0]
 
 
-def test_where_negative_tensor_indices_count_from_the_end(backend):
+def test_negative_indices_are_refused_on_every_path(backend):
     table, last = torch.tensor([5.0, 6.0, 7.0]), torch.tensor([-1])
-    assert_tensor(hg.take_along_axis(table, last), [7])
-    assert_tensor(hg.gather_nd(table, (last,)), [7])
     for data, out in ((table, torch.empty(1)), (table, np.empty(1, "f4")), (table.bfloat16(), None)):
+        for indices in (last, [-1]):
+            with pytest.raises(hg.OutOfRangeError):
+                hg.gather(data, indices, out=out)
+    for call in (lambda x: hg.gather(x.requires_grad_(), -1), torch.func.functionalize(lambda x: hg.gather(x, [-1]))):
         with pytest.raises(hg.OutOfRangeError):
-            hg.gather(data, last, out=out)
+            call(table.clone())
+    assert_tensor(hg.gather(table.numpy(), [-1], out=torch.empty(1)), [7])
+
+
+def test_the_order_of_torch_gather_is_named():
+    for function in (hg.gather, hg.gather_elements):
+        with pytest.raises(TypeError, match=r"The order differs from torch\.gather's"):
+            function(torch.ones(2, 2), 1, torch.tensor([[0]]))
+
+
+class Tagged(torch.Tensor):
+    """It hands its tag on, as MONAI's MetaTensor does its metadata."""
+
+    @classmethod
+    def __torch_function__(cls, function, types, arguments=(), keywords=None):
+        result = super().__torch_function__(function, types, arguments, keywords)
+        if isinstance(result, cls):
+            result.tag = next((each.tag for each in arguments if hasattr(each, "tag")), None)
+        return result
+
+
+def test_a_subclass_keeps_its_metadata(backend):
+    labels = torch.tensor([1, 0]).as_subclass(Tagged)
+    labels.tag = "scan 7"
+    encoded = hg.one_hot(labels, 2)
+    taken = hg.gather(encoded.requires_grad_(), [1])
+    for result in (encoded, taken, hg.from_one_hot(encoded), hg.gather(np.arange(2), labels)):
+        assert (type(result), result.tag) == (Tagged, "scan 7")
+    assert torch.autograd.grad(taken.sum(), encoded)[0].tolist() == [[0, 0], [1, 1]]
 
 
 def test_encodings_and_their_inverse(backend):
@@ -229,7 +268,7 @@ def test_a_bool_tensor_is_no_count():
         hg.one_hot([0], torch.tensor(True))
 
 
-@pytest.mark.parametrize(("indices", "values"), [([-1, 0], [7, 5]), (-1, 7)])
+@pytest.mark.parametrize(("indices", "values"), [([1, 0], [7, 5]), (1, 7)])
 def test_plain_indices_take_the_short_way(backend, monkeypatch, indices, values):
     monkeypatch.setattr("hotgather._adapters.torch.TorchAdapter.serve", None)
     assert_tensor(hg.gather(torch.tensor([5.0, 7.0]), indices), values)

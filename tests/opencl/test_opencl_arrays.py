@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from places import OpenCL, opencl_queue
+from processes import run
 
 import hotgather as hg
 
@@ -209,3 +210,30 @@ def test_offsets_past_two_to_the_31(cl):
         assert hg.gather_nd(planes, put(points)).get().tolist() == [1, 1, 0]
         assert hg.gather(planes, put(labels), 1).get().tolist() == [[1, 0], [0, 1]]
         del planes
+
+
+def test_another_queue_is_flushed_before_its_events_are_awaited(cl, monkeypatch):
+    queue, other = (cl.CommandQueue(opencl_queue().context) for _ in range(2))
+    data, indices = cl.array.to_device(queue, TABLE), cl.array.arange(other, 2, dtype=np.int32)
+    flushed, flush = [], cl.CommandQueue.flush
+    monkeypatch.setattr(cl.CommandQueue, "flush", lambda queue: flushed.append(queue) or flush(queue))
+    awkward.same_bits(hg.gather(data, indices).get(), TABLE[:2])
+    assert flushed == [other]
+
+
+def test_a_temporary_past_the_device_s_limit_is_refused():
+    count = opencl_queue().device.max_mem_alloc_size // 8 + 1
+    with pytest.raises(MemoryError, match=rf"a temporary of shape \({count},\)"):
+        hg.gather(np.broadcast_to(np.zeros(1), count), put(np.array([0])))
+
+
+def test_a_subnormal_label_on_a_device_that_flushes_them():
+    code = """if True:
+        import numpy as np, pyopencl as cl, pyopencl.array, hotgather as hg
+        queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+        print(hg.one_hot(cl.array.to_device(queue, np.float32([-0.0])), 2).get().tolist())
+        hg.one_hot(cl.array.to_device(queue, np.float32([1e-40])), 2)
+    """
+    done = run(code, PYOPENCL_BUILD_OPTIONS="-cl-denorms-are-zero")
+    assert done.stdout.strip() == "[[1.0, 0.0]]"
+    assert "is not a whole number" in done.stderr

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from processes import run
 
 import hotgather as hg
 
@@ -75,3 +76,64 @@ def test_known_labels_are_checked_beside_a_traced_value():
 def test_subnormal_scores_are_not_zero():
     scores = np.array([[0, 1e-40], [-1e-40, -0.0], [0, -0.0]], "f4")
     assert jax.jit(hg.from_one_hot)(scores).tolist() == [1, 1, -1]
+
+
+def test_a_subnormal_label_is_a_fraction():
+    labels = jnp.array(np.float32([1e-40]))
+    with pytest.raises(ValueError, match="not a whole number"):
+        jax.grad(lambda on: hg.one_hot(labels, 2, on_value=on).sum())(1.0)
+
+
+@pytest.mark.parametrize("transform", [jax.grad, lambda function: jax.jit(jax.grad(function))])
+def test_a_gradient_in_half_precision_does_not_stall(transform):
+    gradient = transform(lambda x, i: hg.gather(x, i, mode="clip").sum())(jnp.ones(2, "bfloat16"), jnp.zeros(4096, int))
+    assert (gradient.dtype, gradient.tolist()) == ("bfloat16", [4096, 0])
+
+
+def test_an_empty_axis_is_not_told_to_clip():
+    with pytest.raises(TypeError, match=r'(?m)empty axis: pass mode="fill"$'):
+        jax.jit(lambda i: hg.gather(jnp.zeros(0), i, mode="clip"))(jnp.array([0]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda scores, labels: hg.one_hot(labels, scores.shape[1], mode="fill"),
+        lambda scores, labels: hg.one_hot(labels, scores.shape[1], mode="fill", smoothing=0.5, wrap_negative=True),
+        lambda scores, labels: hg.multi_hot(labels, scores.shape[1], mode="fill"),
+        lambda scores, labels: hg.gather(scores, scores.shape[0] - 1, mode="clip"),
+    ],
+)
+def test_an_export_follows_symbolic_sizes(call):
+    rows, classes = jax.export.symbolic_shape("rows, classes")
+    shapes = jax.ShapeDtypeStruct((rows, classes), "f4"), jax.ShapeDtypeStruct((rows, 1), "i4")
+    exported, labels = jax.export.export(jax.jit(call))(*shapes), np.int32([[2], [-1]])
+    for scores in (SCORES, np.hstack([SCORES] * 2)):
+        np.testing.assert_allclose(exported.call(scores, labels), call(scores, labels), rtol=1e-6)
+
+
+SHARDED = """
+import jax, numpy as np, hotgather as hg
+mesh = jax.make_mesh((2,), ("batch",))
+labels, scores = np.int32([[0, 1], [2, 1], [1, 9], [0, 2]]), np.arange(12, dtype="f4").reshape(4, 3)
+inputs = jax.device_put((labels, scores), jax.NamedSharding(mesh, jax.P("batch")))
+for axis, call in [
+    (0, lambda labels, scores: hg.multi_hot(labels, 3, mode="fill")),
+    (1, lambda labels, scores: hg.one_hot(labels, classes=[2, 1, 0], axis=0, mode="fill")),
+    (0, lambda labels, scores: hg.gather(np.eye(3, dtype="f4"), labels, mode="fill")),
+    (0, lambda labels, scores: hg.gather(scores, labels, mode="fill")),
+    (0, lambda labels, scores: hg.gather(scores, labels, batch_dims=1, mode="fill")),
+    (0, lambda labels, scores: hg.gather(scores, [2, 0], 1)),
+    (0, lambda labels, scores: hg.take_along_axis(scores[:, :2], labels, 0, mode="fill")),
+    (0, lambda labels, scores: hg.gather_nd(scores, labels, mode="fill")),
+    (0, lambda labels, scores: hg.OneHot(classes=[5, 6, 7]).decode(scores)),
+]:
+    for result in (call(*inputs), jax.jit(call)(*inputs)):
+        assert result.tolist() == call(labels, scores).tolist()
+        assert result.sharding.spec[axis] == "batch", result.sharding
+"""
+
+
+def test_a_result_keeps_the_sharding_of_its_inputs():
+    done = run(SHARDED, JAX_NUM_CPU_DEVICES="2", JAX_PLATFORMS="cpu")
+    assert done.returncode == 0, done.stderr

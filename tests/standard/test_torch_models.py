@@ -285,8 +285,8 @@ def test_the_compiler_tells_encoders_and_arguments_apart():
 @pytest.mark.parametrize(
     ("call", "values"),
     [
-        (lambda x, value: hg.gather(x, value), [0, -1, -2]),
-        (lambda x, value: hg.gather(x, value), [[1, 0], [-1, 1], np.array([-1])]),
+        (lambda x, value: hg.gather(x, value, wrap_negative=True), [0, -1, -2]),
+        (lambda x, value: hg.gather(x, value, wrap_negative=True), [[1, 0], [-1, 1], np.array([-1])]),
         (lambda x, value: hg.gather_nd(x[None], (0, value)), [0, 1, [1, 0]]),
         (lambda x, value: hg.one_hot(x, classes=value), [[65, 67, 1], [67, 2, 65], hg.DNA, {65: 0, 67: 0}]),
         (lambda x, value: hg.one_hot(x, 2, ignore_index=value), [(65, 67), (67, 65)]),
@@ -378,3 +378,31 @@ print(result.tolist(), labels)
 """
     done = run(code)
     assert done.stdout.strip() == "[[0.0, 5.0], [5.0, 0.0]] ['b', 'a']", done.stderr
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("wrap", [lambda function: function, torch.func.functionalize, compiled])
+@pytest.mark.parametrize("shape", [(2,), (2, 1), (2, 3)])
+def test_a_gradient_in_half_precision_does_not_stall(dtype, wrap, shape):
+    picks = torch.zeros(4096, dtype=torch.int64)
+    for call in (lambda x: hg.gather(x, picks), lambda x: hg.gather_nd(x, (picks,))):
+        table = torch.ones(shape, dtype=dtype, requires_grad=True)
+        wrap(call)(table).sum().backward()
+        assert (table.grad.dtype, table.grad.reshape(2, -1)[:, 0].tolist()) == (dtype, [4096, 0])
+
+
+@pytest.mark.parametrize("dtype", [torch.uint16, torch.uint32, torch.uint64])
+def test_a_device_never_indexes_or_chooses_among_wide_unsigned_integers(dtype):
+    class Operators(torch.utils._python_dispatch.TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
+            result = function(*arguments, **(keywords or {}))
+            seen.add((function.overloadpacket.__name__, result.dtype))
+            return result
+
+    seen, labels = set(), torch.zeros(2, 1, dtype=torch.int64, device="meta")
+    with Operators():
+        results = [encode(labels, 3, dtype=dtype, mode="fill", fill_value=7) for encode in (hg.one_hot, hg.multi_hot)]
+        results.append(hg.gather(results[0], labels, mode="fill"))
+    assert {result.dtype for result in results} == {dtype}
+    assert {"index", "where"} <= {name for name, _ in seen}
+    assert not {("index", dtype), ("where", dtype)} & seen

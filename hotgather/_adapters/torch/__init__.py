@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, from_numpy
 from torch.autograd.graph import increment_version
+from torch.overrides import handle_torch_function, has_torch_function
 
-from hotgather._adapters.base import Run, refuse_device
+from hotgather._adapters.base import Run, parts_of, refuse_device
 from hotgather._adapters.labelled import bare_indices
 from hotgather._adapters.tensors import TensorAdapter
 from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array
@@ -47,7 +48,7 @@ class TorchAdapter(TensorAdapter):
         if type(options) is GatherOptions:
             if type(options.fill_value) not in _NUMBERS:
                 return None
-            if type(inputs[1]) is Tensor and _refuses_negatives(options):
+            if options.wrap_negative is None:
                 fields = list(options)
                 fields[_WRAP_NEGATIVE] = False
         elif type(options) is OneHotOptions:
@@ -77,17 +78,20 @@ class TorchAdapter(TensorAdapter):
         return None if is_ours else Torch(tensors[0].device)
 
     def apply(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Any) -> Any:
-        if type(options) is not GatherOptions or out is not None or not needs_grad(data := inputs[0]):
+        if out is not None:
             return super().apply(run, inputs, out, options)
-        table, indices = self.unwrap(data.detach(), "data"), bare_indices(inputs[1], options)
-        return Gather.apply(data, run, table, indices, inputs[1], options)
+        if type(options) is GatherOptions and needs_grad(data := inputs[0]):
+            table, indices = self.unwrap(data.detach(), "data"), bare_indices(inputs[1], options)
+            return _as_subclass(Gather.apply(data, run, table, indices, inputs[1], options), inputs)
+        return _as_subclass(super().apply(run, inputs, out, options), inputs)
 
     def flatten(self, data: Any) -> Any:
         is_dense = isinstance(data, Tensor) and data.layout == torch.strided and not data.is_nested
         return data.reshape(-1) if is_dense else super().flatten(data)
 
-    def for_indices(self, options: GatherOptions) -> GatherOptions:
-        return options._replace(wrap_negative=False) if _refuses_negatives(options) else options
+    def for_gather(self, options: GatherOptions) -> GatherOptions:
+        """-100 marks padding in PyTorch, so a negative index must not silently count from the end."""
+        return options._replace(wrap_negative=False) if options.wrap_negative is None else options
 
     def is_recording(self) -> bool:
         return bool(is_recording())
@@ -123,9 +127,16 @@ class TorchAdapter(TensorAdapter):
         increment_version(out)
 
 
-def _refuses_negatives(options: GatherOptions) -> bool:
-    """-100 marks padding among tensor indices, so `index_select` and `torch.gather` refuse negatives."""
-    return options.wrap_negative is None and options.operation in ("gather", "gather_elements")
+def _as_subclass(result: Any, inputs: tuple[Any, ...]) -> Any:
+    """Let a subclass among the inputs, such as MONAI's, treat the result as it does those of PyTorch's functions."""
+    tensors = [part for value in inputs for part in parts_of(value) if isinstance(part, Tensor)]
+    if type(result) is not Tensor or all(type(tensor) in (Tensor, torch.nn.Parameter) for tensor in tensors):
+        return result
+
+    def hotgather_result(*_: Any) -> Any:
+        return result
+
+    return handle_torch_function(hotgather_result, tensors, *tensors) if has_torch_function(tensors) else result
 
 
 def _unreadable(tensor: Any, name: str, error: Exception) -> TypeError:

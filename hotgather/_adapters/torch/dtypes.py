@@ -17,6 +17,7 @@ _NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _SHARED}
 # NumPy gets these from ml_dtypes, under the same names. They cross over as integers of the same width.
 _FROM_ML_DTYPES = ("bfloat16", "float8_", "complex32", "bcomplex32")
 _TORCH_BITS = {1: torch.int8, 2: torch.int16, 4: torch.int32}
+HALVES = (torch.float16, torch.bfloat16)
 _NUMPY_BITS = {width: _NUMPY_DTYPES[bits] for width, bits in _TORCH_BITS.items()}
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from hotgather._adapters.base import Run, parts_of
-from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array
+from hotgather._adapters.torch.dtypes import HALVES, numpy_dtype, tensor_of, to_array
 from hotgather._adapters.torch.operators import Torch
 from hotgather._adapters.torch.recording import is_recording
 from hotgather._operations.rows import full
@@ -47,6 +47,8 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
         layout, shape = outline.plan.layout, tuple(gradient.shape)
         pairs = zip(outline.coordinates(indices), layout.indexed, strict=True)
         positions = [_positions(context.run, each, outline.data_shape[axis], outline) for each, axis in pairs]
+        # Autograd casts the sum back. In half precision it would stall: in bfloat16, 256 + 1 is 256.
+        gradient = gradient.float() if gradient.dtype in HALVES else gradient
         rule, total = outline.plan.rule, _zeros(gradient, outline.data_shape)
         if not total.numel():
             return total, *[None] * 5

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hotgather._adapters.torch.dtypes import numpy_dtype, tensor_of, to_array, torch_dtype
+from hotgather._adapters.torch.dtypes import HALVES, numpy_dtype, tensor_of, to_array, torch_dtype
 from hotgather._adapters.torch.recording import (
     builds_a_graph,
     in_transform,
@@ -22,6 +22,7 @@ from hotgather._rules.types import Array, DType
 from hotgather._standard.library import Library
 from hotgather._standard.positions import clipped, is_empty
 
+_SIGNED = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}
 _SYMBOLS = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 
 
@@ -140,7 +141,19 @@ class Torch(Library):
         return data.gather(axis, positions)
 
     def index(self, data: Any, keys: Sequence[Any]) -> Any:
+        if (signed := _signed_on_device(data)) is not None:
+            return self.index(data.view(signed), keys).view(data.dtype)
         return data[tuple(key[None] for key in keys)][0]  # a 0-d key would be read, and give a view
+
+    def where(self, condition: Any, first: Any, second: Any) -> Any:
+        if (signed := _signed_on_device(first)) is not None:
+            return torch.where(condition, first.view(signed), second.view(signed)).view(first.dtype)
+        return torch.where(condition, first, second)
+
+    def with_accurate_gradient(self, gather: Callable[..., Any], data: Any, positions: Sequence[Any]) -> Any:
+        if data.dtype in HALVES and (needs_grad(data) or needs_grad(torch.func.debug_unwrap(data))):
+            return gather(data.float(), *positions).to(data.dtype)
+        return gather(data, *positions)
 
     def spread(self, columns: Any, depth: Any, axis: int, on: Any, off: Any) -> Any:
         """A fill and a scatter need no array of bools. A compiler would fuse that away, and does better with it."""
@@ -166,6 +179,11 @@ class Torch(Library):
 
     def write(self, out: Any, result: Any) -> None:
         out.copy_(result)
+
+
+def _signed_on_device(tensor: Tensor) -> Any:
+    """CUDA lacks some operators for the wide unsigned dtypes, so their bits move as signed ones. None for the rest."""
+    return None if tensor.is_cpu else _SIGNED.get(tensor.dtype)
 
 
 def _zero_unless(fails: Tensor) -> Tensor:

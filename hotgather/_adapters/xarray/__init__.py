@@ -14,7 +14,7 @@ from hotgather._adapters.base import (
     flattened,
     parts_of,
     plain_indices,
-    with_index_defaults,
+    with_gather_defaults,
 )
 from hotgather._adapters.labelled import LabelledAdapter, bare_indices, is_lazy, refuse_rounded_times
 from hotgather._adapters.registry import unwrap
@@ -45,7 +45,7 @@ class XarrayAdapter(LabelledAdapter):
         if _is_named(out) and isinstance(options, OneHotOptions):
             return self._one_hot_into(run, inputs[0], out, options)
         if _is_named(out) and any(_is_named(part) for value in inputs for part in parts_of(value)):
-            return self.apply(run, inputs, out, with_index_defaults(inputs[-1], options))
+            return self.apply(run, inputs, out, with_gather_defaults(inputs, options))
         return super().serve(run, inputs, out, options)
 
     def _one_hot_into(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:

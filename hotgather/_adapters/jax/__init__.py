@@ -10,11 +10,13 @@ import numpy as np
 from jax.dtypes import canonicalize_dtype
 
 from hotgather._adapters.base import Run, refuse_device
+from hotgather._adapters.jax.sharding import sharded_like, sharding_along
 from hotgather._adapters.tensors import TensorAdapter
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
 from hotgather._rules.types import Array, DType, number_kind
 from hotgather._rules.values import convert
-from hotgather._standard.library import Library
+from hotgather._standard.library import Library, Origins
+from hotgather._standard.positions import is_empty
 
 _ARRAYS = (jax.Array, jax.core.Tracer, jax.Ref)
 
@@ -52,15 +54,40 @@ class Jax(Library):
 
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
         if isinstance(bad, jax.core.Tracer):
-            remedy = "cast them to integers, and " * ("float" in what)
-            raise TypeError(
-                f'the indices are being traced, so there can be no error if {what}: {remedy}pass mode="fill"; '
-                'or to a gather, "clip" or "wrap"'
-            )
+            remedy = 'pass mode="fill"' + ('; or "clip" or "wrap"' if what == "an index is out of range" else "")
+            cast = "cast them to integers, and " if "float" in what else ""
+            raise TypeError(f"the indices are being traced, so there can be no error if {what}: {cast}{remedy}")
         return super().check(positions, bad, blame, what)
 
     def read(self, numbers: Any) -> Sequence[Any] | None:
         return None if isinstance(numbers, jax.core.Tracer) else super().read(numbers)
+
+    def is_size(self, value: Any) -> bool:
+        return bool(jax.export.is_symbolic_dim(value))
+
+    def from_size(self, size: Any) -> Any:
+        return jnp.asarray(size, self.index_dtype)
+
+    def item(self, value: Any, dtype: DType) -> Any:
+        return super().item(self.from_size(value) if self.is_size(value) else value, dtype)
+
+    def with_accurate_gradient(self, gather: Callable[..., Any], data: Any, positions: Sequence[Any]) -> Any:
+        if data.dtype not in (jnp.float16, jnp.bfloat16):
+            return gather(data, *positions)
+
+        def with_tangent(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+            return gather(*primals), gather(tangents[0].astype(jnp.float32), *primals[1:]).astype(data.dtype)
+
+        differentiable = jax.custom_jvp(gather)
+        differentiable.defjvp(with_tangent)
+        return differentiable(data, *positions)
+
+    def sharded(self, function: Callable[..., Any], arrays: Sequence[Any], origins: Origins) -> Any:
+        """On an explicit mesh, JAX refuses to guess the sharding of a gather or a scatter."""
+        sharding = sharding_along(arrays, origins, lambda array: jax.typeof(array).sharding)
+        if sharding is None or not any(any(jax.typeof(array).sharding.spec) for array in arrays):
+            return function(*arrays)
+        return jax.sharding.auto_axes(function, out_sharding=sharding)(*arrays)
 
     def comparable(self, array: Any) -> Any:
         """XLA takes subnormal floats for zero, so floats become integers. A NaN is the largest."""
@@ -85,7 +112,9 @@ class Jax(Library):
     def hits(self, columns: Any, depth: Any) -> Any:
         rows = [self.ramp(size, axis, columns.ndim) for axis, size in enumerate(columns.shape[:-1])]
         hits = jnp.zeros((*columns.shape[:-1], depth), bool)
-        return hits.at[(*rows, jnp.where(columns < 0, depth, columns))].set(True, mode="drop") if depth else hits
+        if is_empty(depth):
+            return hits
+        return hits.at[(*rows, jnp.where(columns < 0, depth, columns))].set(True, mode="drop")
 
     def write(self, out: Any, result: Any) -> None:
         raise _refuse_out(out)
@@ -103,7 +132,9 @@ class JaxAdapter(TensorAdapter):
         if all(map(_is_on_host, own)):
             return None
         indices = arrays[1:] if isinstance(options, GatherOptions) else arrays
-        return Jax(knows_indices=not any(isinstance(_read(array), jax.core.Tracer) for array in indices))
+        sizes = [*indices, *(size for array in own for size in array.shape)]
+        is_unknown = any(map(jax.export.is_symbolic_dim, sizes))
+        return Jax(knows_indices=not is_unknown and not any(isinstance(_read(x), jax.core.Tracer) for x in indices))
 
     def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
         return _at_jax_widths(options)
@@ -144,7 +175,8 @@ class JaxAdapter(TensorAdapter):
     def apply(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
         if out is None and isinstance(options, OneHotOptions):
             options = _at_jax_widths(options)
-        return super().apply(run, inputs, out, options)
+        result = super().apply(run, inputs, out, options)
+        return sharded_like(inputs, options, result) if out is None else result
 
     def wrap_result(self, result: Any, like: Any, options: Options) -> Any:
         if isinstance(options, DecodeOptions) and np.asarray(result).dtype.kind == "i":
