@@ -148,3 +148,22 @@ def test_only_scattered_picks_from_a_large_table_wait_for_memory():
     assert not waits_for_memory(take("channels", (10**9, 4), (3,), axis=1))
     assert not waits_for_memory(take("planes", (3, 10**9), (2, 10**9), op="gather_elements"))
     assert share_of_machine(take("small table", (256,), (1000,)), 1e-6).of == "copy"
+
+
+def test_a_commit_that_lacks_a_function_or_a_module_is_skipped(monkeypatch, tmp_path):
+    pytest.importorskip("pandas")
+    from harness.cases import Call, our_loop
+    from harness.tables import Table
+
+    import hotgather as hg
+
+    table = Table("table", "pandas", 5, (3,))
+    our_loop.__wrapped__(table)
+    monkeypatch.delattr(hg, "get_dummies")
+    with pytest.raises(NotImplementedError, match=r"this commit has no hotgather\.get_dummies"):
+        our_loop.__wrapped__(table)
+    monkeypatch.setattr(hg, "__path__", [str(tmp_path)])
+    with pytest.raises(NotImplementedError, match="this commit cannot do table"):
+        our_loop.__wrapped__(table)
+    with pytest.raises(AttributeError):  # any other is a fault in the benchmark
+        our_loop.__wrapped__(Call("broken", lambda module: np.no_such_function))

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from functools import lru_cache, partial
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,6 +58,10 @@ def our_loop(workload: Workload) -> Loop:
         return _loop(ours.hotgather(workload, data)[0], inputs)
     except ImportError as error:
         raise NotImplementedError(error) from error
+    except AttributeError as error:
+        if isinstance(error.obj, ModuleType) and error.obj.__name__.partition(".")[0] == "hotgather":
+            raise NotImplementedError(f"this commit has no {error.obj.__name__}.{error.name}") from error
+        raise
 
 
 def numpy_loop(job: Job, budget: float) -> Loop:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from importlib.machinery import PathFinder
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,3 +65,8 @@ def onnx_model(job: Job, data: Any) -> tuple[Any, dict[str, np.ndarray], Callabl
         inputs[1].type.tensor_type.shape.dim[-1].dim_value = job.shape[-1]
     graph = helper.make_graph([node], "job", inputs, [describe("y", job.dtype, len(job.result_shape))])
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), feeds, wrap
+
+
+def has_module(name: str) -> bool:
+    """Whether the commit that is measured has this module. An editable install would supply the checkout's."""
+    return PathFinder.find_spec(f"hotgather.{name}", import_module("hotgather").__path__) is not None

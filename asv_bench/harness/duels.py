@@ -6,13 +6,12 @@ Each kind of duel takes hotgather, or None for the way of its library. A call wa
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from . import ours, peers
-from .convert import Way, to_library
+from .convert import Way, has_module, to_library
 from .jobs import Job
 
 
@@ -36,7 +35,7 @@ class Duel:
         return [KINDS[self.kind][1](self.job, data, import_module(library) if library == "hotgather" else None)]
 
     def is_supported(self) -> bool:
-        return find_spec("hotgather.torch") is not None
+        return has_module("torch")
 
 
 def _ours(hg: Any, job: Job, **options: Any) -> Callable[[Any, Any], Any]:

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from .columns import Column
-from .convert import Way
+from .convert import Way, has_module
 
 
 @dataclass(frozen=True)
@@ -47,4 +46,4 @@ class Table:
         return getattr(encoder, self.kind)
 
     def is_supported(self) -> bool:
-        return find_spec("hotgather.sklearn") is not None
+        return has_module("sklearn")
