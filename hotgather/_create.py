@@ -216,7 +216,7 @@ def _as_values(values: Any, dtype: Any) -> Array:
 
 def _python_values_dtype(values: Any, array: Array) -> DType:
     """The dtype for nested lists: NumPy's choice, unless they hold Python numbers."""
-    first = first_leaf(values) if array.size else 0.0
+    first = first_leaf(values)[0] if array.size else 0.0
     if array.dtype.kind in "SUO":
         types = set(map(type, np.array(values, dtype=object).flat))
         if array.dtype.kind != "O" and not all(issubclass(kind, str | bytes) for kind in types):

@@ -1,7 +1,6 @@
 """A one-hot encoding that is configured once."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from copy import copy, deepcopy
 from types import GenericAlias
 from typing import Any, NoReturn
@@ -180,6 +179,9 @@ class OneHot(Encoder):
     def decode(self, encoded: Any, *, missing: Any = None, join: bool = False) -> Any:
         """Return the labels of an encoding, or of scores for its classes.
 
+        Each row gives one label. If several values are equally large, as in a result of `multi_hot`, the first wins.
+        For every label of such a row, use `np.nonzero`, or `MultiLabelBinarizer.inverse_transform` of scikit-learn.
+
         Args:
             encoded: An array, dense or sparse, with a column for each class. The columns of a DataFrame, and the
                 labelled class dimension of a DataArray, are matched by name.
@@ -292,10 +294,9 @@ class _FromVersion1(OneHot):
             if {len(dtype.categories) if str(dtype) == "category" else -1 for dtype in dtypes} == {self.depth}:
                 options = options._replace(depth=None)
         elif options.classes is not None and options.classes.alphabet is not None:
-            with suppress(IndexError):  # from an empty list
-                is_listed = isinstance(first_leaf(indices), int | np.integer | range)
-                is_column = hasattr(indices, "iloc") and np.asarray(indices).dtype.kind in "iu"
-                indices = np.array(indices) if is_listed or is_column else indices
+            is_listed = isinstance(first_leaf(indices, "indices")[0], int | np.integer | range)
+            is_column = hasattr(indices, "iloc") and np.asarray(indices).dtype.kind in "iu"
+            indices = np.array(indices) if is_listed or is_column else indices
         return again_one_hot(indices, out, options)
 
     def __reduce__(self) -> tuple[Any, ...]:

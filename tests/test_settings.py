@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import sys
 import threading
 import tracemalloc
@@ -155,12 +156,11 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+@pytest.mark.parametrize("method", [name for name in multiprocessing.get_all_start_methods() if "loky" not in name])
 @pytest.mark.parametrize(("variable", "start"), [("", "1"), ("5", "5")])
 def test_a_worker_starts_with_one_thread(method, variable, start, tmp_path):
     (script := tmp_path / "workers.py").write_text(WORKERS)
-    code = f"import runpy, sys; sys.argv[1:] = [{method!r}]; runpy.run_path({str(script)!r}, run_name='__main__')"
-    done = run(code, HOTGATHER_NUM_THREADS=variable)
+    done = run(script, method, HOTGATHER_NUM_THREADS=variable, PYTHONPATH=os.pathsep.join(sys.path))
     assert done.stdout.split() == [start, "3"], done.stderr
 
 

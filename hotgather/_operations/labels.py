@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hotgather._operations import backends
+from hotgather._rules.arrays import first_leaf
 from hotgather._rules.bounds import Rule, first_bad
 from hotgather._rules.errors import not_whole
 from hotgather._rules.labels.classes import Classes, several
@@ -113,9 +114,8 @@ def _has_integers(labels: Labels) -> bool:
 
 
 def _is_or_lists_arrays(value: Any) -> bool:
-    while isinstance(value, list | tuple):
-        value = value[0]
-    return bool(np.ndim(value)) or isinstance(value, np.ndarray)
+    first, _ = first_leaf(value)
+    return bool(np.ndim(first)) or isinstance(first, np.ndarray)
 
 
 def _is_several(text: str | bytes) -> bool:

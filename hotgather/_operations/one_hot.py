@@ -55,7 +55,7 @@ def one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
     except MemoryError:
         if fits(nbytes):  # then something else did not
             raise
-        raise too_large(shape, nbytes, _largest_label(depth, options)) from None
+        raise too_large(shape, nbytes, _cause_of_size(numbers.size, depth, options)) from None
     if result is None:
         raise bad_label(numbers if given is None else given.labels, position, depth, plan)
     return delivered(result, target, out)
@@ -66,18 +66,16 @@ def fitting_as_table(given: Numbered, options: OneHotOptions) -> OneHotOptions:
     plan = one_hot_plans(None, 1, *options._replace(axis=-1))
     depth, rows = _infer_depth(given.numbers, plan.rule) if plan.depth is None else plan.depth, given.labels.shape[0]
     if not fits(nbytes := depth * (rows * plan.on.itemsize + COLUMN_BYTES)):
-        raise too_large((rows, depth), nbytes, _largest_label(depth, options))
+        raise too_large((rows, depth), nbytes, _cause_of_size(rows, depth, options))
     return options if plan.depth is not None else options._replace(depth=depth)
 
 
-def _largest_label(depth: int, options: OneHotOptions) -> str:
-    """The cause of a result that is too large."""
-    if options.depth is not None or options.classes is not None:
-        return f"There are {depth:,} classes. Encode fewer labels at a time, or pass sparse=True."
-    return (
-        f"With no depth, the label {depth - 1} makes {depth:,} classes. "
-        "If the labels are ids and not class numbers, pass them as `classes`."
-    )
+def _cause_of_size(count: int, depth: int, options: OneHotOptions) -> str:
+    largest = f"With no depth, the label {depth - 1} makes {depth:,} classes."
+    if options.depth is None and options.classes is None:
+        remedy = "If the labels are ids, pass them as `classes`." if depth > count else "Encode fewer at a time."
+        return f"{largest} {remedy}"
+    return f"There are {depth:,} classes. Encode fewer labels at a time, or pass sparse=True."
 
 
 def _infer_depth(labels: Array, rule: Rule) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hotgather._rules.bounds import first_bad
 from hotgather._rules.errors import ElementError, OutOfRangeError, not_whole
-from hotgather._rules.labels.classes import shown
+from hotgather._rules.labels.classes import Classes, shown
 from hotgather._rules.labels.forms import Labels
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.plans import GatherPlan, OneHotPlan
@@ -31,12 +31,12 @@ def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan)
     position, number = min(found)
     value, axis = int(coordinates[number][position]), layout.indexed[number]
     size = data_shape[axis]
-    if size == 0:
-        remedy = 'Only mode="fill" accepts an index into an empty axis.'
-    elif -size <= value < 0:
-        remedy = "Pass wrap_negative=True to count it from the end."
+    if value < 0 and not rule.wrap_negative and size:
+        remedy = _for_negative(value, size)
+    elif size == 0:
+        remedy = f'Only mode="fill" or ignore_index={value} accepts an index into an empty axis.'
     else:
-        remedy = 'Pass mode="fill", "clip" or "wrap" to accept it.'
+        remedy = f"If it marks padding, pass ignore_index={value}. To accept any index, choose another mode."
     problem = f"is outside the range [{-size if rule.wrap_negative else 0}, {size}) of axis {axis}. {remedy}"
     return OutOfRangeError.about(value, f"index {value}", (*position, number) if layout.packed else position, problem)
 
@@ -53,7 +53,8 @@ def bad_label(labels: Array | Labels, position: Shape | None, depth: int, plan: 
     else:
         value = labels.item(position)
     if is_missing(value):
-        problem = 'is missing. Pass mode="fill" or ignore_index=np.nan to accept it.'
+        own_column = "" if classes is None or classes.alphabet else ", or add None to the classes to give it a column"
+        problem = f"is missing. Pass ignore_index=np.nan to give it no class{own_column}."
         return OutOfRangeError.about(value, "the label", position, problem)
     if isinstance(value, float | np.floating) and (classes is None or classes.are_integers):
         if not np.isfinite(value) or value != np.floor(value):
@@ -62,12 +63,28 @@ def bad_label(labels: Array | Labels, position: Shape | None, depth: int, plan: 
     if classes is not None:
         label = chr(value) if classes.alphabet is not None and 0 <= value < 0x110000 else shown(value)
         text = _SHORT.repr(label)
-        problem = f'is not one of the classes {classes}. Pass mode="fill" or ignore_index={text} to accept it.'
+        if isinstance(label, str) and (separator := _separator_in(label, classes)):
+            remedy = f"It looks like several labels: split the text at {separator!r}, and pass the lists to multi_hot."
+        else:
+            remedy = f"Add it to them, or pass ignore_index={text} if it stands for no class."
+        problem = f"is not one of the classes {classes}. {remedy}"
         return OutOfRangeError.about(label, f"label {text}", position, problem)
     value = int(value)
-    from_end = ", or wrap_negative=True to count it from the end" if -depth <= value < 0 else ""
-    problem = (
-        f"is outside the range [{-depth if plan.rule.wrap_negative else 0}, {depth}). "
-        f'Pass mode="fill" or ignore_index={value} to accept it{from_end}.'
-    )
+    if value < 0 and not plan.rule.wrap_negative:
+        remedy = _for_negative(value, depth)
+    else:
+        remedy = f'Pass mode="fill" or ignore_index={value} to accept it.'
+    problem = f"is outside the range [{-depth if plan.rule.wrap_negative else 0}, {depth}). {remedy}"
     return OutOfRangeError.about(value, f"label {value}", position, problem)
+
+
+def _for_negative(value: int, size: int) -> str:
+    """Most often it is padding, which would silently become a real item if it counted from the end."""
+    remedy = f"If it marks padding, pass ignore_index={value}."
+    return f"{remedy} Only if it is meant to count from the end, pass wrap_negative=True." if value >= -size else remedy
+
+
+def _separator_in(label: str, classes: Classes) -> str | None:
+    """One that splits the label into pieces among which is a class."""
+    splits = ((separator, label.split(separator)) for separator in "|;,/ " if separator in label)
+    return next((mark for mark, pieces in splits if any(piece.strip() in classes.columns for piece in pieces)), None)

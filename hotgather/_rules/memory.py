@@ -20,9 +20,7 @@ def fits(nbytes: int) -> bool:
 
 
 def too_large(shape: tuple[int, ...], nbytes: int, cause: str) -> MemoryError:
-    """`cause` is a sentence, or else empty."""
-    size = f"{nbytes / 2**30:,.1f} GiB"
-    return MemoryError(f"the result has the shape {shape}, and its {size} do not fit in memory. {cause}".rstrip())
+    return MemoryError(f"cannot allocate a result of shape {shape}, which takes {nbytes / 2**30:,.1f} GiB. {cause}")
 
 
 def many_values(names: Sequence[object], depths: Sequence[int]) -> str:

@@ -115,8 +115,8 @@ def learned(column: CodedColumn) -> Array:
     present = items if types == {str} else [item for item in items if type(item) is str or not is_missing(item)]
     has_none = type(None) in types
     has_nan = len(present) + (has_none and sum(item is None for item in items)) < len(items)
-    if any(issubclass(kind, float | np.floating) for kind in types):  # 0.0 and -0.0 are one category
-        present = list(dict.fromkeys(abs(item) if item == 0 and type(item) is not bool else item for item in present))
+    if float in types and any(map(_is_float_zero, present)):  # 0.0 and -0.0 are one category
+        present = [0.0, *(item for item in present if not _is_float_zero(item))]
     try:
         present = sorted_objects(present)
     except TypeError:
@@ -131,6 +131,10 @@ def learned(column: CodedColumn) -> Array:
     if Time in types:
         present = [_public_time(item, column) if isinstance(item, Time) else item for item in present]
     return objects([*present, *[None] * has_none, *[np.nan] * has_nan])
+
+
+def _is_float_zero(value: object) -> bool:
+    return type(value) is float and value == 0
 
 
 def _public_time(time: Time, column: CodedColumn) -> Any:

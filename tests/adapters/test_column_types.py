@@ -6,8 +6,9 @@ import pytest
 import hotgather as hg
 
 pa, pl, pd = (pytest.importorskip(name) for name in ("pyarrow", "polars", "pandas"))
+OneHotEncoder = pytest.importorskip("hotgather.sklearn").OneHotEncoder
 
-from typed_columns import NUMBERS, every_column, items  # noqa: E402
+from typed_columns import LISTS, NUMBERS, every_column, items, table_of  # noqa: E402
 
 pytestmark = pytest.mark.usefixtures("backend")
 COLUMNS = list(every_column())
@@ -61,6 +62,29 @@ def test_as_indices(column):
         assert np.asarray(result).tolist() == ([7, 0, 6] if items(column) == NUMBERS else [0, 0, 0])
         return
     assert refusal.startswith(("indices must be integers, not", "indices has dtype"))
+
+
+def rows_of(result):
+    return np.column_stack(result.columns).tolist() if isinstance(result, pa.Table) else result.to_numpy().tolist()
+
+
+@each_column
+def test_as_labels(column):
+    """Lists are for `multi_hot`, and records are refused."""
+    first, _, last = items(column)
+    if isinstance(first, list) and [first, None, last] == LISTS:
+        assert rows_of(hg.multi_hot(column, 3, mode="fill")) == [[1, 0, 1], [0, 0, 0], [0, 1, 0]]
+    if isinstance(first, list | dict):
+        for call in (hg.get_dummies, lambda column: OneHotEncoder().fit(table_of(column))):
+            with pytest.raises(TypeError, match=r"has the (list|dict) .* at row 0"):
+                call(column)
+    elif first is not None:
+        assert rows_of(hg.get_dummies(column, dtype="u1")) == [[0, 1], [0, 0], [1, 0]]
+        assert OneHotEncoder().fit_transform(table_of(column)).indices.tolist() == [1, 2, 0]
+        if not isinstance(first, tuple):  # which as a class is a colour
+            assert rows_of(hg.one_hot(column, classes=[last, first], mode="fill")) == [[0, 1], [0, 0], [1, 0]]
+            with pytest.raises(TypeError, match="this column has single labels"):
+                hg.multi_hot(column, classes=[last, first], mode="fill")
 
 
 @pytest.mark.parametrize("make", [pl.DataFrame, pd.DataFrame, pa.table, pa.record_batch])

@@ -212,7 +212,7 @@ def test_tasks_keep_off_our_pool(monkeypatch):
     encoded = hg.from_one_hot(da.ones((400_000, 2), chunks=(200_000, 2)))  # too large for a shortcut
     monkeypatch.setattr(backends, "kernels", backends.fallback)
     monkeypatch.setattr(backends.fallback, "decode", lambda *given: seen.append(threads.available()) or decode(*given))
-    monkeypatch.setattr(threads, "_count", 4)
+    monkeypatch.setattr(threads, "_chosen", 4)
     encoded.compute(scheduler="threads")
     assert seen == [1, 1]
 

@@ -1,6 +1,7 @@
 """Polars and Arrow columns whose buffers, dictionaries or names mislead."""
 
 import datetime
+import sys
 
 import numpy as np
 import pytest
@@ -57,3 +58,54 @@ def test_columns_as_classes():
     assert encoder.decode(encoder(days)).equals(days)
     with pytest.raises(TypeError, match="classes is a DataFrame"):
         hg.one_hot(["a"], classes=pl.DataFrame({"c": ["a", "b"]}))
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("hidden", [99, 0.5])
+def test_what_a_null_list_hides_counts_for_nothing(sparse, hidden):
+    arrow = pa.ListArray.from_arrays([0, 1, 3], [2, 1, hidden], mask=pa.array([False, True]))
+    for column in (arrow, pl.Series(arrow), pa.chunked_array([arrow[:1], arrow[1:]])):
+        result = hg.multi_hot(column, mode="fill", sparse=sparse)
+        assert np.asarray(result.toarray() if sparse else pl.DataFrame(result)).tolist() == [[0, 0, 1], [0, 0, 0]]
+
+
+@pytest.mark.parametrize("make", [pl.Series, pa.array])
+def test_each_string_is_a_row_of_an_alphabet_s_labels(make):
+    for reads, expected in [(["A", "C"], [(1, 0), (0, 1)]), (["A", "CA"], [(1, 0), (1, 1)])]:
+        assert pl.DataFrame(hg.multi_hot(make(reads), classes="AC")).rows() == expected
+
+
+@pytest.mark.parametrize("make", [pl.Series, lambda array: array, lambda array: array.dictionary_encode()])
+def test_times_that_python_would_take_for_one(make):
+    instants = np.array(["2024-10-27T00:30", "2024-10-27T01:30", "2024-10-27T02:30"], "M8[us]")
+    dummies = pl.DataFrame(hg.get_dummies(make(pa.array(instants).cast(pa.timestamp("us", "Europe/Berlin")))))
+    assert dummies.columns == ["2024-10-27 02:30:00+02:00", "2024-10-27 02:30:00+01:00", "2024-10-27 03:30:00+01:00"]
+    assert np.array_equal(dummies, np.eye(3))
+    dummies = pl.DataFrame(hg.get_dummies(make(pa.array([1000, 1001], pa.time64("ns")))))
+    assert dummies.to_dict(as_series=False) == {"00:00:00.000001": [True, False], "00:00:00.000001001": [False, True]}
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
+def test_dummies_of_one_name_are_refused(make):
+    with pytest.raises(ValueError, match=r"""name 'k_nan'\. If "nan" is a value, replace it"""):
+        hg.get_dummies(make({"k": ["nan", None]}), dummy_na=True)
+    with pytest.raises(ValueError, match=r"name 'k_a'\. Pass another prefix"):
+        hg.get_dummies(make({"k": ["a"], "k_a": [1]}))
+
+
+def test_a_polars_categorical_with_categories_of_its_own():
+    column = pl.Series(["S", "M", "S"], dtype=pl.Categorical(pl.Categories("sizes")))
+    assert hg.one_hot(column).to_dict(as_series=False) == {"M": [0, 1, 0], "S": [1, 0, 1]}
+
+
+def test_releasing_a_chunk_runs_no_python_code():
+    """Ctrl-C would be raised in it, and Python ignores an error in `__del__`."""
+    from hotgather._rules.labels.arrow import read_arrow
+
+    before, calls = pa.total_allocated_bytes(), []
+    column = read_arrow(pa.chunked_array([["a"], ["b"]]))
+    assert pa.total_allocated_bytes() > before
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "call" else None)
+    del column
+    sys.setprofile(None)
+    assert (calls, pa.total_allocated_bytes()) == ([], before)

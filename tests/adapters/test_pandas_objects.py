@@ -66,7 +66,7 @@ def test_a_missing_value_follows_mode(backend, labels, options):
     encoded = hg.one_hot(labels, mode="fill", fill_value=0.5, **options)
     assert encoded.to_numpy().tolist() == [[0, 1], [0.5, 0.5], [1, 0]]
     assert list(encoded.index) == ROWS
-    with pytest.raises(IndexError, match=r'position \(1,\) is missing. Pass mode="fill"'):
+    with pytest.raises(IndexError, match=r"position \(1,\) is missing. Pass ignore_index=np.nan"):
         hg.one_hot(labels, **options)
 
 
@@ -355,3 +355,27 @@ def test_a_flattened_frame_still_decides_the_kind_of_the_result(backend, library
     result = hg.take_along_axis(pd.DataFrame([[1, 2], [3, 4]], dtype=np.float32), indices, None)
     assert type(result) is np.ndarray
     assert result.tolist() == [4, 1]
+
+
+def test_a_result_shares_no_name_with_its_input(backend):
+    labels = pd.Series(["dog", "cat"], pd.Index(["ann", "bo"]), "category")
+    frame = pd.DataFrame({"a": [1, 0]}, labels.index)
+    results = [hg.one_hot(labels), hg.get_dummies(labels), hg.gather(frame, [0]), hg.gather(frame, [0], 1)]
+    for result in [*results, hg.from_one_hot(frame), hg.gather([5, 6], frame["a"]), hg.get_dummies(frame)]:
+        for axis in result.axes:
+            axis.name = "renamed"
+    assert [labels.cat.categories.name, labels.index.name, frame.index.name, frame.columns.name] == [None] * 4
+
+
+def test_a_gather_keeps_attrs_and_the_subclass(backend):
+    class Survey(pd.DataFrame):
+        _metadata = ["wave"]  # noqa: RUF012
+        _constructor = property(lambda self: Survey)
+
+    for columns in ({"a": [1, 2]}, {"a": [1, 2], "b": ["x", "y"]}):
+        survey = Survey(columns)
+        survey.wave, survey.attrs = 3, {"units": ["m"]}
+        rows = hg.gather(survey, [1])
+        assert (type(rows), rows.wave, rows.attrs) == (Survey, 3, {"units": ["m"]})
+        assert rows.attrs["units"] is not survey.attrs["units"]
+        assert hg.gather(survey["a"], [1]).attrs == {"units": ["m"]}

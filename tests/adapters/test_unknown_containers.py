@@ -45,3 +45,22 @@ def test_a_safetensors_slice(backend, tmp_path):
 
 def test_containers_may_be_items(backend):
     assert hg.gather([{0: 1}, {2}], [1, 5], mode="fill", fill_value={3}).tolist() == [{2}, {3}]
+
+
+@pytest.mark.parametrize("flags", [{"requires_grad": True}, {"stop_gradient": False}])
+def test_an_array_of_another_library_that_needs_a_gradient(flags):
+    weights = type("Weights", (), {"__array__": lambda *_, **__: np.ones(2), **flags})()
+    with pytest.raises(TypeError, match="data is a Weights that needs a gradient"):
+        hg.gather(weights, [0])
+
+
+@pytest.mark.parametrize("shape", [lambda own: [own], lambda own: [own, own], lambda own: [None, own, (own,)]])
+@pytest.mark.parametrize("options", [{"depth": 3}, {"classes": ["a"]}, {"classes": "AC"}, {"classes": [(0, 1)]}])
+def test_a_list_that_contains_itself(backend, shape, options):
+    labels = []
+    labels += shape(labels)
+    for encode in (hg.one_hot, hg.multi_hot):
+        with pytest.raises(ValueError, match="contains itself"):
+            encode(labels, **options)
+    with pytest.raises(ValueError, match=r"contains itself|ragged"):
+        hg.gather([1], labels)

@@ -1,6 +1,8 @@
 """Recycled results, and memory that follows demand."""
 
+import re
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -164,3 +166,16 @@ def test_numpys_switch_for_huge_pages_is_followed(in_new_process, monkeypatch):
             pytest.skip("the system uses huge pages unasked")
     monkeypatch.setenv("NUMPY_MADVISE_HUGEPAGE", "0")
     assert in_new_process(growth_for_few_labels) < 16 * MB
+
+
+def lazily_freed_bytes():
+    ones(64 * MB)
+    return int(re.search(r"LazyFree:\s*(\d+) kB", Path("/proc/self/smaps_rollup").read_text())[1]) * 1024
+
+
+@linux_only
+@pytest.mark.resources
+@with_the_cache
+def test_the_system_may_take_back_a_kept_block_of_small_pages(in_new_process, monkeypatch):
+    monkeypatch.setenv("NUMPY_MADVISE_HUGEPAGE", "0")
+    assert in_new_process(lazily_freed_bytes) > 32 * MB

@@ -45,7 +45,7 @@ def test_values(function, data, indices, options, expected):
     ("function", "data", "indices", "options", "error", "message"),
     [
         (hg.gather, ROW, np.array([2**64 - 1], np.uint64), {}, IndexError, f"index {2**64 - 1} "),
-        (hg.gather, ROW, [2**32 + 1], {}, IndexError, r'\[-3, 3\) of axis 0. Pass mode="fill", "clip" or "wrap"'),
+        (hg.gather, ROW, [2**32 + 1], {}, IndexError, r"\[-3, 3\) of axis 0. If it marks padding"),
         (hg.gather, ROW, [[0, 1], [-4, 9]], {}, IndexError, r"index -4 at position \(1, 0\)"),
         (hg.gather, ROW, [-1], {"wrap_negative": False}, IndexError, r"\[0, 3\).*wrap_negative=True"),
         (hg.gather, np.zeros((0, 3)), [9], {"axis": 1}, IndexError, "index 9 "),

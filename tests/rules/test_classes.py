@@ -90,8 +90,8 @@ def test_a_list_that_changes_is_read_again():
     [
         (["AC", "GX"], {"classes": "ACGT"}, IndexError, r"label 'X' at position \(1, 1\) is not one of the classes"),
         (["cat", "cow"], {"classes": ["cat", "dog"]}, IndexError, "label 'cow'.*ignore_index='cow'"),
-        (["A", None], {"classes": "AC"}, IndexError, r'\(1,\) is missing. Pass mode="fill"'),
-        (["dog", None], {"classes": ["dog"]}, IndexError, r'\(1,\) is missing. Pass mode="fill"'),
+        (["A", None], {"classes": "AC"}, IndexError, r"\(1,\) is missing. Pass ignore_index=np.nan"),
+        (["dog", None], {"classes": ["dog"]}, IndexError, r"\(1,\) is missing. Pass ignore_index=np.nan"),
         ([0, 7], {"classes": [0, 128]}, IndexError, "label 7 "),
         ([0.5], {"classes": [0, 128], "mode": "fill"}, ValueError, "whole"),
         ([0.5], {"classes": [0, 10**9], "mode": "fill"}, ValueError, "whole"),

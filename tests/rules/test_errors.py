@@ -79,3 +79,23 @@ def test_a_dask_block_counts_in_the_whole_array():
     labels = da.arange(4, chunks=2)
     error = raised(hg.one_hot(labels[labels > 0], 3).compute)
     assert (error.position, error.value) == (None, 3)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice", "harmful"),
+    [
+        (lambda: hg.multi_hot(["a|b"], classes=["a", "b"]), "split the text at '|'", "fill"),
+        (lambda: hg.one_hot(["b, a"], classes=["a", "b"]), "split the text at ','", "ignore_index"),
+        (lambda: hg.one_hot(["yak"], classes=["a", "b"]), "Add it to them", "fill"),
+        (lambda: hg.one_hot(["a", None], classes=["a"]), "add None to the classes", "fill"),
+        (lambda: hg.one_hot([-100], 3), "pass ignore_index=-100", "wrap"),
+        (lambda: hg.one_hot([-1], 3), "ignore_index=-1. Only if it is meant to count from the end", "fill"),
+        (lambda: hg.gather([5, 6], [-100]), "pass ignore_index=-100", "wrap"),
+        (lambda: hg.gather(np.zeros(0), [0], mode="clip"), 'Only mode="fill"', "clip"),
+        (lambda: hg.one_hot("ACGZ", classes=hg.DNA), "the classes 'ACGT'", "..."),
+    ],
+)
+def test_the_advice_is_safe_to_follow(call, advice, harmful):
+    message = str(raised(call))
+    assert advice in message
+    assert harmful not in message

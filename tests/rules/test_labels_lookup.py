@@ -8,6 +8,8 @@ import pytest
 from processes import traced
 
 import hotgather as hg
+from hotgather._operations.factorize import factorize
+from hotgather._rules.labels.arrow import read_arrow
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -151,3 +153,16 @@ def test_labels_that_are_all_missing_have_no_kind(count):
         for options in ({"depth": 3}, {"classes": [5, 6, 2**40]}):
             assert np.array_equal(hg.one_hot(labels, mode="fill", **options), np.zeros((count, 3)))
     assert hg.multi_hot(pd.Series([None] * count, dtype=object), classes=["a"], mode="fill").shape == (count, 1)
+
+
+@pytest.mark.resources
+def test_long_keys_that_differ_in_their_top_bits_do_not_collide(compiled):
+    """Each pair of flips cancels out after one multiplication by any factor. So many colliding keys would be a hang."""
+    pa = pytest.importorskip("pyarrow")
+    flips = (np.arange(2**18, dtype=np.uint64)[:, None] >> np.arange(18, dtype=np.uint64)) & np.uint64(1)
+    words = np.zeros((2**18, 20, 2), np.uint64)
+    words[:, :18, 0] ^= flips << np.uint64(63)
+    words[:, 1:19, 0] ^= flips * np.uint64(2**63 + 2**31)
+    offsets = pa.py_buffer(np.arange(2**18 + 1) * words[0].nbytes)
+    keys = pa.Array.from_buffers(pa.large_binary(), 2**18, [None, offsets, pa.py_buffer(words)])
+    assert len(factorize(read_arrow(keys)).distinct) == 2**18

@@ -13,9 +13,10 @@ import pytest
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
-def run(code, **variables):
+def run(code, *arguments, **variables):
+    """`code` is Python source, or the path of a script."""
     inherited = {name: value for name, value in os.environ.items() if not name.endswith(("_NUM_THREADS", "_CPU_COUNT"))}
-    command = [sys.executable, "-c", code]
+    command = [sys.executable, *(["-c", code] if isinstance(code, str) else [code]), *arguments]
     return subprocess.run(command, env=inherited | variables, capture_output=True, text=True, timeout=300)
 
 

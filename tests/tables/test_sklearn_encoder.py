@@ -233,3 +233,21 @@ def test_categories_that_are_changed_after_fit():
     encoder.categories_[0] = np.arange(60)[::-1]
     assert np.array_equal(encoder.transform(table), np.eye(60)[::-1])
     assert encoder.get_feature_names_out()[0] == "x0_59"
+
+
+def test_a_missing_value_is_not_told_to_be_ignored():
+    with pytest.raises(ValueError, match="That is a missing value") as caught:
+        OneHotEncoder().fit([["a"]]).transform([[None]])
+    assert "handle_unknown" not in str(caught.value)
+
+
+def test_a_table_as_output_names_the_parameter_that_it_needs():
+    with pytest.raises(ValueError, match="pass sparse_output=False"):
+        OneHotEncoder().set_output(transform="pandas").fit_transform(PETS)
+    with sklearn.config_context(transform_output="polars"), pytest.raises(ValueError, match="sparse_output=False"):
+        OneHotEncoder().fit_transform(PETS)
+
+
+def test_assume_finite_skips_the_check():
+    with sklearn.config_context(assume_finite=True):
+        assert OneHotEncoder().fit_transform([[np.inf], [1.0]]).indices.tolist() == [1, 0]

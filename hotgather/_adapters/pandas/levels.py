@@ -43,6 +43,10 @@ def find_levels(column: Column, dtype: Any, dummy_na: bool, for_text: bool) -> t
             return codes, ranks, values.tolist() + ([getattr(dtype, "na_value", np.nan)] if dummy_na else [])
         ranked = pd.Categorical(pd.Series(distinct, dtype=dtype, copy=False), ordered=False)
         ranks, levels = ranked.codes, ranked.categories
+        if distinct.dtype == object and len(levels) < np.count_nonzero(ranked.codes >= 0):
+            # pandas has compared datetimes by the wall clock, and so taken two instants for one.
+            values, ranks = in_order(distinct)
+            levels = pd.Index(values, object)
     return codes, ranks, levels.insert(len(levels), np.nan) if dummy_na else levels
 
 

@@ -58,6 +58,9 @@ class Classes(Frozen):
         self._made: dict[Any, Any] = {}
 
     def __str__(self) -> str:
+        if self.alphabet is not None:
+            letters = "".join(islice(self.alphabet, 65))
+            return repr(letters if len(letters) <= 64 else letters[:64] + "...")
         return reprlib.repr(list(islice(self.columns, 7)))
 
     def held_bytes(self) -> int:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._rules.arrays import as_array, as_numbers, nested_levels, unknown_kind
+from hotgather._rules.arrays import as_array, as_numbers, endless, first_leaf, nested_levels, unknown_kind
 from hotgather._rules.labels.classes import Classes
 from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, Text, objects, offsets_of
 from hotgather._rules.labels.keys import is_missing, key_of, kind_of
+from hotgather._rules.layout import MAX_RANK
 from hotgather._rules.types import Array, Shape, number_kind
 
 _LISTS = (list, tuple, deque, range)
@@ -77,14 +78,12 @@ class _Nesting:
 
     def of_numbers(self, value: Any) -> Labels | None:
         """Plain lists of numbers, or of arrays, which NumPy reads much sooner."""
-        first, depth = value, 1
-        while isinstance(first, list | tuple) and first:
-            first, depth = first[0], depth + 1
+        first, depth = first_leaf(value, "indices")
         is_codes = isinstance(first, np.ndarray) and first.dtype.kind in "iu"
         if not (is_codes or (self.are_numbers and (_is_array(first) or kind_of(first) == "numbers"))):
             return None
         # NumPy would pad text to the longest, and lose the nulls of an Arrow dictionary.
-        *_, leaves = nested_levels(value, depth)
+        *_, leaves = nested_levels(value, depth + 1)
         if any(issubclass(kind, str | bytes) or hasattr(kind, "to_pylist") for kind in set(map(type, leaves))):
             return None
         try:
@@ -95,7 +94,11 @@ class _Nesting:
         return None if is_rounded or array.dtype.kind in "OSU" else Labels(array.shape, [Part(array)])
 
     def flattened(self, shape: Shape, items: list[Any]) -> Labels:
+        path: list[Any] = []  # the first list at each level
         while self.is_container(first := _first_present(items)):
+            if len(shape) > MAX_RANK or (len(first) and any(first is outer for outer in path)):
+                raise endless("indices")
+            path.append(first)
             nulls = None
             if not all(issubclass(kind, self.containers) for kind in set(map(type, items))):
                 nulls = np.fromiter(map(is_missing, items), bool, len(items))
@@ -105,7 +108,7 @@ class _Nesting:
             items = items[0] if len(items) == 1 and type(items[0]) is list else list(chain.from_iterable(items))
             if self.ragged and shape and not self.is_container(_first_present(items)):
                 return Labels(shape, [Part(items)], Rows(offsets_of(counts), nulls))
-            if counts.min() != counts.max() or len(shape) > 64:
+            if counts.min() != counts.max():
                 raise ValueError("indices is ragged: its rows must all have the same length")
             shape = (*shape, int(counts[0]))
         return Labels(shape, [Part(items)])
