@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from string.templatelib import Template
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,7 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
     keep_dynamo_out()
     if isinstance(shape, Mapping):
         return Blank(_as_shape(shape.values()), _as_names(shape))
-    axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str) else (shape,)
+    axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str | Template) else (shape,)
     if any(isinstance(axis, str) for axis in axes):
         return Blank(None, _as_names(axes))
     return Blank(_as_shape(axes))
@@ -216,7 +217,7 @@ def _as_values(values: Any, dtype: Any) -> Array:
 
 def _python_values_dtype(values: Any, array: Array) -> DType:
     """The dtype for nested lists: NumPy's choice, unless they hold Python numbers."""
-    first = first_leaf(values)[0] if array.size else 0.0
+    first = first_leaf(values) if array.size else 0.0
     if array.dtype.kind in "SUO":
         types = set(map(type, np.array(values, dtype=object).flat))
         if array.dtype.kind != "O" and not all(issubclass(kind, str | bytes) for kind in types):

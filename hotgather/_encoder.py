@@ -294,7 +294,7 @@ class _FromVersion1(OneHot):
             if {len(dtype.categories) if str(dtype) == "category" else -1 for dtype in dtypes} == {self.depth}:
                 options = options._replace(depth=None)
         elif options.classes is not None and options.classes.alphabet is not None:
-            is_listed = isinstance(first_leaf(indices, "indices")[0], int | np.integer | range)
+            is_listed = isinstance(first_leaf(indices, "indices"), int | np.integer | range)
             is_column = hasattr(indices, "iloc") and np.asarray(indices).dtype.kind in "iu"
             indices = np.array(indices) if is_listed or is_column else indices
         return again_one_hot(indices, out, options)

@@ -165,10 +165,13 @@ def test_a_worker_starts_with_one_thread(method, variable, start, tmp_path):
 
 
 @pytest.mark.skipif(sys.version_info < (3, 15), reason="lazy imports are new in Python 3.15")
-def test_the_set_up_runs_under_lazy_imports():
+@pytest.mark.parametrize("name", sorted({hg.backend(), "numpy"}))
+def test_the_set_up_runs_under_lazy_imports(name, monkeypatch):
+    monkeypatch.setenv("HOTGATHER_BACKEND", name)
     code = """if True:
         import hotgather as hg, numpy as np
         hg.one_hot(np.zeros(10**5, int), 7)
+        hg.one_hot('A', classes=hg.DNA), hg.from_one_hot([[1]]), hg.gather([None], [0])  # these use the fallback's too
         import os; os.environ.clear()
         hg.show_config()
     """

@@ -38,6 +38,10 @@ class Adapter(ABC):
         """Where the call runs, if the CPU's kernels cannot read its arrays or values. The last array is `out`."""
         return None
 
+    def around_device_call(self, run: Run, inputs: tuple[Any, ...], options: Options) -> Any:
+        """The result of a call with no `out`, if it must start again inside a context of the library's; or None."""
+        return None
+
     def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
         """The options, with the defaults that hold for a result of this library."""
         return options

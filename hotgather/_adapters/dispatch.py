@@ -27,6 +27,7 @@ from hotgather._rules.plans import (
     one_hot_plans,
 )
 
+_NUMBERS = (int, np.integer)
 _named = tuple.__new__  # `_make` takes twice as long
 
 
@@ -44,7 +45,9 @@ def again_decode(encoded: Any, out: None, options: DecodeOptions) -> Any:
 
 def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
     options = _named(GatherOptions, fields)
-    if type(indices) is int and (isinstance(options.axis, list) or len(getattr(options.axis, "shape", ())) > 0):
+    if isinstance(indices, _NUMBERS) and (
+        isinstance(options.axis, list) or len(getattr(options.axis, "shape", ())) > 0
+    ):
         raise TypeError(
             f"axis is an array and indices is the number {indices}. The order differs from torch.gather's: "
             "write gather_elements(data, indices, axis), or gather(data, indices, axis) for index_select"
@@ -98,5 +101,7 @@ def _serve_in_full(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, 
         return operation(*inputs, out, plain_options(options))
     if (place := adapter.place_for(arrays, options)) is None:
         return adapter.serve(run, inputs, out, plain_options(options))
+    if out is None and (result := adapter.around_device_call(run, inputs, options)) is not None:
+        return result
     options = adapter.for_encoding(options) if type(options) is OneHotOptions else options
     return serve_on(place, adapter.steps, inputs, out, options)

@@ -156,6 +156,6 @@ def plain_options(options: Any) -> Any:
 
 def numpy_dtype(dtype: Any) -> Any:
     """NumPy's form of another library's dtype object; anything else is returned as it is."""
-    if type(dtype).__module__ != "torch":  # NumPy itself reads those of JAX
-        return dtype
+    if type(dtype).__module__ != "torch":
+        return getattr(dtype, "as_numpy_dtype", dtype)  # TensorFlow's. NumPy itself reads those of JAX.
     return import_module("hotgather._adapters.torch").numpy_dtype(dtype)

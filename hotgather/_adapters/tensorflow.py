@@ -20,7 +20,7 @@ class TensorFlowAdapter(Adapter):
 
     def unwrap(self, array: Any, name: str) -> Any:
         self.refuse_recorded(array, name)
-        return np.asarray(tf.convert_to_tensor(array).numpy())
+        return np.asarray(array.numpy())
 
     def flatten(self, data: Any) -> Any:
         return self.unwrap(data, "data").reshape(-1)
@@ -29,7 +29,9 @@ class TensorFlowAdapter(Adapter):
         return bool(could_possibly_record())
 
     def refuse_recorded(self, array: Any, name: str) -> None:
-        tensor = tf.convert_to_tensor(array)  # a tape starts to watch a variable when it is read
+        tensor = (
+            array.read_value() if isinstance(array, tf.Variable) else array
+        )  # a tape starts to watch a variable when it is read
         if tf.is_symbolic_tensor(tensor):
             raise TypeError(f"{name} is a tensor inside tf.function, with no values yet: use tf.gather or tf.one_hot")
         has_gradient = (tensor.dtype.is_floating or tensor.dtype.is_complex) and not name.endswith(_WITHOUT_GRADIENT)

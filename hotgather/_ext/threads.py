@@ -12,7 +12,7 @@ from typing import SupportsIndex
 from hotgather._rules.arguments import as_count, environment_count
 
 _serial: ContextVar[bool] = ContextVar("hotgather_serial", default=False)
-_chosen: int | None = None  # by the user
+_chosen: int | None = None  # in the environment, or by `set_num_threads`
 _cores = 1
 
 
@@ -108,12 +108,12 @@ def _count_in_environment() -> int | None:
 
 def set_up() -> None:
     """Read the environment and count the cores. A forked child gets one core, since its siblings share them all."""
-
-    def start(cores: int) -> None:
-        global _chosen, _cores
-        _chosen, _cores = from_environment, cores
-
     from_environment = _count_in_environment()
-    start(min([os.process_cpu_count() or 1, *_cgroup_quotas()]))
+    _start_with(from_environment, min([os.process_cpu_count() or 1, *_cgroup_quotas()]))
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: start(1))
+        os.register_at_fork(after_in_child=lambda: _start_with(from_environment, cores=1))
+
+
+def _start_with(chosen: int | None, cores: int) -> None:
+    global _chosen, _cores
+    _chosen, _cores = chosen, cores

@@ -34,6 +34,8 @@ __all__ = [
 ]
 
 INSTRUCTIONS = "NumPy's own"
+# Each of these has the name of its module. A lazy import must be used here, or that module could later take its place.
+decode, factorize, gather, one_hot = decode, factorize, gather, one_hot
 
 
 def is_usable_for(plan: Plan, *inputs: Any) -> bool:

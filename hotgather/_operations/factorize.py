@@ -4,7 +4,7 @@ What the values mean, their order and which are missing, is for the caller to sa
 few values, and never on the rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import repeat
 from typing import NamedTuple
@@ -90,7 +90,9 @@ def in_order(distinct: Array) -> tuple[Array, Sequence[int] | Array]:
 
 def sorted_objects[Value](values: list[Value]) -> list[Value]:
     """Times are sorted by their instant. Python compares those of one zone by the wall clock, which may go back."""
-    return sorted(values, key=key_of) if _has_zoned_times(values) else sorted(values)  # type: ignore[type-var]
+    if Time in set(map(type, values)) or _repeat_an_hour(values, values):
+        return sorted(values, key=key_of)
+    return sorted(values)  # type: ignore[type-var]
 
 
 def code_dtype(largest: int) -> DType:
@@ -138,19 +140,16 @@ def _factorize_objects(parts: Sequence[Part]) -> Factors:
 
 def _factorize_items(items: Array) -> Factors:
     codes, distinct = backends.kernels.factorize([Part(items)])
-    # In the hour that a zone repeats, a dict takes two instants for one. The later has `fold` set.
-    if _has_zoned_times(distinct.tolist()) and any(getattr(item, "fold", 0) for item in items.tolist()):
+    if _repeat_an_hour(items, distinct.tolist()):  # then the dict has taken two instants for one
         keys = [key_of(item) if isinstance(item, datetime) and item == item else item for item in items.tolist()]
         codes, _ = backends.kernels.factorize([Part(objects(keys))])
         distinct = items[np.unique(codes, return_index=True)[1]]
     return Factors(codes, distinct)
 
 
-def _has_zoned_times(values: Sequence[object]) -> bool:
-    types = set(map(type, values))
-    if not any(issubclass(kind, datetime) for kind in types):
-        return Time in types
-    return Time in types or any(isinstance(value, datetime) and value.tzinfo is not None for value in values)
+def _repeat_an_hour(items: Iterable[object], distinct: Iterable[object]) -> bool:
+    """Whether one is a datetime in the hour after its zone's clocks went back. Python's own compare wrongly there."""
+    return datetime in set(map(type, distinct)) and any(getattr(item, "fold", 0) for item in items)
 
 
 def _factorize_codes(coded: list[Coded]) -> Factors:

@@ -114,7 +114,7 @@ def _has_integers(labels: Labels) -> bool:
 
 
 def _is_or_lists_arrays(value: Any) -> bool:
-    first, _ = first_leaf(value)
+    first = first_leaf(value)
     return bool(np.ndim(first)) or isinstance(first, np.ndarray)
 
 

@@ -26,6 +26,10 @@ from hotgather._standard import one_hot as encoding
 from hotgather._standard.library import Library
 from hotgather._standard.positions import Resolved, Values, as_values, clipped, either, is_empty, looked_up, resolve
 
+# What a check looks for, as a graph's own error says it.
+BAD_INDEX, EMPTY_AXIS = "an index is out of range", "an index points into an empty axis"
+BAD_LABEL, BAD_FLOAT_LABEL = "a label is out of range", "a float label is out of range or not whole"
+
 
 def _item(library: Library, call: Call, name: str, planned: Any) -> Any:
     if (array := call.arrays.get(name)) is None:
@@ -68,7 +72,7 @@ def gather(library: Library, data: Any, indices: Any, options: GatherOptions) ->
             def blame() -> Exception:
                 return bad_index(tuple(map(int, data.shape)), list(map(library.to_numpy, parts)), plan)
 
-            what = "an index points into an empty axis" if any(map(is_empty, sizes)) else "an index is out of range"
+            what = EMPTY_AXIS if any(map(is_empty, sizes)) else BAD_INDEX
             positions[0] = library.check(positions[0], bad, blame, what)
 
     if any(map(is_empty, sizes)):  # every index is missing, if there is any
@@ -101,7 +105,7 @@ def one_hot(library: Library, labels: Any, options: OneHotOptions, out_dtype: DT
         def blame() -> Exception:
             return blame_label(library.to_numpy(labels), planned, plan, int(depth))
 
-        what = "a label is out of range" if values.fractional is None else "a float label is out of range or not whole"
+        what = BAD_LABEL if values.fractional is None else BAD_FLOAT_LABEL
         resolved = Resolved(library.check(resolved.positions, resolved.bad, blame, what), resolved.missing, None)
 
     on, off = _item(library, call, "on_value", plan.on), _item(library, call, "off_value", plan.off)

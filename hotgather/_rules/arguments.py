@@ -3,7 +3,8 @@
 import operator
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable
+from string.templatelib import Template
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,8 @@ def as_choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
 
 
 def lists_items(value: object) -> bool:
-    """Whether it is a collection or an iterator. A template string can be iterated too, but has no items."""
-    return isinstance(value, Iterator) or (isinstance(value, Iterable) and isinstance(value, Sized))
+    """A template string can be iterated too, but its pieces are no items."""
+    return isinstance(value, Iterable) and not isinstance(value, Template)
 
 
 def environment_count(name: str, least: int) -> int | None:

@@ -16,8 +16,8 @@ def as_array(value: Any, name: str) -> Array:
     """A base-class array of the value, with no copy if it already is one."""
     if type(value) is np.ndarray:
         return value
-    if isinstance(value, list | tuple):
-        first_leaf(value, name)  # NumPy would go down every branch of a list that contains itself
+    if isinstance(value, (list, tuple)):
+        nesting_depth(value, name)  # it refuses a list that contains itself, whose every branch NumPy would go down
     elif getattr(value, "requires_grad", False) is True or getattr(value, "stop_gradient", True) is False:
         raise TypeError(f"{name} is a {type(value).__name__} that needs a gradient, which NumPy would lose: detach it")
     try:
@@ -72,7 +72,7 @@ def as_numbers(value: Any, name: str) -> Array:
     array = as_array(value, name)
     # NumPy picks float64 for an empty list, and for ints that no single integer dtype holds.
     guessed = array.dtype.kind == "f" and not hasattr(value, "dtype")
-    if guessed and (array.size == 0 or isinstance(first_leaf(value)[0], int | np.integer)):
+    if guessed and (array.size == 0 or isinstance(first_leaf(value), int | np.integer)):
         array = np.array(value, dtype=object)
     if array.dtype.kind != "O":
         return array
@@ -100,14 +100,21 @@ def exact_array(labels: list[Any]) -> Array:
     return np.fromiter(labels, object, len(labels))
 
 
-def first_leaf(value: Any, name: str = "the list") -> tuple[Any, int]:
-    """The first item of nested lists, or the first list that is empty; and how many lists lie around it."""
+def first_leaf(value: Any, name: str = "the list") -> Any:
+    """The first item of nested lists, or the first list that is empty."""
+    for _ in range(nesting_depth(value, name)):
+        value = value[0]
+    return value
+
+
+def nesting_depth(value: Any, name: str) -> int:
+    """How many lists lie around the first item; or an error, if there is no end to them."""
     depth = 0
-    while isinstance(value, list | tuple) and value:
+    while isinstance(value, (list, tuple)) and value:
         value, depth = value[0], depth + 1
         if depth > MAX_RANK:
             raise endless(name)
-    return value, depth
+    return depth
 
 
 def endless(name: str) -> ValueError:

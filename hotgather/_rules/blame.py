@@ -16,6 +16,7 @@ from hotgather._rules.types import Array, Shape
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 100
+_MODES = 'mode="fill", "clip" or "wrap"'
 _CHANGED = "an index was out of range, and another thread has changed it since"
 
 
@@ -36,7 +37,7 @@ def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan)
     elif size == 0:
         remedy = f'Only mode="fill" or ignore_index={value} accepts an index into an empty axis.'
     else:
-        remedy = f"If it marks padding, pass ignore_index={value}. To accept any index, choose another mode."
+        remedy = f"If it marks padding, pass ignore_index={value}. To accept any index, pass {_MODES}."
     problem = f"is outside the range [{-size if rule.wrap_negative else 0}, {size}) of axis {axis}. {remedy}"
     return OutOfRangeError.about(value, f"index {value}", (*position, number) if layout.packed else position, problem)
 
@@ -85,6 +86,6 @@ def _for_negative(value: int, size: int) -> str:
 
 
 def _separator_in(label: str, classes: Classes) -> str | None:
-    """One that splits the label into pieces among which is a class."""
+    """One that splits the label into pieces that are all classes."""
     splits = ((separator, label.split(separator)) for separator in "|;,/ " if separator in label)
-    return next((mark for mark, pieces in splits if any(piece.strip() in classes.columns for piece in pieces)), None)
+    return next((mark for mark, pieces in splits if all(piece.strip() in classes.columns for piece in pieces)), None)

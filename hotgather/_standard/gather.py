@@ -4,26 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from hotgather._rules.layout import ABSENT, Layout
-from hotgather._standard.library import Library, Origins
+from hotgather._standard.library import Library
 
 
 def gather(library: Library, data: Any, positions: Sequence[Any], layout: Layout, shape: tuple[Any, ...]) -> Any:
     def move(table: Any, *keys: Any) -> Any:
         return _move(library, table, keys, layout, shape)
 
-    def move_sharded(table: Any, *keys: Any) -> Any:
-        return library.sharded(move, [table, *keys], origins_of(layout, table, keys))
-
-    return library.with_accurate_gradient(move_sharded, data, positions)
-
-
-def origins_of(layout: Layout, data: Any, indices: Sequence[Any]) -> Origins:
-    """The indices are an array for each coordinate."""
-    origins = []
-    for data_axis, index_axis in layout.axes:
-        along = [] if index_axis == ABSENT else [(each, index_axis) for each in indices]
-        origins.append(along if data_axis == ABSENT else [*along, (data, data_axis)])
-    return origins
+    return library.with_accurate_gradient(move, data, positions)
 
 
 def _move(library: Library, data: Any, positions: Sequence[Any], layout: Layout, shape: tuple[Any, ...]) -> Any:

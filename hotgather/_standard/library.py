@@ -9,9 +9,6 @@ import numpy as np
 from hotgather._rules.place import Place
 from hotgather._rules.types import Array, DType
 
-# For each axis of a result, the arrays that it runs along, each with its own axis. The first has priority.
-type Origins = Sequence[Sequence[tuple[Any, int]]]
-
 
 class Library(Place):
     def __init__(self, xp: Any, device: Any) -> None:
@@ -94,10 +91,6 @@ class Library(Place):
     def with_accurate_gradient(self, gather: Callable[..., Any], data: Any, positions: Sequence[Any]) -> Any:
         """`gather(data, *positions)`. A gradient in half precision must be summed in float32, or it would stall."""
         return gather(data, *positions)
-
-    def sharded(self, function: Callable[..., Any], arrays: Sequence[Any], origins: Origins) -> Any:
-        """`function(*arrays)`, for a library that must be told how the result is spread over devices."""
-        return function(*arrays)
 
     # The two ways to look at values
 

@@ -21,9 +21,7 @@ def multi_hot(library: Library, labels: Resolved, depth: Any, on: Any, off: Any,
     xp = library.xp
     if fill is not None and labels.missing is not None:
         off = library.where(xp.any(labels.missing, axis=-1, keepdims=True), fill, off)
-    columns = labels.positions
-    origins = [*([(columns, axis)] for axis in range(columns.ndim - 1)), []]
-    return library.where(library.sharded(lambda each: library.hits(each, depth), [columns], origins), on, off)
+    return library.where(library.hits(labels.positions, depth), on, off)
 
 
 def extremes(library: Library, values: Values, rule: Rule) -> Any:

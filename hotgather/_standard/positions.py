@@ -78,14 +78,10 @@ def looked_up(library: Library, values: Values, keys: Keys) -> Values:
     xp, index = library.xp, library.index_dtype
     table = np.array(as_held(keys.columns, values.dtype, index) or [(0, UNKNOWN)], index)
     known, columns = library.from_numpy(table[:, 0]), library.from_numpy(table[:, 1])
-
-    def search(labels: Any) -> Any:
-        numbers = xp.reshape(labels, (-1,))
-        places = clipped(library, xp.searchsorted(known, numbers), len(table))
-        flat = xp.where(library.take(known, places, 0) == numbers, library.take(columns, places, 0), UNKNOWN)
-        return xp.reshape(flat, labels.shape)
-
-    found = library.sharded(search, [values.numbers], [[(values.numbers, axis)] for axis in range(values.numbers.ndim)])
+    numbers = xp.reshape(values.numbers, (-1,))
+    places = clipped(library, xp.searchsorted(known, numbers), len(table))
+    found = xp.where(library.take(known, places, 0) == numbers, library.take(columns, places, 0), UNKNOWN)
+    found = xp.reshape(found, values.numbers.shape)
     if values.absent is not None:
         found = xp.where(values.absent, keys.missing, found)
     return Values(found, index, fractional=values.fractional)

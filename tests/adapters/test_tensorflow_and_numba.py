@@ -60,3 +60,13 @@ def test_what_has_no_gradient_works_under_a_tape():
 def test_a_symbolic_tensor_is_refused():
     with pytest.raises(TypeError, match=r"inside tf\.function"):
         tf.function(lambda labels: hg.one_hot(labels, 2), autograph=False)(tf.constant([1]))
+
+
+def test_an_eager_tensor_has_values_inside_tf_function_too():
+    labels = tf.constant([1, 0])
+    assert tf.function(lambda: hg.one_hot(labels, 2), autograph=False)().numpy().tolist() == [[0, 1], [1, 0]]
+
+
+def test_a_tensor_as_classes_or_as_a_template():
+    assert hg.one_hot([5], classes=tf.constant([7, 5])).tolist() == [[0, 1]]
+    assert hg.tensor_like(tf.constant([7, 5])).fill(1).dtype == np.int32

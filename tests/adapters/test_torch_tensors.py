@@ -284,3 +284,14 @@ def test_each_dtype_works_or_is_refused_by_name(backend, dtype):
     else:
         result = hg.gather(raw.view(dtype), [1, 0])
         assert (result.dtype, result.view(torch.uint8).tolist()) == (dtype, raw.flip(0).tolist())
+
+
+def test_a_subclass_that_serves_only_what_it_knows(backend):
+    class Strict(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, types, arguments=(), keywords=None):
+            if "hotgather" in str(function):
+                return NotImplemented
+            return super().__torch_function__(function, types, arguments, keywords)
+
+    assert hg.gather(torch.arange(2).as_subclass(Strict), [1]).tolist() == [1]

@@ -86,6 +86,7 @@ def test_a_dask_block_counts_in_the_whole_array():
     [
         (lambda: hg.multi_hot(["a|b"], classes=["a", "b"]), "split the text at '|'", "fill"),
         (lambda: hg.one_hot(["b, a"], classes=["a", "b"]), "split the text at ','", "ignore_index"),
+        (lambda: hg.one_hot(["New York"], classes=["York"]), "Add it to them", "split"),
         (lambda: hg.one_hot(["yak"], classes=["a", "b"]), "Add it to them", "fill"),
         (lambda: hg.one_hot(["a", None], classes=["a"]), "add None to the classes", "fill"),
         (lambda: hg.one_hot([-100], 3), "pass ignore_index=-100", "wrap"),

@@ -72,6 +72,8 @@ def test_a_template_string_is_refused():
         hg.one_hot("AC", classes=t"ACGT", mode="fill")
     with pytest.raises(TypeError, match="Template"):
         hg.one_hot(t"AC", classes="ACGT", mode="fill")
+    with pytest.raises(TypeError, match="Template"):
+        hg.tensor(t"x")
     table = pytest.importorskip("pandas").DataFrame({"pet": ["dog"]})
     for name in ("columns", "prefix", "prefix_sep"):
         with pytest.raises(TypeError, match=f"{name} must be"):

@@ -124,6 +124,9 @@ for axis, call in [
     (0, lambda labels, scores: hg.gather(scores, labels, mode="fill")),
     (0, lambda labels, scores: hg.gather(scores, labels, batch_dims=1, mode="fill")),
     (0, lambda labels, scores: hg.gather(scores, [2, 0], 1)),
+    (0, lambda labels, scores: hg.gather(scores, labels, 1, mode="fill")),
+    (0, lambda labels, scores: hg.gather_nd(scores, (labels[:, :1], labels), mode="fill")),
+    (1, lambda labels, scores: hg.gather_elements(scores.T, np.zeros((3, 4), "i4"), 0)),
     (0, lambda labels, scores: hg.take_along_axis(scores[:, :2], labels, 0, mode="fill")),
     (0, lambda labels, scores: hg.gather_nd(scores, labels, mode="fill")),
     (0, lambda labels, scores: hg.OneHot(classes=[5, 6, 7]).decode(scores)),
@@ -131,6 +134,11 @@ for axis, call in [
     for result in (call(*inputs), jax.jit(call)(*inputs)):
         assert result.tolist() == call(labels, scores).tolist()
         assert result.sharding.spec[axis] == "batch", result.sharding
+odd = np.zeros((3, 1), "i4")
+assert jax.jit(lambda scores: hg.gather_elements(scores, odd, 1))(inputs[1]).tolist() == [[0], [3], [6]]
+with jax.set_mesh(mesh):
+    gradient = jax.jit(jax.grad(lambda scores, labels: hg.gather(scores, labels, mode="fill").sum()))(*inputs[::-1])
+assert np.asarray(gradient)[:, 0].tolist() == [2, 3, 2, 0]
 """
 
 

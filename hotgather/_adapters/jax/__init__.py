@@ -10,12 +10,13 @@ import numpy as np
 from jax.dtypes import canonicalize_dtype
 
 from hotgather._adapters.base import Run, refuse_device
-from hotgather._adapters.jax.sharding import sharded_like, sharding_along
+from hotgather._adapters.jax.sharding import are_explicitly_sharded, run_on_explicit_mesh, sharded_like
 from hotgather._adapters.tensors import TensorAdapter
+from hotgather._operations.on_library import BAD_FLOAT_LABEL, BAD_INDEX
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
 from hotgather._rules.types import Array, DType, number_kind
 from hotgather._rules.values import convert
-from hotgather._standard.library import Library, Origins
+from hotgather._standard.library import Library
 from hotgather._standard.positions import is_empty
 
 _ARRAYS = (jax.Array, jax.core.Tracer, jax.Ref)
@@ -54,8 +55,8 @@ class Jax(Library):
 
     def check(self, positions: Any, bad: Any, blame: Callable[[], Exception], what: str) -> Any:
         if isinstance(bad, jax.core.Tracer):
-            remedy = 'pass mode="fill"' + ('; or "clip" or "wrap"' if what == "an index is out of range" else "")
-            cast = "cast them to integers, and " if "float" in what else ""
+            remedy = 'pass mode="fill"' + ('; or "clip" or "wrap"' if what == BAD_INDEX else "")
+            cast = "cast them to integers, and " if what == BAD_FLOAT_LABEL else ""
             raise TypeError(f"the indices are being traced, so there can be no error if {what}: {cast}{remedy}")
         return super().check(positions, bad, blame, what)
 
@@ -81,13 +82,6 @@ class Jax(Library):
         differentiable = jax.custom_jvp(gather)
         differentiable.defjvp(with_tangent)
         return differentiable(data, *positions)
-
-    def sharded(self, function: Callable[..., Any], arrays: Sequence[Any], origins: Origins) -> Any:
-        """On an explicit mesh, JAX refuses to guess the sharding of a gather or a scatter."""
-        sharding = sharding_along(arrays, origins, lambda array: jax.typeof(array).sharding)
-        if sharding is None or not any(any(jax.typeof(array).sharding.spec) for array in arrays):
-            return function(*arrays)
-        return jax.sharding.auto_axes(function, out_sharding=sharding)(*arrays)
 
     def comparable(self, array: Any) -> Any:
         """XLA takes subnormal floats for zero, so floats become integers. A NaN is the largest."""
@@ -135,6 +129,9 @@ class JaxAdapter(TensorAdapter):
         sizes = [*indices, *(size for array in own for size in array.shape)]
         is_unknown = any(map(jax.export.is_symbolic_dim, sizes))
         return Jax(knows_indices=not is_unknown and not any(isinstance(_read(x), jax.core.Tracer) for x in indices))
+
+    def around_device_call(self, run: Run, inputs: tuple[Any, ...], options: Options) -> Any:
+        return run_on_explicit_mesh(run, inputs, options) if are_explicitly_sharded(inputs) else None
 
     def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
         return _at_jax_widths(options)

@@ -1,30 +1,86 @@
 """How a result is spread over devices: each of its axes as the axis of an input that it runs along."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
 from jax.sharding import NamedSharding
 
-from hotgather._adapters.base import parts_of
-from hotgather._adapters.sources import stand_in
-from hotgather._rules.layout import as_axis
-from hotgather._rules.outline import outline_gather
-from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
-from hotgather._standard.gather import origins_of
-from hotgather._standard.library import Origins
+from hotgather._adapters.base import Run, parts_of
+from hotgather._rules.layout import ABSENT, as_axis
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options, gather_plans
+
+# For each axis of a result, the inputs that have it too, each with its own number for it. The first has priority.
+type _Sources = list[list[tuple[Any, int]]]
 
 
-def sharding_along(arrays: Sequence[Any], origins: Origins, sharding_of: Callable[[Any], Any]) -> Any:
-    """None if no array is on a mesh. An axis of the mesh can serve only one axis of the result."""
-    shardings = [sharding for sharding in map(sharding_of, arrays) if isinstance(sharding, NamedSharding)]
-    mesh = next((sharding.mesh for sharding in shardings if not sharding.mesh.empty), None)
-    if mesh is None:
-        return None
-    spec: list[Any] = []
+def sharded_like(inputs: tuple[Any, ...], options: Options, result: Any) -> Any:
+    """A result that the kernels have made on the host, on the mesh of its inputs if they have one."""
+    mesh = next((part.sharding.mesh for part in _parts(inputs) if isinstance(_concrete(part), NamedSharding)), None)
+    if mesh is None or not isinstance(result, jax.Array):
+        return result
+    return jax.device_put(result, _sharding(_sources(inputs, options, result.ndim), mesh, _concrete))
+
+
+def are_explicitly_sharded(inputs: tuple[Any, ...]) -> bool:
+    return any(map(_is_explicitly_sharded, _parts(inputs)))
+
+
+def _is_explicitly_sharded(value: Any) -> bool:
+    return isinstance(value, jax.Array) and any(jax.typeof(value).sharding.spec)
+
+
+def run_on_explicit_mesh(run: Run, inputs: tuple[Any, ...], options: Options) -> Any:
+    """There JAX will not guess the sharding of a gather or a scatter. Given the result's, it finds the rest."""
+    arrays = list(filter(_is_explicitly_sharded, _parts(inputs)))
+
+    def run_on(*replacements: Any) -> Any:
+        by_identity = dict(zip(map(id, arrays), replacements, strict=True))
+
+        def replaced(value: Any) -> Any:
+            return tuple(map(replaced, value)) if isinstance(value, tuple) else by_identity.get(id(value), value)
+
+        return run(*replaced(inputs), None, options)
+
+    ndim = np.ndim(inputs[0]) + (not options.multi) if isinstance(options, OneHotOptions) else 0
+    sharding = _sharding(_sources(inputs, options, ndim), _abstract(arrays[0]).mesh, _abstract)
+    return jax.sharding.auto_axes(run_on, out_sharding=sharding)(*arrays)
+
+
+def _sources(inputs: tuple[Any, ...], options: Options, encoding_ndim: int) -> _Sources:
+    first = inputs[0]
+    if isinstance(options, GatherOptions):
+        return _sources_of_gather(first, inputs[1], options)
+    if isinstance(options, DecodeOptions):
+        return [[(first, axis)] for axis in range(first.ndim) if axis != as_axis(options.axis, first.ndim)]
+    sources: _Sources = [[(first, axis)] for axis in range(encoding_ndim - 1)]
+    sources.insert(as_axis(options.axis, encoding_ndim), [])
+    return sources
+
+
+def _sources_of_gather(data: Any, indices: Any, options: GatherOptions) -> _Sources:
+    parts = indices if options.is_in_parts(indices) else (indices,)
+    index_shape = jax.numpy.broadcast_shapes(*map(np.shape, parts))
+    parts = [part for part in parts if np.ndim(part) == len(index_shape)]
+    if options.is_in_parts(indices):
+        index_shape = (*index_shape, len(indices))
+    count = index_shape[-1] if options.operation == "gather_nd" and index_shape else 0
+    plain = options._replace(fill_value=None, ignore_index=None)  # either may be traced, and neither moves an axis
+    layout = gather_plans(np.dtype(bool), np.ndim(data), len(index_shape), count, *plain).layout
+    sources = []
+    for (data_axis, index_axis), size in zip(layout.axes, layout.shape(np.shape(data), index_shape), strict=True):
+        along = [*((part, index_axis) for part in parts), (data, data_axis)]
+        # An axis that is cropped or broadcast may not divide among the devices.
+        sources.append([(array, axis) for array, axis in along if axis != ABSENT and np.shape(array)[axis] == size])
+    return sources
+
+
+def _sharding(sources: _Sources, mesh: Any, sharding_of: Callable[[Any], Any]) -> Any:
+    """An axis of the mesh can serve only one axis of the result."""
+    spec: list[tuple[str, ...] | None] = []
     used: set[str] = set()
-    for along in origins:
+    for along in sources:
         offered = (_mesh_axes(sharding_of(array), axis, mesh) for array, axis in along)
         names = next((names for names in offered if names and used.isdisjoint(names)), ())
         spec.append(names or None)
@@ -32,45 +88,20 @@ def sharding_along(arrays: Sequence[Any], origins: Origins, sharding_of: Callabl
     return NamedSharding(mesh, jax.P(*spec))
 
 
-def sharded_like(inputs: tuple[Any, ...], options: Options, result: Any) -> Any:
-    """For a result that the kernels have made on the host."""
-    arrays = [part for value in inputs for part in parts_of(value) if isinstance(_sharding(part), NamedSharding)]
-    if not arrays or not isinstance(result, jax.Array):
-        return result
-    first = inputs[0]
-    origins: list[Sequence[tuple[Any, int]]]
-    if isinstance(options, GatherOptions):
-        origins = _origins_of_gather(first, inputs[1], options)
-    elif isinstance(options, OneHotOptions):
-        origins = [[(first, axis)] for axis in range(result.ndim - 1)]
-        origins.insert(as_axis(options.axis, result.ndim), [])
-    elif isinstance(options, DecodeOptions):
-        origins = [[(first, axis)] for axis in range(first.ndim) if axis != as_axis(options.axis, first.ndim)]
-    else:
-        return result
-    # An axis that is cropped or broadcast may not divide among the devices.
-    fitting = [
-        [(array, axis) for array, axis in along if np.shape(array)[axis : axis + 1] == (size,)]
-        for along, size in zip(origins, result.shape, strict=False)
-    ]
-    return jax.device_put(result, sharding_along(arrays, fitting, _sharding))
-
-
-def _origins_of_gather(data: Any, indices: Any, options: GatherOptions) -> list[Any]:
-    parts = indices if options.is_in_parts(indices) else (indices,)
-    blanks = tuple(stand_in(np.shape(part), int) for part in parts)
-    given = blanks if options.is_in_parts(indices) else blanks[0]
-    layout = outline_gather(stand_in(np.shape(data), object), given, options).plan.layout
-    rank = max(blank.ndim for blank in blanks)
-    return list(origins_of(layout, data, [part for part in parts if np.ndim(part) == rank]))
-
-
-def _sharding(array: Any) -> Any:
-    return array.sharding if isinstance(array, jax.Array) else None
-
-
 def _mesh_axes(sharding: Any, axis: int, mesh: Any) -> tuple[str, ...]:
     if not isinstance(sharding, NamedSharding) or sharding.mesh != mesh or axis >= len(sharding.spec):
         return ()
     names = sharding.spec[axis]
     return () if names is None else names if isinstance(names, tuple) else (names,)
+
+
+def _parts(inputs: tuple[Any, ...]) -> list[Any]:
+    return [part for value in inputs for part in parts_of(value)]
+
+
+def _concrete(value: Any) -> Any:
+    return value.sharding if isinstance(value, jax.Array) else None
+
+
+def _abstract(value: Any) -> Any:
+    return jax.typeof(value).sharding if isinstance(value, jax.Array) else None

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, from_numpy
 from torch.autograd.graph import increment_version
-from torch.overrides import handle_torch_function, has_torch_function
+from torch.overrides import handle_torch_function
 
 from hotgather._adapters.base import Run, parts_of, refuse_device
 from hotgather._adapters.labelled import bare_indices
@@ -136,7 +136,10 @@ def _as_subclass(result: Any, inputs: tuple[Any, ...]) -> Any:
     def hotgather_result(*_: Any) -> Any:
         return result
 
-    return handle_torch_function(hotgather_result, tensors, *tensors) if has_torch_function(tensors) else result
+    try:
+        return handle_torch_function(hotgather_result, tensors, *tensors)
+    except TypeError:  # it serves only the functions that it knows
+        return result
 
 
 def _unreadable(tensor: Any, name: str, error: Exception) -> TypeError:

@@ -151,7 +151,11 @@ class Torch(Library):
         return torch.where(condition, first, second)
 
     def with_accurate_gradient(self, gather: Callable[..., Any], data: Any, positions: Sequence[Any]) -> Any:
-        if data.dtype in HALVES and (needs_grad(data) or needs_grad(torch.func.debug_unwrap(data))):
+        if data.dtype not in HALVES:
+            return gather(data, *positions)
+        is_differentiated = needs_grad(data) or needs_grad(torch.func.debug_unwrap(data))
+        # An exported model is for inference, where a copy of the whole table would be for nothing.
+        if is_differentiated and not (jit_is_tracing() or torch.compiler.is_exporting()):
             return gather(data.float(), *positions).to(data.dtype)
         return gather(data, *positions)
 

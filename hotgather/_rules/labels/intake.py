@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._rules.arrays import as_array, as_numbers, endless, first_leaf, nested_levels, unknown_kind
+from hotgather._rules.arrays import (
+    as_array,
+    as_numbers,
+    endless,
+    first_leaf,
+    nested_levels,
+    nesting_depth,
+    unknown_kind,
+)
 from hotgather._rules.labels.classes import Classes
 from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, Text, objects, offsets_of
 from hotgather._rules.labels.keys import is_missing, key_of, kind_of
@@ -78,12 +86,12 @@ class _Nesting:
 
     def of_numbers(self, value: Any) -> Labels | None:
         """Plain lists of numbers, or of arrays, which NumPy reads much sooner."""
-        first, depth = first_leaf(value, "indices")
+        first = first_leaf(value, "indices")
         is_codes = isinstance(first, np.ndarray) and first.dtype.kind in "iu"
         if not (is_codes or (self.are_numbers and (_is_array(first) or kind_of(first) == "numbers"))):
             return None
         # NumPy would pad text to the longest, and lose the nulls of an Arrow dictionary.
-        *_, leaves = nested_levels(value, depth + 1)
+        *_, leaves = nested_levels(value, nesting_depth(value, "indices") + 1)
         if any(issubclass(kind, str | bytes) or hasattr(kind, "to_pylist") for kind in set(map(type, leaves))):
             return None
         try:

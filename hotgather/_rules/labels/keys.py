@@ -23,21 +23,27 @@ _TICKS = {"W": 7 * _DAY, "D": _DAY, "h": _DAY // 24, "m": 60 * 10**18}
 _TICKS |= {unit: 1000 ** (6 - power) for power, unit in enumerate(["s", "ms", "us", "ns", "ps", "fs", "as"])}
 _EPOCH, _NAIVE_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1), timedelta(microseconds=1)
 ZONED, TIMES_OF_DAY = "dates with a time zone", "times of day"
-_KINDS: dict[str, Any] = {
-    "text": str | bytes,
-    "dates": date | np.datetime64,
-    "durations": timedelta | np.timedelta64,
-    "numbers": Number | np.bool_,
+# These are tuples and not unions, which take longer to make than the rest of a label's key.
+_KINDS: dict[str, tuple[type, ...]] = {
+    "text": (str, bytes),
+    "dates": (date, np.datetime64),
+    "durations": (timedelta, np.timedelta64),
+    "numbers": (Number, np.bool_),
 }
+_TIMES = (*_KINDS["dates"], *_KINDS["durations"])
+_MAY_BE_NAN = (float, date, np.generic, Number)
 
 
-@dataclass(frozen=True, order=True, slots=True)
+@dataclass(order=True, slots=True)
 class Time:
     """A date, a time or a duration, whatever its type and unit. Python's, NumPy's and pandas's do not hash alike."""
 
     kind: str
     attoseconds: int
     shown: Any = field(default=None, compare=False)
+
+    def __hash__(self) -> int:
+        return hash(self.attoseconds)
 
     def __repr__(self) -> str:
         return repr(self.shown)
@@ -48,7 +54,7 @@ class Time:
 
 def is_missing(label: Any) -> bool:
     """None, NaN, NaT or `pd.NA`."""
-    if isinstance(label, Number | date | np.generic):
+    if isinstance(label, _MAY_BE_NAN):
         return bool(label != label)
     return label is None or type(label).__name__ == "NAType"
 
@@ -69,19 +75,22 @@ def key_of(label: Any) -> Any:
         return None
     if isinstance(label, time) and label.tzinfo is None:
         return Time(TIMES_OF_DAY, _datetime_key(datetime.combine(_EPOCH, label)).attoseconds, label)
-    if isinstance(label, date | timedelta | np.datetime64 | np.timedelta64):
+    if isinstance(label, _TIMES):
         return _time_key(label)
     if isinstance(label, np.generic):
         label = label.item()
-    return int(label) if isinstance(label, float | np.longdouble) and label.is_integer() else label
+    return int(label) if isinstance(label, (float, np.longdouble)) and label.is_integer() else label
 
 
-def _datetime_key(label: datetime) -> Time:
-    is_naive = label.utcoffset() is None
-    kind = "dates" if is_naive else ZONED
-    if hasattr(label, "asm8"):  # with pandas's nanoseconds, and in UTC if it has a zone
-        return Time(kind, int(label.asm8.view(np.int64)) * _TICKS[label.unit], label)  # type: ignore[attr-defined]
-    return Time(kind, (label - (_NAIVE_EPOCH if is_naive else _EPOCH)) // _MICROSECOND * _TICKS["us"], label)
+def _datetime_key(label: Any) -> Time:
+    is_naive = label.tzinfo is None
+    kind, unit = "dates" if is_naive else ZONED, getattr(label, "unit", None)
+    if unit is None:
+        return Time(kind, (label - (_NAIVE_EPOCH if is_naive else _EPOCH)) // _MICROSECOND * _TICKS["us"], label)
+    try:  # pandas's subclass has nanoseconds, and counts them in UTC
+        return Time(kind, label.value * _TICKS["ns"], label)
+    except OverflowError:
+        return Time(kind, int(label.asm8.view(np.int64)) * _TICKS[unit], label)
 
 
 def _time_key(label: Any) -> Time:

@@ -61,4 +61,6 @@ def _listed(classes: Any) -> list[Any]:
     if is_fine or (isinstance(classes, np.ndarray) and classes.dtype.kind in "mM"):
         return list(np.asarray(classes))  # as a list, NumPy would give ints for nanoseconds, and Polars drop them
     convert = next((name for name in ("to_pylist", "tolist", "to_list") if hasattr(classes, name)), None)
-    return list(classes if convert is None else getattr(classes, convert)())
+    if convert is not None:
+        return list(getattr(classes, convert)())
+    return list(np.asarray(classes).tolist() if hasattr(classes, "__array__") else classes)
