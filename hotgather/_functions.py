@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hotgather._adapters.dispatch import general_decode, general_gather, general_one_hot
-from hotgather._adapters.registry import plain_value, refuse_recorded_items
+from hotgather._adapters.registry import plain_classes, refuse_recorded_items
 from hotgather._operations import backends
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.labels.classes import Classes
@@ -38,7 +38,7 @@ def parsed(classes: Any) -> Classes:
         return backends.kernels.remembered(alphabets, (classes,))
     if type(classes) is not list and isinstance(classes, Mapping):
         refuse_recorded_items([*classes.values()], "classes")
-    return parse_classes(plain_value(classes, "classes"))
+    return parse_classes(plain_classes(classes))
 
 
 def one_hot(

@@ -252,6 +252,36 @@ def tensorflow(job: Job, data: Any) -> Iterator[Way]:
             yield Way("tf.gather", lambda i: tf.gather(crop(table), i, axis=job.axis, batch_dims=batch), wrap)
 
 
+def numba(job: Job, data: Any) -> Iterator[Way]:
+    """The two loops that people write by hand. Neither checks its indices."""
+    from numba import njit, prange
+
+    @njit(parallel=True)
+    def encode(labels: np.ndarray, depth: int, on: Any, off: Any) -> np.ndarray:
+        result = np.full((len(labels), depth), off)
+        for row in prange(len(labels)):
+            result[row, labels[row]] = on
+        return result
+
+    @njit(parallel=True)
+    def take(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        result = np.empty((len(rows), table.shape[1]), table.dtype)
+        for row in prange(len(rows)):
+            for column in range(table.shape[1]):
+                result[row, column] = table[rows[row], column]
+        return result
+
+    if not _is_plain(job) or job.mode != "raise" or job.dtype in ("float16", "bfloat16"):
+        return
+    shape = job.result_shape
+    if job.op == "one_hot" and job.class_axis == len(job.shape):
+        on, off = np.array([job.on, job.off], job.dtype)
+        yield Way("numba loop", lambda i: encode(i.reshape(-1), job.depth, on, off).reshape(shape), same)
+    elif job.op == "gather" and job.axis == 0:
+        table = data.reshape(len(data), -1)
+        yield Way("numba loop", lambda i: take(table, i.reshape(-1)).reshape(shape), same)
+
+
 def onnxruntime(job: Job, data: Any) -> Iterator[Way]:
     import onnxruntime as ort
 
@@ -334,4 +364,4 @@ def dask(job: Job, data: Any) -> Iterator[Way]:
     yield Way("dask compare", lambda i: (i[spread] == ramp).astype(job.dtype).compute(), to_library("dask", job, "i"))
 
 
-GENERAL = ("numpy", "torch", "tensorflow", "jax", "onnxruntime", "cv2")
+GENERAL = ("numpy", "torch", "tensorflow", "jax", "onnxruntime", "cv2", "numba")

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from hotgather._adapters.columnar import ColumnarAdapter
+from hotgather._adapters.columnar.arrow_reader import UnreadTypeError, read_arrow
 from hotgather._operations.labels import is_left_to_library
 from hotgather._rules.errors import MalformedError
-from hotgather._rules.labels.arrow import UnreadTypeError, read_arrow
 from hotgather._rules.labels.column import Categories, Column, checked_codes, column_of
 from hotgather._rules.labels.forms import Part, Text, objects
 from hotgather._rules.types import Array, DType
@@ -72,20 +72,21 @@ class ArrowAdapter(ColumnarAdapter):
             becomes_objects = types.is_decimal(kind) or types.is_time(kind) or getattr(kind, "tz", None)
             with suppress(UnreadTypeError):
                 return read_arrow(_whole(column) if becomes_objects else column)  # so that each is made once
-        _validate(column, full=True)
-        return column_of(Part(objects(column.to_pylist())))
+        return column_of(Part(objects(self.to_list(column))))
 
     def no_columns(self, rows: int, like: Any = None) -> Any:
         kind = pa.Table if like is None else type(like)
         return kind.from_arrays([pa.nulls(rows)], [""]).select([])
 
     def is_encoded(self, column: Any) -> bool:
-        return bool(column.type in (*_TEXT, *_FOR_VIEWS) or types.is_dictionary(column.type))
+        kind = column.type.value_type if types.is_run_end_encoded(column.type) else column.type
+        return bool(kind in (*_TEXT, *_FOR_VIEWS) or types.is_dictionary(kind))
 
     def empty(self, dtype: Any) -> Any:
         return pa.array([], dtype) if isinstance(dtype, pa.DataType) else None
 
     def to_list(self, column: Any) -> list[Any]:
+        _validate(column, full=True)  # Arrow would follow a broken offset
         return list(column.to_pylist())
 
     def item(self, column: Any) -> Any:

@@ -77,6 +77,10 @@ class Adapter(ABC):
         """The options, with the defaults that hold where the data or the indices are of this library."""
         return options
 
+    def as_classes(self, array: Any) -> Any:
+        """An array of this library as the argument `classes`, in a form whose items are exact."""
+        return array
+
     def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
         """For an encoder with this `axis`: the axis that has the classes, and their names there, if any."""
         return axis, None

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from hotgather._adapters.columnar import ColumnarAdapter
+from hotgather._adapters.columnar.arrow_reader import UnreadTypeError, read_arrow
 from hotgather._operations.labels import is_left_to_library
-from hotgather._rules.labels.arrow import UnreadTypeError, read_arrow
 from hotgather._rules.labels.column import Categories, Column, checked_codes, column_of
 from hotgather._rules.labels.forms import Part, objects
 from hotgather._rules.types import Array, DType
@@ -66,9 +66,10 @@ class PolarsAdapter(ColumnarAdapter):
         if kind is pl.String and words is not None and is_left_to_library(len(column)):
             return _read_as_codes(column.alias(""), words)
         if kind is not pl.Object:  # whose buffer holds only addresses
-            becomes_objects = kind in (pl.Decimal, pl.Time) or getattr(dtype, "time_zone", None)
+            # In each chunk these would repeat their categories, or make the same objects again.
+            is_costly = kind in (pl.List, pl.Array, pl.Decimal, pl.Time) or getattr(dtype, "time_zone", None)
             with suppress(UnreadTypeError):
-                return read_arrow(column.rechunk() if becomes_objects else column)  # so that each is made once
+                return read_arrow(column.rechunk() if is_costly else column)
         return column_of(Part(objects(column.to_list())))
 
     def no_columns(self, rows: int, like: Any = None) -> Any:

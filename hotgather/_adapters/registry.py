@@ -147,6 +147,12 @@ def plain_value(value: Any, name: str) -> Any:
     return array[()] if number_kind(array.dtype) and array.dtype.isnative else array
 
 
+def plain_classes(classes: Any) -> Any:
+    classes = plain_value(classes, "classes")
+    adapter = adapter_for(classes)
+    return classes if adapter is None else adapter.as_classes(classes)
+
+
 def plain_options(options: Any) -> Any:
     """`plain_value` for each field, whatever the operation."""
     if _PLAIN.issuperset(map(type, options)):

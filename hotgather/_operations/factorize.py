@@ -7,14 +7,14 @@ few values, and never on the rows.
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hotgather._operations import backends
 from hotgather._rules.chunks import boxes
 from hotgather._rules.errors import MalformedError
-from hotgather._rules.labels.column import Categories, Column
+from hotgather._rules.labels.column import Categories, Column, column_of
 from hotgather._rules.labels.forms import Coded, Part, objects
 from hotgather._rules.labels.keys import Time, is_missing, key_of
 from hotgather._rules.plans import GatherOptions, gather_plans
@@ -41,9 +41,17 @@ class Factors(NamedTuple):
         return np.roll(sum(parts, np.zeros(size, np.intp)), -1)
 
 
+class Levels(NamedTuple):
+    """The values of a column that each get a column of a result."""
+
+    codes: Array  # of the rows
+    ranks: Sequence[int] | Array  # for each code its place among the values, or -1 if it stands for a missing one
+    values: Any  # in order: an array, or for pandas a list or an Index
+
+
 def factorize(column: Column) -> Factors:
     """The values that occur, in any order. NaN, -0.0 and objects that are missing are distinct values as any other."""
-    if column.rows is not None or len(column.shape) > 1:
+    if column.holds_lists():
         raise TypeError("it holds lists")
     return _factorize_parts(column.parts)
 
@@ -63,16 +71,28 @@ def listed_categories(column: Column) -> Factors:
     )
 
 
-def levels_of(column: Column) -> tuple[Array, Sequence[int] | Array, Array]:
-    """The values that each get a column of a result, in order; the level of each code, or -1; and the rows' codes."""
+def levels_of(column: Column) -> Levels:
     if column.categories is Categories.LISTED:
-        codes, levels = listed_categories(column)
-        return levels, range(len(levels)), codes
+        codes, values = listed_categories(column)
+        return Levels(codes, range(len(values)), values)
     codes, distinct = factorize(column)
     try:
-        return *in_order(distinct), codes
+        values, ranks = in_order(distinct)
     except TypeError as error:
         raise TypeError(f"its values cannot be sorted: {error}") from None
+    return Levels(codes, ranks, values)
+
+
+def with_shared_levels(columns: list[Column]) -> tuple[Array | None, list[Column]]:
+    """The levels that categorical columns share, and the columns as codes into them. If none is one, they stay."""
+    found = [levels_of(column) for column in columns if column.categories is not Categories.NONE]
+    if not found:
+        return None, columns
+    values = found[0].values
+    if len(found) < len(columns) or not all(np.array_equal(each.values, values) for each in found[1:]):
+        raise ValueError("the columns have different categories: give them one categorical type, or pass `classes`")
+    codes = [recoded(each.codes, ending_in_null(each.ranks, len(values))) for each in found]
+    return values, [column_of(Part(Coded(each, Part(values)))) for each in codes]
 
 
 def in_order(distinct: Array) -> tuple[Array, Sequence[int] | Array]:

@@ -12,11 +12,13 @@ from hotgather._rules.errors import not_whole
 from hotgather._rules.labels.classes import Classes, several
 from hotgather._rules.labels.column import Column
 from hotgather._rules.labels.forms import Coded, Labels, Part, Text
-from hotgather._rules.labels.intake import as_label_numbers, as_labels
+from hotgather._rules.labels.intake import as_label_numbers, as_labels, missing_rows
 from hotgather._rules.labels.keys import BROKEN, IGNORED, UNKNOWN, Keys, is_missing, key_of, kind_of
 from hotgather._rules.labels.text import characters
 from hotgather._rules.plans import OneHotOptions, as_length
 from hotgather._rules.types import Array, number_kind
+
+ANY_WORDS: list[str] = []  # for `read_column`, where the values will be counted and none is expected
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,17 @@ class Numbered:
 
 
 def numbered(value: Any, options: OneHotOptions) -> Numbered:
+    is_flat_column = options.multi and isinstance(value, Column) and not value.holds_lists()
+    if is_flat_column and not (options.classes and options.classes.channels) and _are_all_missing(value):
+        value = missing_rows(value.shape[0])  # a missing value has no type, so it may be a missing list
     result = _numbered(value, options)
-    if options.multi and isinstance(value, Column) and result.labels.rows is None and result.numbers.ndim < 2:
+    if is_flat_column and result.labels.rows is None and result.numbers.ndim < 2:
         raise _single_labels()
     return result
+
+
+def _are_all_missing(column: Column) -> bool:
+    return not column.shape[0] or (is_missing(column.item((0,))) and all(map(is_missing, column.tolist())))
 
 
 def _single_labels() -> TypeError:

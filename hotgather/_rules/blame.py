@@ -32,7 +32,7 @@ def bad_index(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan)
     position, number = min(found)
     value, axis = int(coordinates[number][position]), layout.indexed[number]
     size = data_shape[axis]
-    if value < 0 and not rule.wrap_negative and size:
+    if value < 0 and size:
         remedy = _for_negative(value, size)
     elif size == 0:
         remedy = f'Only mode="fill" or ignore_index={value} accepts an index into an empty axis.'
@@ -71,8 +71,10 @@ def bad_label(labels: Array | Labels, position: Shape | None, depth: int, plan: 
         problem = f"is not one of the classes {classes}. {remedy}"
         return OutOfRangeError.about(label, f"label {text}", position, problem)
     value = int(value)
-    if value < 0 and not plan.rule.wrap_negative:
+    if value < 0:
         remedy = _for_negative(value, depth)
+    elif value == depth:
+        remedy = f"If it is a class, pass depth={depth + 1}. If it marks padding, pass ignore_index={value}."
     else:
         remedy = f'Pass mode="fill" or ignore_index={value} to accept it.'
     problem = f"is outside the range [{-depth if plan.rule.wrap_negative else 0}, {depth}). {remedy}"

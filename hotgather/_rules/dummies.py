@@ -46,20 +46,21 @@ def start_of(prefix: Any, separator: Any) -> str | None:
 @contextmanager
 def naming_column(name: Any, values: Any) -> Iterator[None]:
     """Name a column that is malformed, or that has a value which cannot be hashed. `values` is called to list them."""
+    column = "the column" if name is None or (type(name) is str and not name) else f"column {name!r}"
     try:
         yield
     except MalformedError as error:
-        raise ValueError(f"column {name!r} is malformed: {error.args[0]}") from None
+        raise ValueError(f"{column} is malformed: {error.args[0]}") from None
     except TypeError as error:
         for row, value in enumerate(values()):
             try:
                 hash(value)
             except TypeError:
                 raise TypeError(
-                    f"column {name!r} has the {type(value).__name__} {value!r:.40} at row {row}. Each value of the "
+                    f"{column} has the {type(value).__name__} {value!r:.40} at row {row}. Each value of the "
                     "argument must be a string, a number or otherwise hashable: for lists of labels, use multi_hot"
                 ) from None
-        raise TypeError(f"column {name!r} cannot be encoded: {error}") from None
+        raise TypeError(f"{column} cannot be encoded: {error}") from None
 
 
 def _is_listed(value: Any) -> bool:

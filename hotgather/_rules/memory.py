@@ -26,12 +26,12 @@ def too_large(shape: tuple[int, ...], nbytes: int, cause: str) -> MemoryError:
 def many_values(names: Sequence[object], depths: Sequence[int]) -> str:
     """The cause, for a table whose columns have these names and give so many columns each."""
     depth, name = max(zip(depths, names, strict=True), key=itemgetter(0))
-    column = "The column" if name is None else f"Column {name!r}"
+    column = "The column" if name is None or (type(name) is str and not name) else f"Column {name!r}"
     return f"{column} gives {depth:,} columns, one for each of its values."
 
 
 def check_dummies_fit(rows: int, names: Sequence[object], depths: Sequence[int], column_bytes: int) -> None:
     """For a result that is made a few columns at a time, and so would fill the memory before it failed."""
     if not fits(nbytes := sum(depths) * column_bytes):
-        remedy = "Leave it out of `columns`, or get a sparse result from hotgather.sklearn.OneHotEncoder."
+        remedy = "For so many, get a sparse result from hotgather.sklearn.OneHotEncoder."
         raise too_large((rows, sum(depths)), nbytes, f"{many_values(names, depths)} {remedy}")

@@ -16,6 +16,7 @@ type SizeLike = SupportsIndex | str | None  # as a caller may give it
 type OneHotMode = Literal["raise", "fill"]
 type GatherMode = Literal["raise", "fill", "clip", "wrap"]
 
+EXACT_IN_FLOATS = 2**53  # float64 holds every integer up to here
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
 
 

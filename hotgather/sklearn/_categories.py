@@ -1,6 +1,7 @@
 """The categories of one column: learning them, checking those that are given, and finding values among them."""
 
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from itertools import repeat
 from numbers import Integral
@@ -8,15 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._adapters.columnar.arrow_objects import as_public
 from hotgather._operations.factorize import sorted_objects
-from hotgather._rules.extras import require
+from hotgather._rules.dummies import naming_column
 from hotgather._rules.labels.forms import objects
-from hotgather._rules.labels.keys import ZONED, Time, is_missing, key_of, kind_of
-from hotgather._rules.types import Array, DType
+from hotgather._rules.labels.keys import UNKNOWN, Time, is_missing, key_of, kind_of
+from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType
 from hotgather._rules.values import convert
 from hotgather.sklearn._columns import CellTypeError, CodedColumn
-
-UNKNOWN = -1
 
 _NAN = object()  # the key of every missing value but None, which scikit-learn keeps apart
 _OWN_KEYS = {str, bytes, int, bool, type(None)}
@@ -62,6 +62,14 @@ class Places:
         return places
 
     @cached_property
+    def _by_datetime(self) -> dict[datetime, int]:
+        """Without those in the hour that a zone repeats, which Python takes for the hour before."""
+        if self._categories.dtype != object or not isinstance(self._categories[0], datetime):
+            return {}
+        pairs = enumerate(self._categories.tolist())
+        return {item: place for place, item in pairs if isinstance(item, datetime) and not item.fold}
+
+    @cached_property
     def _kinds(self) -> set[str]:
         return _kinds_of(self._categories)
 
@@ -75,21 +83,31 @@ class Places:
         categories = self._categories
         is_worth_it = (len(values) >= _MANY or values.dtype.kind in "mM") and self._are_sorted
         if not is_worth_it or (same := _exactly_as(values, categories.dtype)) is None:
-            return np.fromiter(map(self._by_key.get, keys_of(values), repeat(UNKNOWN)), np.intp, len(values))
+            return self._find_datetimes(values) if self._by_datetime else _look_up(self._by_key, keys_of(values))
         order = same.argsort()  # so that the search stays in the cache
         places = np.empty_like(order)
         places[order] = categories[:-1].searchsorted(same[order])
         found = categories[places]
         return np.where((found == same) | ((found != found) & (same != same)), places, UNKNOWN)
 
+    def _find_datetimes(self, values: Array) -> Array:
+        """Their keys are slow to make, so only those that Python's own comparison may miss get one."""
+        items = [None if getattr(item, "fold", 0) else item for item in values.tolist()]
+        places = _look_up(self._by_datetime, items)
+        if (left := places == UNKNOWN).any():
+            places[left] = _look_up(self._by_key, keys_of(values[left]))
+        return places
+
     def refuse_other_types(self, column: CodedColumn, is_unknown: Array) -> None:
         """Such a value is not unknown but misread, like a zip code that one CSV reader parses and another does not."""
-        if not self._kinds or "objects" in self._kinds:
-            return
-        if others := _kinds_of(column.values[is_unknown]) - self._kinds - {"objects"}:
+        if self._kinds and (others := _kinds_of(column.values[is_unknown]) - self._kinds):
             among = np.array([_kind(key) == min(others) for key in keys_of(column.values)])
             problem = f", but its categories are {' and '.join(sorted(self._kinds))}. Read the column as that type"
             raise column.error(among, f"Found {min(others)}", problem, CellTypeError)
+
+
+def _look_up(places: dict[Any, int], keys: list[Any]) -> Array:
+    return np.fromiter(map(places.get, keys, repeat(UNKNOWN)), np.intp, len(keys))
 
 
 def _exactly_as(values: Array, dtype: DType) -> Array | None:
@@ -98,7 +116,7 @@ def _exactly_as(values: Array, dtype: DType) -> Array | None:
         return values
     if values.dtype.kind in "iu" and dtype == np.float64:
         floats = values.astype(dtype)
-        return floats if abs(floats).max() < 2**53 else None
+        return floats if abs(floats).max() < EXACT_IN_FLOATS else None
     if values.dtype.kind == dtype.kind != "f" or {values.dtype.kind, dtype.kind} == {"i", "u"}:
         with suppress(ValueError, OverflowError):
             return convert(values, dtype, "a value")
@@ -129,19 +147,13 @@ def learned(column: CodedColumn) -> Array:
             + ". Each column of the argument must be all strings or all numbers"
         ) from None
     if Time in types:
-        present = [_public_time(item, column) if isinstance(item, Time) else item for item in present]
+        with naming_column(column.name, list):
+            present = list(map(as_public, present))
     return objects([*present, *[None] * has_none, *[np.nan] * has_nan])
 
 
 def _is_float_zero(value: object) -> bool:
     return type(value) is float and value == 0
-
-
-def _public_time(time: Time, column: CodedColumn) -> Any:
-    """A category must be a value that users can see and store. Python's times have no nanoseconds."""
-    if time.kind != ZONED:
-        raise TypeError(f"column {column.name!r} has nanoseconds, which Python's times lack: cast it to integers")
-    return require("pandas", extra="pandas", feature="a category with nanoseconds and a zone").Timestamp(time.shown)
 
 
 def checked(given: Any, column: CodedColumn) -> Array:
@@ -168,8 +180,10 @@ def _in_dtype_of(column: CodedColumn, listed: Array) -> Array:
     if dtype.kind == "S" and kinds <= {"bytes", "text"}:
         return np.array([word.encode() if isinstance(word, str) else word for word in listed.tolist()])
     if dtype.kind in "mM" or (dtype.kind in "biufc" and kinds <= {"numbers"}):
-        if dtype.kind == "f":
-            listed = objects([np.nan if is_missing(category) else category for category in as_given])
+        if any(map(is_missing, as_given[:-1])):  # among numbers, only the last may be
+            return as_given
+        if dtype.kind == "f" and is_missing(as_given[-1]):
+            listed = objects([*as_given[:-1], np.nan])
         with suppress(ValueError, OverflowError):
             return convert(listed, dtype, "a category").copy()
     return as_given

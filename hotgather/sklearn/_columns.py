@@ -12,14 +12,13 @@ from sklearn.utils import check_array
 from hotgather._adapters.columnar import ColumnarAdapter
 from hotgather._adapters.registry import adapter_for
 from hotgather._operations.factorize import Factors, factorize, recoded
+from hotgather._operations.labels import ANY_WORDS
 from hotgather._rules.arrays import nested_levels
 from hotgather._rules.dummies import naming_column
 from hotgather._rules.errors import ElementError
 from hotgather._rules.labels.column import Column, column_of
 from hotgather._rules.labels.forms import Part
-from hotgather._rules.types import Array, DType
-
-_EXACT = 2**53  # floats hold every integer up to here
+from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType
 
 
 class CellError(ElementError, ValueError):
@@ -31,7 +30,10 @@ class CellTypeError(CellError, TypeError):
 
 
 class CodedColumn(NamedTuple):
-    """Each value occurs. A null has the last, which its code of -1 counts from the end."""
+    """One column of the input, as a code for each row and the distinct values that occur.
+
+    If there are nulls, the last value is the missing one, so that their code of -1 finds it.
+    """
 
     name: Any
     number: int
@@ -64,11 +66,21 @@ def as_table(data: Any) -> Any:
         if 0 in data.shape:
             raise ValueError(f"X has shape {data.shape}, but it needs at least one row and one column")
         return data
-    if isinstance(data, list | tuple) and any(isinstance(item, str) for item in [*nested_levels(data, 3)][-1]):
-        return check_array(data, dtype=object, ensure_all_finite=False)  # NumPy would pad all to the longest
+    if isinstance(data, list | tuple) and _would_be_changed([*nested_levels(data, 3)][-1]):
+        return check_array(data, dtype=object, ensure_all_finite=False)
     array = check_array(data, dtype=None, ensure_all_finite=False)
     is_converted_text = array.dtype.kind == "U" and not hasattr(data, "dtype")  # which would make "1" of 1
     return check_array(data, dtype=object, ensure_all_finite=False) if is_converted_text else array
+
+
+def _would_be_changed(cells: list[Any]) -> bool:
+    """Whether NumPy would change one to find a common dtype: it makes text of all beside text, and rounds wide ints."""
+    types = set(map(type, cells))
+    if any(issubclass(kind, str | bytes) for kind in types):
+        return True
+    has_floats = any(issubclass(kind, float | np.floating) for kind in types)
+    largest = EXACT_IN_FLOATS if has_floats else 2**63 - 1
+    return any(isinstance(cell, (int, np.integer)) and abs(int(cell)) > largest for cell in cells)
 
 
 def read_columns(table: Any) -> Iterator[CodedColumn]:
@@ -88,7 +100,7 @@ def read_columns(table: Any) -> Iterator[CodedColumn]:
         named, read, list_items, null = enumerate(table.T), _read_array, list, None
     for number, (name, column) in enumerate(named):
         with naming_column(name, partial(list_items, column)):
-            factors = factorize(read(column, []))
+            factors = factorize(read(column, ANY_WORDS))
         values = _with_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
         yield CodedColumn(name, number, factors.codes, values)
 
@@ -148,5 +160,7 @@ def _cast(values: Array, dtype: DType) -> Array:
         return values  # whose objects would be integers
     if values.dtype.kind == "O":
         return values
-    is_rounded = dtype.kind == "f" and values.dtype.kind in "iu" and (abs(values.astype(float)) >= _EXACT).any()
+    is_rounded = (
+        dtype.kind == "f" and values.dtype.kind in "iu" and (abs(values.astype(float)) >= EXACT_IN_FLOATS).any()
+    )
     return values.astype(object if is_rounded else dtype, copy=False)

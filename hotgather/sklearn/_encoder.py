@@ -369,7 +369,8 @@ def _refuse_infinity(column: CodedColumn, among: Array | bool) -> None:
 
 def _unknown(column: CodedColumn, is_unknown: Array) -> ValueError:
     """For a missing value, the advice to ignore it would also hide every value that is truly unknown."""
-    if is_missing(column.first_of(is_unknown)[1]):
+    if (is_blank := is_unknown & np.array(list(map(is_missing, column.values)))).any():
+        is_unknown = is_blank
         remedy = ". That is a missing value, and fitting met none there. Impute it, or fit on rows that have one"
     else:
         remedy = '. If new values are expected, and may become zeros, pass handle_unknown="ignore"'

@@ -74,3 +74,18 @@ def test_ends_of_runs():
     overwritten(column.run_ends, 1, "i4", 2, 1)
     with pytest.raises(ValueError, match="is malformed: "):
         hg.get_dummies(column)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda words, lists: hg.multi_hot(lists[:1], classes=["a"], mode="fill"),
+        lambda words, lists: hg.get_dummies(lists),
+        lambda words, lists: hg.one_hot(["a"], classes=words),
+        lambda words, lists: hg.one_hot(["a"], classes=dictionary(1, -2)),
+    ],
+)
+def test_inside_lists_and_as_classes(call):
+    words = text(1, 10**8)
+    with pytest.raises(ValueError, match="is malformed: "):
+        call(words, pa.ListArray.from_arrays([0, 1, 2], words))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hotgather as hg
+from hotgather._adapters.columnar.arrow_reader import read_arrow
 
 pa, pl = pytest.importorskip("pyarrow"), pytest.importorskip("polars")
 pytestmark = pytest.mark.usefixtures("backend")
@@ -100,8 +101,6 @@ def test_a_polars_categorical_with_categories_of_its_own():
 
 def test_releasing_a_chunk_runs_no_python_code():
     """Ctrl-C would be raised in it, and Python ignores an error in `__del__`."""
-    from hotgather._rules.labels.arrow import read_arrow
-
     before, calls = pa.total_allocated_bytes(), []
     column = read_arrow(pa.chunked_array([["a"], ["b"]]))
     assert pa.total_allocated_bytes() > before
@@ -109,3 +108,30 @@ def test_releasing_a_chunk_runs_no_python_code():
     del column
     sys.setprofile(None)
     assert (calls, pa.total_allocated_bytes()) == ([], before)
+
+
+@pytest.mark.parametrize("make", [pl.Series, lambda array: array])
+def test_classes_with_nanoseconds(make):
+    pytest.importorskip("pandas")
+    instants = make(pa.array([1, 2], pa.timestamp("ns", "UTC")))
+    assert np.array_equal(pl.DataFrame(hg.one_hot(instants, classes=instants)), np.eye(2))
+    with pytest.raises(TypeError, match="has nanoseconds"):
+        hg.OneHot(classes=make(pa.array([1, 1000], pa.time64("ns"))))
+
+
+def test_categories_are_the_classes_in_every_container():
+    pd = pytest.importorskip("pandas")
+    coded = pa.array([10, 3]).dictionary_encode()
+    series = pd.Series(pd.arrays.ArrowExtensionArray(coded))
+    assert hg.one_hot(series).to_dict("list") == {10: [1, 0], 3: [0, 1]}
+    sizes = pl.Series(["S", "M"], dtype=pl.Enum(["S", "M"]))
+    for table in (pa.table({"k": coded}), series.to_frame(), sizes.to_frame()):
+        assert hg.one_hot(table).tolist() == [[[1, 0]], [[0, 1]]]
+    with pytest.raises(ValueError, match="different categories"):
+        hg.multi_hot(pa.table({"k": coded, "n": [0, 1]}))
+
+
+@pytest.mark.parametrize("dtype", ["str", float, "Int64", object])
+def test_a_column_of_blanks_is_one_of_missing_lists(dtype):
+    blanks = pytest.importorskip("pandas").Series([None], dtype=dtype)
+    assert hg.multi_hot(blanks, classes=["a", None]).to_numpy().tolist() == [[0, 1]]

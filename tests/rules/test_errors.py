@@ -89,6 +89,7 @@ def test_a_dask_block_counts_in_the_whole_array():
         (lambda: hg.one_hot(["New York"], classes=["York"]), "Add it to them", "split"),
         (lambda: hg.one_hot(["yak"], classes=["a", "b"]), "Add it to them", "fill"),
         (lambda: hg.one_hot(["a", None], classes=["a"]), "add None to the classes", "fill"),
+        (lambda: hg.one_hot([1, 2, 3], 3), "pass depth=4", "fill"),
         (lambda: hg.one_hot([-100], 3), "pass ignore_index=-100", "wrap"),
         (lambda: hg.one_hot([-1], 3), "ignore_index=-1. Only if it is meant to count from the end", "fill"),
         (lambda: hg.gather([5, 6], [-100]), "pass ignore_index=-100", "wrap"),

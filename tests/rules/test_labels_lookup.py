@@ -8,8 +8,8 @@ import pytest
 from processes import traced
 
 import hotgather as hg
+from hotgather._adapters.columnar.arrow_reader import read_arrow
 from hotgather._operations.factorize import factorize
-from hotgather._rules.labels.arrow import read_arrow
 
 pytestmark = pytest.mark.usefixtures("backend")
 

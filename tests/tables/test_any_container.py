@@ -148,3 +148,16 @@ def test_signed_zeros_are_one_category():
 def test_given_categories_are_not_cut_to_the_column_s_dtype():
     encoder = OneHotEncoder(categories=[[1.5, 2, np.nan]], handle_unknown="ignore").fit([[1], [2]])
     assert encoder.transform([[1], [1.5], [np.nan]]).toarray().tolist() == [[0, 0, 0], [1, 0, 0], [0, 0, 1]]
+
+
+def test_a_list_of_rows_keeps_each_value():
+    encoder = OneHotEncoder().fit(pd.DataFrame({0: pd.array([2**60, 2**60 + 1, None]), 1: [b"a", b"a", None]}))
+    assert encoder.transform([[2**60 + 1, b"a"], [np.nan, np.nan]]).indices.tolist() == [1, 3, 2, 4]
+    encoder = OneHotEncoder().fit(pd.DataFrame({0: pd.array([2**60, 2**60 + 1, None])}))
+    assert encoder.transform([[2**60 + 1], [np.nan]]).indices.tolist() == [1, 2]
+
+
+def test_text_for_periods_is_an_error():
+    encoder = OneHotEncoder(handle_unknown="ignore").fit(pd.period_range("2024-01", periods=2, freq="M").to_frame())
+    with pytest.raises(TypeError, match="Found text"):
+        encoder.transform([["2024-01"]])

@@ -141,3 +141,9 @@ def test_memory_is_the_result_and_eight_bytes_a_cell(kind):
         {name: pd.Series(codes if kind == "int64" else codes.astype("U"), dtype=kind) for name in "ab"}
     )
     assert traced(lambda: hg.get_dummies(frame, columns=["a", "b"]))[1] < (20 + 8) * frame.size
+
+
+def test_arrow_times_with_nanoseconds_and_a_zone_as_pandas_does():
+    pa = pytest.importorskip("pyarrow")
+    column = pd.Series(pd.arrays.ArrowExtensionArray(pa.array([1, 0], pa.timestamp("ns", "CET"))))
+    pd.testing.assert_frame_equal(hg.get_dummies(column), pd.get_dummies(column))

@@ -195,7 +195,7 @@ def test_polars_rows_of_nulls_and_of_times(backend):
     instants = pl.DataFrame({"t": pl.Series([2, 1]).cast(pl.Datetime("ns", "UTC"))})
     assert encoder.fit_transform(instants).toarray().tolist() == [[0, 1], [1, 0]]
     assert encoder.categories_[0].tolist() == [pd.Timestamp(1, tz="UTC"), pd.Timestamp(2, tz="UTC")]
-    with pytest.raises(TypeError, match="column 't' has nanoseconds"):
+    with pytest.raises(TypeError, match=r"column 't' cannot be encoded: the time .* has nanoseconds"):
         encoder.fit(pl.DataFrame({"t": pl.Series([1, 2]).cast(pl.Time)}))
 
 
@@ -237,7 +237,7 @@ def test_categories_that_are_changed_after_fit():
 
 def test_a_missing_value_is_not_told_to_be_ignored():
     with pytest.raises(ValueError, match="That is a missing value") as caught:
-        OneHotEncoder().fit([["a"]]).transform([[None]])
+        OneHotEncoder().fit([["a"]]).transform([["b"], [None]])
     assert "handle_unknown" not in str(caught.value)
 
 

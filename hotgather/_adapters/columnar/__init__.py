@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from hotgather._adapters.base import Run, parts_of
+from hotgather._adapters.columnar.arrow_objects import as_public
 from hotgather._adapters.columnar.columns import Columns
 from hotgather._adapters.columnar.dummies import get_dummies
 from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices
 from hotgather._adapters.names import TextNames, text_names
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import sources, stand_in
-from hotgather._operations.factorize import ending_in_null, levels_of, recoded
+from hotgather._operations.factorize import with_shared_levels
 from hotgather._operations.labels import by_category, numbered, words_among
 from hotgather._operations.one_hot import fitting_as_table
 from hotgather._rules.dummies import DummyOptions
-from hotgather._rules.labels.column import Categories, Column, column_of
-from hotgather._rules.labels.forms import Coded, Part, joined_columns
+from hotgather._rules.labels.forms import Part, joined_columns
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.out import as_out, delivered
 from hotgather._rules.outline import GatherOutline, outline_gather
@@ -41,6 +41,12 @@ class ColumnarAdapter(LabelledAdapter, Columns):
             return data
         return self.take(self._end_to_end(data), np.arange(np.prod(data.shape)).reshape(data.shape, order="F").ravel())
 
+    def as_classes(self, array: Any) -> Any:
+        if self.names(array) is not None or self.numpy_dtype(array) is not None:
+            return array
+        column = self.read_column(array)
+        return self.to_list(array) if column.holds_lists() else list(map(as_public, column.tolist()))
+
     def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
         names = self.names(encoded)
         return axis, TextNames(names) if names is not None and as_axis(axis, 2) == 1 else None
@@ -50,15 +56,11 @@ class ColumnarAdapter(LabelledAdapter, Columns):
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
         columns = [self.read_column(column, words_among(options.classes)) for column in self.columns(labels)]
-        read = columns[0] if self.names(labels) is None else joined_columns(labels.shape, columns)
-        is_open = options.classes is None and options.depth is None
         levels = None
-        if is_open and isinstance(read, Column) and read.categories is not Categories.NONE:
-            levels, ranks, codes = levels_of(read)
-            codes = recoded(codes, ending_in_null(ranks, len(levels)))
-            given, options = by_category(column_of(Part(Coded(codes, Part(levels)))), options)
-        else:
-            given = numbered(read, options)
+        if options.classes is None and options.depth is None:
+            levels, columns = with_shared_levels(columns)
+        read = columns[0] if self.names(labels) is None else joined_columns(labels.shape, columns)
+        given, options = (numbered(read, options), options) if levels is None else by_category(read, options)
         ndim = len(given.labels.shape) + 1 if given.labels.rows else given.numbers.ndim + (not options.multi)
         if out is not None or options.sparse or ndim != 2 or as_axis(options.axis, 2) == 0:
             return run(given, out, options)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hotgather._adapters.columnar.columns import Columns
 from hotgather._operations.factorize import code_dtype, levels_of, recoded
+from hotgather._operations.labels import ANY_WORDS
 from hotgather._operations.tables import as_planes
 from hotgather._rules.dummies import DummyOptions, naming_column, start_of
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
@@ -69,7 +70,7 @@ def _dtype(library: Columns, options: DummyOptions) -> DType:
 
 def _dummies(library: Columns, name: Any, column: Any, start: str | None, options: DummyOptions) -> _Dummies:
     with naming_column(name, lambda: library.to_list(column)):
-        levels, ranks, codes = levels_of(library.read_column(column, []))
+        codes, ranks, levels = levels_of(library.read_column(column, ANY_WORDS))
     codes = recoded(codes, options.numbers(ranks, len(levels), code_dtype(len(levels) + 1)))
     shown = [*_shown(levels), np.nan] if options.dummy_na else _shown(levels)
     return _Dummies(codes, [f"{start or ''}{level}" for level in shown[options.drop_first :]])

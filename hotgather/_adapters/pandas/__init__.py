@@ -7,11 +7,20 @@ import pandas as pd
 
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, bare, bare_indices, refuse_rounded_times
-from hotgather._adapters.pandas.columns import as_numpy, by_column, columns_of, missing_index, plain
+from hotgather._adapters.pandas.columns import (
+    arrow_adapter,
+    arrow_array,
+    as_numpy,
+    by_column,
+    columns_of,
+    missing_index,
+    plain,
+)
 from hotgather._adapters.pandas.dummies import get_dummies
 from hotgather._adapters.pandas.labels import categories_of, read_column
 from hotgather._adapters.pandas.take import take_labels, take_values
 from hotgather._adapters.registry import adapter_for
+from hotgather._operations.factorize import with_shared_levels
 from hotgather._operations.labels import by_category, words_among
 from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.labels.forms import joined_columns
@@ -44,6 +53,10 @@ class PandasAdapter(LabelledAdapter):
                 raise missing_index(indices, tuple(np.argwhere(missing)[0].tolist()))
         return by_column(plain, indices)
 
+    def as_classes(self, array: Any) -> Any:
+        chunks = arrow_array(array) if array.ndim == 1 else None
+        return array if chunks is None else arrow_adapter().as_classes(chunks)
+
     def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
         axes = _axes(encoded)
         if axes is None:
@@ -59,10 +72,14 @@ class PandasAdapter(LabelledAdapter):
 
     def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
         classes = options.classes
-        names = categories_of(labels) if classes is None and options.depth is None else None
+        is_open = classes is None and options.depth is None
+        names = categories_of(labels) if is_open else None
         columns = [
             read_column(column, words_among(classes), all_categories=names is not None) for column in columns_of(labels)
         ]
+        if is_open and names is None:  # Arrow's dictionaries are categories too
+            levels, columns = with_shared_levels(columns)
+            names = None if levels is None else pd.Index(levels)
         given: Any = columns[0] if labels.ndim == 1 else joined_columns(labels.shape, columns)
         if names is not None:
             given, options = by_category(given, options)

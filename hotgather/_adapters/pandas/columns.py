@@ -28,7 +28,7 @@ def arrow_array(column: Any) -> Any:
 
 def items_of(column: Any) -> list[Any]:
     chunks = arrow_array(column)
-    return list(column.tolist() if chunks is None else chunks.to_pylist())
+    return list(column.tolist() if chunks is None else arrow_adapter().to_list(chunks))
 
 
 def by_column(read: Callable[[Any], Array], array: Any) -> Array:

@@ -11,6 +11,7 @@ from hotgather._adapters.pandas.columns import arrow_adapter, items_of
 from hotgather._adapters.pandas.labels import read_column
 from hotgather._adapters.pandas.levels import find_levels
 from hotgather._operations.factorize import code_dtype, recoded
+from hotgather._operations.labels import ANY_WORDS
 from hotgather._operations.tables import as_planes
 from hotgather._rules.dummies import DummyOptions, naming_column, start_of
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
@@ -100,7 +101,7 @@ def _dtype(given: Any, options: DummyOptions) -> Any:
 
 def _dummies(name: Any, column: Any, start: str | None, options: DummyOptions) -> _Dummies:
     with naming_column(name, lambda: items_of(column)):
-        read = read_column(column, [], all_categories=True)
+        read = read_column(column, ANY_WORDS, all_categories=True)
         codes, ranks, levels = find_levels(read, column.dtype, options.dummy_na, start is not None)
     count = len(levels) - options.dummy_na
     levels = levels[options.drop_first :]

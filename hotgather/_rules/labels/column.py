@@ -31,6 +31,9 @@ class Column(Labels):
 
     categories: Categories = Categories.NONE
 
+    def holds_lists(self) -> bool:
+        return self.rows is not None or len(self.shape) > 1
+
     def as_categorical(self, categories: Categories) -> Column:
         return Column(self.shape, self.parts, self.rows, categories=categories)
 

@@ -20,11 +20,10 @@ from hotgather._rules.labels.classes import Classes
 from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, Text, objects, offsets_of
 from hotgather._rules.labels.keys import is_missing, key_of, kind_of
 from hotgather._rules.layout import MAX_RANK
-from hotgather._rules.types import Array, Shape, number_kind
+from hotgather._rules.types import EXACT_IN_FLOATS, Array, Shape, number_kind
 
 _LISTS = (list, tuple, deque, range)
 _SETS = (set, frozenset)
-_EXACT = 2**53  # floats hold every integer up to here
 
 
 def as_labels(value: Any, classes: Classes | None, multi: bool) -> Labels:
@@ -56,9 +55,13 @@ def _with_lists_read(value: Labels, nesting: _Nesting, multi: bool) -> Labels:
     if holds_objects and value.rows is None and (multi or nesting.channels):
         items = value.tolist()
         if nesting.ragged and is_column and _first_present(items) is None:  # it has no list to show that it holds them
-            return Labels(value.shape, [Part([])], Rows(np.zeros(len(items) + 1, np.int64), np.ones(len(items), bool)))
+            return missing_rows(len(items))
         return nesting.flattened(value.shape, items)
     return value
+
+
+def missing_rows(count: int) -> Labels:
+    return Labels((count,), [Part([])], Rows(np.zeros(count + 1, np.int64), np.ones(count, bool)))
 
 
 def _is_array(value: Any) -> bool:
@@ -98,7 +101,7 @@ class _Nesting:
             array = as_numbers(value, "indices")
         except ValueError:
             return None  # ragged
-        is_rounded = array.dtype.kind == "f" and (abs(array) >= np.float64(_EXACT)).any()
+        is_rounded = array.dtype.kind == "f" and (abs(array) >= np.float64(EXACT_IN_FLOATS)).any()
         return None if is_rounded or array.dtype.kind in "OSU" else Labels(array.shape, [Part(array)])
 
     def flattened(self, shape: Shape, items: list[Any]) -> Labels:
@@ -186,7 +189,11 @@ def _numbers(part: Part) -> Array:
 
 
 def _is_wide(numbers: Array) -> bool:
-    return numbers.dtype.kind in "iu" and bool(numbers.size) and max(-int(numbers.min()), int(numbers.max())) > _EXACT
+    return (
+        numbers.dtype.kind in "iu"
+        and bool(numbers.size)
+        and max(-int(numbers.min()), int(numbers.max())) > EXACT_IN_FLOATS
+    )
 
 
 def _exact(items: list[Any]) -> Array:
@@ -197,7 +204,7 @@ def _exact(items: list[Any]) -> Array:
         if wrong := next(([item] for item in items if not isinstance(item, int | float)), None):
             raise _not_numbers("text" if kind_of(wrong[0]) == "text" else type(wrong[0]).__name__)
     numbers = objects(items)
-    if any(abs(item) > _EXACT and item % 1 == 0 for item in items):
+    if any(abs(item) > EXACT_IN_FLOATS and item % 1 == 0 for item in items):
         return objects([int(item) if item % 1 == 0 else item for item in items])
     return numbers.astype(np.float64 if float in set(map(type, items)) else np.int64)
 

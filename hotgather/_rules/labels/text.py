@@ -7,6 +7,7 @@ import numpy as np
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.labels.forms import Labels, Part, Rows, offsets_of
 from hotgather._rules.labels.keys import is_missing
+from hotgather._rules.memory import fits, too_large
 from hotgather._rules.types import Array
 
 
@@ -106,6 +107,8 @@ def _padded(shape: Any, codes: Array, counts: Array, nulls: Array | None, length
     shape = (*shape, width)
     if (counts == width).all():
         return Labels(shape, [Part(codes.reshape(shape))]), None
+    if not fits(nbytes := len(counts) * width * codes.itemsize):
+        raise too_large(shape, nbytes, f"Each sequence is padded to {width:,} characters.")
     padding = np.arange(width) >= counts[:, np.newaxis]
     filled = np.zeros(padding.shape, codes.dtype)
     filled[~padding] = codes

@@ -70,8 +70,8 @@ class _Memory(ctypes.c_char * (sys.maxsize // 2)):  # type: ignore[misc]
 
 def exported_chunks(column: Any) -> Iterator[tuple[ArrowSchema, ArrowArray, object]]:
     """The schema, the array and their owner, for each chunk of a column that exports an Arrow array or stream."""
-    if (count := getattr(column, "num_chunks", 2)) < 2:  # an empty chunk still has the type's shape
-        column = column.chunk(0) if count else column.combine_chunks()
+    if getattr(column, "num_chunks", None) in (0, 1):  # PyArrow's. Even with no chunk, the type has a shape to read.
+        column = column.chunk(0) if column.num_chunks else column.combine_chunks()
     if hasattr(column, "__arrow_c_array__"):
         capsules = column.__arrow_c_array__()
         schema = ArrowSchema.from_address(_address_in(capsules[0], b"arrow_schema"))

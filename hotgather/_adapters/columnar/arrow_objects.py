@@ -5,6 +5,7 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from hotgather._rules.errors import MalformedError
+from hotgather._rules.extras import require
 from hotgather._rules.labels.keys import TIMES_OF_DAY, ZONED, Time
 
 _NANOSECONDS = {"s": 10**9, "m": 10**6, "u": 10**3, "n": 1}  # in each of Arrow's units
@@ -12,7 +13,10 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def zoned_times(ticks: list[int], unit: str, zone_name: str) -> list[datetime | Time]:
-    zone = datetime.strptime(zone_name, "%z").tzinfo if zone_name[0] in "+-" else ZoneInfo(zone_name)
+    try:
+        zone = datetime.strptime(zone_name, "%z").tzinfo if zone_name[0] in "+-" else ZoneInfo(zone_name)
+    except KeyError, ValueError:
+        raise MalformedError(f"its time zone {zone_name!r} is unknown on this system") from None
     return [_zoned_time(tick * _NANOSECONDS[unit], zone) for tick in ticks]
 
 
@@ -22,6 +26,15 @@ def times_of_day(ticks: list[int], unit: str) -> list[time | Time]:
 
 def decimals(items: list[bytes], scale: int) -> list[Decimal]:
     return [Decimal(f"{int.from_bytes(item, 'little', signed=True)}E{-scale}") for item in items]
+
+
+def as_public(value: object) -> object:
+    """A value that users can see and store, for a class or a category. Python's times have no nanoseconds."""
+    if not isinstance(value, Time):
+        return value
+    if value.kind != ZONED:
+        raise TypeError(f"the time {value} has nanoseconds, which Python's times lack: cast the column to integers")
+    return require("pandas", extra="pandas", feature="a time with nanoseconds and a zone").Timestamp(value.shown)
 
 
 def _zoned_time(nanoseconds: int, zone: tzinfo | None) -> datetime | Time:

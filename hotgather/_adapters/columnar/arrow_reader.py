@@ -1,15 +1,16 @@
 """A `Column` from Arrow's C data interface, which PyArrow and Polars both export. Buffers are read in place."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from hotgather._adapters.columnar.arrow_objects import decimals, times_of_day, zoned_times
+from hotgather._adapters.columnar.arrow_structs import ArrowArray, ArrowSchema, buffer_view, exported_chunks
+from hotgather._operations.factorize import factorize
 from hotgather._rules.errors import MalformedError
-from hotgather._rules.labels import arrow_objects
-from hotgather._rules.labels.arrow_structs import ArrowArray, ArrowSchema, buffer_view, exported_chunks
 from hotgather._rules.labels.column import (
     Column,
     check_offsets,
@@ -19,10 +20,11 @@ from hotgather._rules.labels.column import (
     column_of_lists,
     with_nulls,
 )
-from hotgather._rules.labels.forms import INLINE, Part, Text, objects, offsets_of
+from hotgather._rules.labels.forms import INLINE, Coded, Part, Text, objects, offsets_of
 from hotgather._rules.types import Array
 
 _NUMBERS = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
+_FEW_BUFFERS = 16
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
 _OFFSETS = {"+l": "i4", "+L": "i8", "+vl": "i4", "+vL": "i8", "u": "i4", "U": "i8", "z": "i4", "Z": "i8"}
 
@@ -79,8 +81,9 @@ class _Node:
         if kind == "b":
             return Part(self._bits(1), nulls)
         if kind in _OFFSETS:
-            offsets = self._offsets()
-            return Part(Text(offsets, [self._buffer(2, int(offsets[-1]), "u1")], is_bytes=kind in "zZ"), nulls)
+            # Only the last offset of the whole array is known to lie within its buffer.
+            size = int(self._whole()._offsets()[-1])
+            return Part(Text(self._offsets(), [self._buffer(2, size, "u1")], is_bytes=kind in "zZ"), nulls)
         if kind in ("vu", "vz"):
             return Part(self._string_views(), nulls)
         if kind.startswith("t") and not kind.startswith("ti"):
@@ -88,10 +91,11 @@ class _Node:
         if kind == "w:0":
             return Part(objects([b""] * self._length), nulls)
         if kind.startswith("w:"):
-            return Part(objects(self._items(f"V{kind[2:]}").tolist()), nulls)
+            return _as_objects(self._items(f"V{kind[2:]}"), nulls, list)
         if kind.startswith("d:"):
-            _, scale, bits, *_ = *map(int, kind[2:].split(",")), 128
-            return _as_objects(self._items(f"V{bits // 8}"), nulls, partial(arrow_objects.decimals, scale=scale))
+            _, scale, *width = map(int, kind[2:].split(","))
+            bits = width[0] if width else 128
+            return _as_objects(self._items(f"V{bits // 8}"), nulls, partial(decimals, scale=scale))
         raise UnreadTypeError(kind)
 
     def _times(self, nulls: Array | None) -> Part:
@@ -100,15 +104,17 @@ class _Node:
             return Part(self._items("i4" if unit == "D" else "M8[ms]").astype("M8[D]"), nulls)
         if kind == "t":
             ticks = self._items("i4" if unit in "sm" else "i8")
-            return _as_objects(ticks, nulls, partial(arrow_objects.times_of_day, unit=unit))
+            return _as_objects(ticks, nulls, partial(times_of_day, unit=unit))
         if zone:
-            return _as_objects(self._items("i8"), nulls, partial(arrow_objects.zoned_times, unit=unit, zone_name=zone))
+            return _as_objects(self._items("i8"), nulls, partial(zoned_times, unit=unit, zone_name=zone))
         return Part(self._items(f"{'M' if kind == 's' else 'm'}8[{_UNITS[unit]}]"), nulls)
 
     def _string_views(self) -> Text:
         views, count = self._items("V16").view(np.int32).reshape(-1, 4), self._array.n_buffers - 3
-        sizes, numbers = self._buffer(count + 2, count, "i8"), list(range(min(count, 16 + len(views) // 64)))
-        if len(numbers) < count:  # a slice lists all the buffers of its whole array, so keep only those in use
+        sizes = self._buffer(count + 2, count, "i8")
+        numbers: Sequence[int] = range(count)
+        # A slice lists all the buffers of its whole array. Where they are many for its rows, keep only those in use.
+        if count > _FEW_BUFFERS + len(views) // 64:
             is_long = (views[:, 0] > INLINE) & (views[:, 2] >= 0) & (views[:, 2] < count)
             used, views = np.unique(views[is_long, 2]), views.copy()
             views[is_long, 2] = used.searchsorted(views[is_long, 2])
@@ -122,8 +128,10 @@ class _Node:
         node = _Node(self._schema.dictionary[0], array, self._owner, self._dictionaries)
         if array.dictionary or array.n_children:
             return node.part()
-        # String views end with a buffer of sizes, which each export makes anew.
-        identity = (array.offset, array.length, *array.buffers[: array.n_buffers - node._format.startswith("v")])
+        buffers = array.buffers[: array.n_buffers]
+        if node._format in ("vu", "vz"):
+            buffers.pop()  # the sizes of the others, which each export makes anew
+        identity = (array.offset, array.length, *buffers)
         if identity not in self._dictionaries:
             self._dictionaries[identity] = node.part()
         return self._dictionaries[identity]
@@ -156,16 +164,22 @@ class _Node:
     def _child(self, number: int) -> _Node:
         return _Node(self._schema.children[number][0], self._array.children[number][0], self._owner, self._dictionaries)
 
+    def _whole(self) -> _Node:
+        return _Node(self._schema, self._array, self._owner, self._dictionaries)
+
     def _cut(self, first: int, end: int) -> _Node:
-        """Narrow this node to some of its rows, so that a slice of a long array reads no more than it has."""
-        self._start, self._length = self._start + first, end - first
-        return self
+        """Some of the rows, so that a slice of a long array reads no more than it has."""
+        node = self._whole()
+        node._start, node._length = self._start + first, end - first
+        return node
 
     def _buffer(self, number: int, count: int, dtype: DTypeLike) -> Array:
         return buffer_view(self._array, number, count, dtype, self._owner)
 
     def _items(self, dtype: DTypeLike, number: int = 1) -> Array:
-        return self._buffer(number, self._length and self._start + self._length, dtype)[self._start :]
+        if not self._length:  # then there may be no buffer
+            return np.empty(0, dtype)
+        return self._buffer(number, self._start + self._length, dtype)[self._start :]
 
     def _offsets(self) -> Array:
         if not self._length:
@@ -173,7 +187,9 @@ class _Node:
         return self._buffer(1, self._start + self._length + 1, _OFFSETS[self._format])[self._start :]
 
     def _bits(self, number: int) -> Array:
-        packed = self._buffer(number, self._length and (self._start + self._length + 7) // 8, "u1")[self._start // 8 :]
+        if not self._length:
+            return np.empty(0, bool)
+        packed = self._buffer(number, (self._start + self._length + 7) // 8, "u1")[self._start // 8 :]
         return np.unpackbits(packed, bitorder="little")[self._start % 8 :][: self._length].view(bool)
 
     def _nulls(self) -> Array | None:
@@ -182,7 +198,5 @@ class _Node:
 
 def _as_objects(stored: Array, nulls: Array | None, convert: Callable[[list[Any]], list[Any]]) -> Part:
     """As codes, so that only each distinct value becomes an object. What a null stores may be no value at all."""
-    present = slice(None) if nulls is None else ~nulls
-    codes = np.full(len(stored), -1)
-    distinct, codes[present] = np.unique(stored[present], return_inverse=True)
-    return checked_codes(codes, Part(objects(convert(distinct.tolist()))), least=-1)
+    codes, distinct = factorize(column_of(Part(stored, nulls)))
+    return Part(Coded(codes, Part(objects(convert(distinct.tolist())))))
