@@ -141,18 +141,16 @@ def test_environment(variables, shown):
 
 WORKERS = """
 import multiprocessing, sys
-from concurrent.futures import ProcessPoolExecutor
 import hotgather as hg
 
-def count(chosen):
-    if chosen:
-        hg.set_num_threads(chosen)
-    return hg.get_num_threads()
+def report():
+    print(hg.get_num_threads())
+    hg.set_num_threads(3)
+    print(hg.get_num_threads())
 
 if __name__ == "__main__":
     hg.set_num_threads(7)
-    with ProcessPoolExecutor(1, multiprocessing.get_context(sys.argv[1])) as pool:
-        print(*pool.map(count, [None, 3]))
+    multiprocessing.get_context(sys.argv[1]).Process(target=report).start()
 """
 
 

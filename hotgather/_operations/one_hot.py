@@ -44,7 +44,7 @@ def one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
 
     nbytes = 0 if plan.sparse else math.prod(shape) * plan.on.itemsize
     try:
-        if nbytes > sys.maxsize:
+        if nbytes > sys.maxsize and options.depth is None:  # NumPy's ValueError would not name the label
             raise MemoryError
         if plan.sparse or rows is not None:
             result, position = by_rows(numbers, rows, plan, shape, np.nan if missing is None else missing)

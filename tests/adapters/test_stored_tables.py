@@ -134,7 +134,7 @@ def test_the_dtypes_of_hdf5(tmp_path):
 
 
 def test_an_opened_array_is_decoded_and_keeps_its_coordinates(tmp_path):
-    xr, _ = pytest.importorskip("xarray"), pytest.importorskip("h5netcdf")
+    xr, _, _ = (pytest.importorskip(name) for name in ("xarray", "h5netcdf", "h5py"))
     array = xr.DataArray([[0.5, np.nan], [1.5, 2.0], [3.0, 4.0]], {"y": [7, 8, 9], "x": ["a", "b"]}, name="v")
     encoding = {"v": {"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1, "chunksizes": (2, 1)}}
     array.to_netcdf(tmp_path / "file", engine="h5netcdf", encoding=encoding)
