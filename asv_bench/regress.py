@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 from catalog import GROUPS, WORKLOADS
 from harness.cases import our_loop
-from harness.race import QUIET_CPU, duration
+from harness.race import ALL_CORES, QUIET_CPU, duration
 
 HERE = Path(__file__).resolve().parent
 BUILDS = HERE / ".asv" / "regress"
@@ -77,7 +77,7 @@ def build(side: str, tree: str) -> Path:
 
 def _use(folder: Path, backend: str) -> None:
     sys.path.insert(0, str(folder))
-    os.environ.update(QUIET_CPU, HOTGATHER_BACKEND=backend)
+    os.environ.update(QUIET_CPU | ALL_CORES, HOTGATHER_BACKEND=backend)
     __import__("hotgather")  # a build that does not load is an error, not a missing feature
 
 

@@ -37,6 +37,8 @@ VARIANTS = {
 }
 CLEAR_LEAD = 1.5  # under this ratio, a report says how much the machine has left to give
 QUIET_CPU = {"TF_CPP_MIN_LOG_LEVEL": "3", "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
+# Each contender runs in a `multiprocessing` worker, where hotgather would start with one thread.
+ALL_CORES = {"HOTGATHER_NUM_THREADS": os.environ.get("HOTGATHER_NUM_THREADS") or str(os.process_cpu_count())}
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def _measure(library: str, jobs: Sequence[Raced], settings: Settings) -> list[tu
 
 def in_own_process(environment: dict[str, str], function: Callable[..., Any], *arguments: Any) -> Any:
     before = dict(os.environ)
-    os.environ.update(QUIET_CPU | environment)
+    os.environ.update(QUIET_CPU | ALL_CORES | environment)
     try:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             return process.submit(function, *arguments).result()
