@@ -1,6 +1,5 @@
 """PyArrow's arrays, chunked arrays, tables and record batches."""
 
-from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -63,15 +62,16 @@ class ArrowAdapter(ColumnarAdapter):
     def read_column(self, column: Any, words: list[str] | None = None) -> Column:
         kind = column.type
         _validate(column, full=False)  # the C interface does not say how long the buffers are
-        if types.is_dictionary(kind):
-            with suppress(UnreadTypeError):
-                return read_arrow(column).as_categorical(Categories.LISTED)
-        elif kind in _TEXT and words is not None and is_left_to_library(len(column)):
+        if words is not None and is_left_to_library(len(column)) and kind in _TEXT:
             return _read_as_codes(column, words)
-        elif not isinstance(kind, pa.BaseExtensionType):  # whose buffers hold only a stand-in for each value
-            becomes_objects = types.is_decimal(kind) or types.is_time(kind) or getattr(kind, "tz", None)
-            with suppress(UnreadTypeError):
-                return read_arrow(_whole(column) if becomes_objects else column)  # so that each is made once
+        if getattr(column, "num_chunks", 1) > 1 and _becomes_objects(kind):
+            column = _whole(column)  # so that each object is made once
+        if not isinstance(kind, pa.BaseExtensionType):  # whose buffers hold only a stand-in for each value
+            try:
+                read = read_arrow(column)
+                return read.as_categorical(Categories.LISTED) if isinstance(kind, pa.DictionaryType) else read
+            except UnreadTypeError:
+                pass
         return column_of(Part(objects(self.to_list(column))))
 
     def no_columns(self, rows: int, like: Any = None) -> Any:
@@ -147,6 +147,10 @@ class ArrowAdapter(ColumnarAdapter):
         return type(table).from_arrays(
             [*map(table.column, kept), *columns], schema=pa.schema(fields, table.schema.metadata)
         )
+
+
+def _becomes_objects(kind: Any) -> bool:
+    return bool(types.is_decimal(kind) or types.is_time(kind) or getattr(kind, "tz", None))
 
 
 def _validate(column: Any, full: bool) -> None:

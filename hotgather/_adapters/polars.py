@@ -10,8 +10,8 @@ import polars as pl
 from hotgather._adapters.columnar import ColumnarAdapter
 from hotgather._adapters.columnar.arrow_reader import UnreadTypeError, read_arrow
 from hotgather._operations.labels import is_left_to_library
-from hotgather._rules.labels.column import Categories, Column, checked_codes, column_of
-from hotgather._rules.labels.forms import Part, objects
+from hotgather._rules.labels.column import Categories, Column, column_of
+from hotgather._rules.labels.forms import Coded, Part, objects
 from hotgather._rules.types import Array, DType
 
 _NUMBERS = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)] + ["Float16", "Float32", "Float64"]
@@ -127,12 +127,13 @@ class PolarsAdapter(ColumnarAdapter):
 
 def _read_as_codes(column: Any, words: list[str]) -> Column:
     """Tries the words to expect, or else those of the first rows, before it looks for all the distinct ones."""
-    expected = words if 0 < len(words) <= len(column) else column.head(_MANY).unique().drop_nulls().to_list()
-    coded = _cast(column, expected)
+    if 0 < len(words) <= len(column) and (coded := _cast(column, words)).null_count() == column.null_count():
+        codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return column_of(Part(Coded(codes, Part(words))))
+    coded = _cast(column, column.head(_MANY).unique().drop_nulls())  # often the first rows show every word
     if coded.null_count() != column.null_count():
-        coded = _cast(column, expected := column.unique().drop_nulls().to_list())
-    codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    return column_of(checked_codes(codes, Part(expected), least=-1))
+        coded = _cast(column, column.unique().drop_nulls())
+    return read_arrow(coded)
 
 
 def _cast(column: Any, words: Any) -> Any:

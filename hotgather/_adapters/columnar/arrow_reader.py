@@ -82,8 +82,9 @@ class _Node:
             return Part(self._bits(1), nulls)
         if kind in _OFFSETS:
             # Only the last offset of the whole array is known to lie within its buffer.
-            size = int(self._whole()._offsets()[-1])
-            return Part(Text(self._offsets(), [self._buffer(2, size, "u1")], is_bytes=kind in "zZ"), nulls)
+            offsets = self._offsets()
+            size = int((offsets if self._length == self._array.length else self._whole()._offsets())[-1])
+            return Part(Text(offsets, [self._buffer(2, size, "u1")], is_bytes=kind in "zZ"), nulls)
         if kind in ("vu", "vz"):
             return Part(self._string_views(), nulls)
         if kind.startswith("t") and not kind.startswith("ti"):

@@ -11,6 +11,7 @@ from jax.dtypes import canonicalize_dtype
 
 from hotgather._adapters.base import Run, refuse_device
 from hotgather._adapters.jax.sharding import are_explicitly_sharded, run_on_explicit_mesh, sharded_like
+from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.tensors import TensorAdapter
 from hotgather._operations.on_library import BAD_FLOAT_LABEL, BAD_INDEX
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
@@ -122,7 +123,7 @@ def _fused_spread(columns: Any, depth: int, axis: int, on: Any, off: Any) -> Any
 
 class JaxAdapter(TensorAdapter):
     def place_for(self, arrays: Sequence[Any], options: Any) -> Library | None:
-        own = [value for value in (*arrays, *options) if isinstance(value, _ARRAYS)]
+        own = [value for value in (*arrays, *options) if adapter_for(value) is self]
         if all(map(_is_on_host, own)):
             return None
         indices = arrays[1:] if isinstance(options, GatherOptions) else arrays

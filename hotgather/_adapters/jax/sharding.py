@@ -17,7 +17,7 @@ type _Sources = list[list[tuple[Any, int]]]
 
 def sharded_like(inputs: tuple[Any, ...], options: Options, result: Any) -> Any:
     """A result that the kernels have made on the host, on the mesh of its inputs if they have one."""
-    mesh = next((part.sharding.mesh for part in _parts(inputs) if isinstance(_concrete(part), NamedSharding)), None)
+    mesh = next((part.sharding.mesh for part in _parts(inputs) if type(_concrete(part)) is NamedSharding), None)
     if mesh is None or not isinstance(result, jax.Array):
         return result
     return jax.device_put(result, _sharding(_sources(inputs, options, result.ndim), mesh, _concrete))

@@ -29,6 +29,7 @@ from hotgather._rules.outline import GatherOutline, outline_gather
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
 from hotgather._rules.types import Shape
 
+_FEW = 10_000  # labels, for which the fixed cost of a call matters
 _ONE_DTYPE = "this gather needs data of one NumPy dtype: pass `data.to_numpy(dtype)`"
 
 
@@ -83,6 +84,8 @@ class PandasAdapter(LabelledAdapter):
         given: Any = columns[0] if labels.ndim == 1 else joined_columns(labels.shape, columns)
         if names is not None:
             given, options = by_category(given, options)
+            if 0 < given.numbers.size < _FEW and given.numbers.min() >= 0:
+                given = given.numbers  # no label can be at fault, so the compiled shortcut may take the codes
         result = run(given, out, options)
         if out is not None or options.sparse or result.ndim > 2:
             return result

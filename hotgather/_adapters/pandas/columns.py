@@ -1,6 +1,7 @@
 """The columns of pandas objects as plain arrays."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any, cast
 
@@ -16,6 +17,7 @@ def columns_of(array: Any) -> list[Any]:
     return [column for _, column in array.items()] if array.ndim == 2 else [array]
 
 
+@cache
 def arrow_adapter() -> Any:
     """For columns that Arrow holds. pandas itself has no `take` or `factorize` for many of Arrow's types."""
     return import_module("hotgather._adapters.arrow").adapter

@@ -32,7 +32,7 @@ def read_column(column: Any, words: list[str] | None = None, *, all_categories: 
         if not all_categories and len(categories) > 8 * len(codes) + 64:
             codes, used = codes_in_use(codes)
             categories = categories.take(used)
-        return column_of(Part(Coded(codes, _as_part(categories)))).as_categorical(Categories.LISTED)
+        return Column(codes.shape, [Part(Coded(codes, _as_part(categories)))], categories=Categories.LISTED)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         read: Column = arrow_adapter().read_column(values.__arrow_array__(), words)
         return read

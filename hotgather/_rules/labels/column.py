@@ -25,7 +25,7 @@ class Categories(Enum):
     LISTED = "they are those that the column lists, in that order, used or not"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Column(Labels):
     """`parts` are its chunks: values or codes, each with its nulls. A column of lists has `rows` or a second axis."""
 

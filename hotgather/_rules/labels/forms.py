@@ -15,7 +15,7 @@ INLINE = 12  # the longest string that a view holds itself
 _INDEX_DTYPES = np.dtype(np.int32), np.dtype(np.int64)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Text:
     """Strings in Arrow's buffers: between offsets into one of them, or as views of 16 bytes into several."""
 
@@ -41,12 +41,15 @@ class Text:
     def check(self, nulls: Array | None) -> None:
         """Raise if a string that is not null lies outside the buffers. The compiled look-up sees that for itself."""
         if self.places.ndim == 1:
-            is_broken = self._lie_outside(self.places[:-1], self.places[1:])
+            starts, ends = self.places[:-1], self.places[1:]
+            if self.places[0] >= 0 and self.places[-1] <= len(self.buffers[0]) and not np.count_nonzero(ends < starts):
+                return
+            is_broken = self._lie_outside(starts, ends)
         else:
-            sizes, _, sources, starts = self.places.T
-            room = np.array([*map(len, self.buffers), 0]).take(np.minimum(sources.view(np.uint32), len(self.buffers)))
-            is_broken = (sizes < 0) | ((sizes > INLINE) & ((starts < 0) | (sizes > room - starts)))
-        if (is_broken if nulls is None else is_broken & ~nulls).any():
+            sizes, _, sources, starts = self.places.view(np.uint32).T  # where a negative number is too large
+            room = np.array([*map(len, self.buffers), 0]).take(sources, mode="clip")
+            is_broken = (sizes > INLINE) & (sizes > room - starts)
+        if np.count_nonzero(is_broken if nulls is None else is_broken & ~nulls):
             raise broken_text()
 
     def _lie_outside(self, starts: Array, ends: Array) -> Array:
@@ -56,9 +59,10 @@ class Text:
     def tolist(self) -> list[Any]:
         """Call `check` first, or a broken string would be cut short."""
         if self.places.ndim == 1:
-            first = max(int(self.places.min()), 0)
-            data = self.buffers[0][first : self.places.max()].tobytes()
-            items = [data[start:end] for start, end in pairwise((self.places - first).tolist())]
+            offsets, data = self.places.tolist(), self.buffers[0].data
+            first = max(min(offsets), 0)
+            text = bytes(data[first : max(offsets)])
+            items = [text[start - first : end - first] for start, end in pairwise(offsets)]
         else:
             # The view of a null may point anywhere.
             sources: Any = defaultdict(bytes, enumerate(buffer.data for buffer in self.buffers))
@@ -70,7 +74,7 @@ class Text:
         return items if self.is_bytes else [item.decode(errors="surrogateescape") for item in items]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Coded:
     """Positions among categories, where -1 is a missing label. Its part has no other nulls."""
 
@@ -146,7 +150,7 @@ class Rows(NamedTuple):
     nulls: Array | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Labels:
     """Parts that lie end to end. With `rows`, `shape` is that of the items, and each has any number of labels."""
 
