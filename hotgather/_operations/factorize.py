@@ -175,6 +175,9 @@ def _repeat_an_hour(items: Iterable[object], distinct: Iterable[object]) -> bool
 def _factorize_codes(coded: list[Coded]) -> Factors:
     listed = _factorize_parts(_each_list_once(coded))
     found = Factors(_codes_through(coded, listed.codes, len(listed.distinct)), listed.distinct)
+    first_rows = found._replace(codes=found.codes[: 16 * len(found.distinct)])
+    if len(found.codes) > _FEW and first_rows.counts()[:-1].all():
+        return found  # the first rows often show that every category is used
     if (is_used := found.counts()[:-1] > 0).all():
         return found
     numbers = ending_in_null(is_used.cumsum() - 1, len(is_used))

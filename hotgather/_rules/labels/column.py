@@ -59,7 +59,7 @@ def column_of_chunks(chunks: Sequence[Column]) -> Column:
 def check_codes(codes: Array, count: int, nulls: Array | None = None, *, least: int = 0) -> None:
     """`least` is -1 in a library where that code means a null. The code under a null may be anything."""
     present = codes if nulls is None else codes[~nulls]
-    if present.size and (present.min() < least or present.max() >= count):
+    if present.size and not _lie_below(present, count) and (present.min() < least or present.max() >= count):
         is_bad = (codes < least) | (codes >= count)
         row = int((is_bad if nulls is None else is_bad & ~nulls).argmax())
         raise MalformedError(f"it has {count} categories, but its item {row} has the code {codes[row]}")
@@ -100,6 +100,11 @@ def with_nulls(part: Part, nulls: Array) -> Part:
         codes[nulls] = -1
         return Part(Coded(codes, part.values.categories))
     return Part(part.values, nulls if part.nulls is None else nulls | part.nulls)
+
+
+def _lie_below(codes: Array, count: int) -> bool:
+    """Whether all lie from zero to below `count`. One pass does, since a negative code is large when read unsigned."""
+    return int(codes.view(f"u{codes.itemsize}").max()) < min(count, 2 ** (8 * codes.itemsize - 1))
 
 
 def _identity_of_categories(part: Part) -> int | None:

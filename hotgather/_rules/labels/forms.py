@@ -47,6 +47,8 @@ class Text:
             is_broken = self._lie_outside(starts, ends)
         else:
             sizes, _, sources, starts = self.places.view(np.uint32).T  # where a negative number is too large
+            if not np.count_nonzero(sizes > INLINE):
+                return
             room = np.array([*map(len, self.buffers), 0]).take(sources, mode="clip")
             is_broken = (sizes > INLINE) & (sizes > room - starts)
         if np.count_nonzero(is_broken if nulls is None else is_broken & ~nulls):
