@@ -1,11 +1,13 @@
 """Stress the pool and the cache: rival callers, failed calls, forks during calls, and an exit while all that goes on.
 
-`tools/sanitize thread` runs this under ThreadSanitizer. It also runs as it is.
+`tools/matrix` runs all of this. `tools/sanitize thread` runs it with `--no-forks`, because ThreadSanitizer cannot follow
+a thread that starts in the child of a threaded process: it takes the new thread for one of the parent's, and aborts.
 """
 
 import faulthandler
 import itertools
 import os
+import sys
 import threading
 import time
 import traceback
@@ -80,10 +82,13 @@ def main() -> None:
     print(f"{CALLERS} rival callers made {ROUNDS} rounds of calls each")
 
     start_callers(None)
-    for seed in range(FORKS):
-        time.sleep(0.01)
-        fork_and_call(seed)
-    print(f"{FORKS} children, forked during calls, each ran a pool of their own")
+    if "--no-forks" in sys.argv:
+        time.sleep(0.2)
+    else:
+        for seed in range(FORKS):
+            time.sleep(0.01)
+            fork_and_call(seed)
+        print(f"{FORKS} children, forked during calls, each ran a pool of their own")
     print("exiting while callers and workers are busy")
 
 
