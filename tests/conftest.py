@@ -34,8 +34,8 @@ settings.load_profile("seeded")
 LEVELS = [] if os.environ.get("HOTGATHER_BACKEND") == "numpy" else import_module("hotgather._ext.cpu").levels()
 SHORTCUTS = {"gather_shortcut": 3, "one_hot_shortcut": 2, "decode_shortcut": 1}  # with the number of their arrays
 
-# These do not import beside the latest NumPy, so `tools/floors` tests them in an environment of their own.
-TESTED_ELSEWHERE = {"numba", "tensorflow"}
+# CuPy needs a GPU. The others do not import beside the latest NumPy, so `tools/floors` tests them.
+TESTED_ELSEWHERE = {"cupy", "numba", "tensorflow"}
 if os.environ.get("HOTGATHER_REQUIRE_LIBRARIES") == "1":
     _import_or_skip = pytest.importorskip
     pytest.importorskip = lambda name: _import_or_skip(name) if name in TESTED_ELSEWHERE else import_module(name)

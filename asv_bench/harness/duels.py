@@ -89,6 +89,42 @@ def eager(job: Job, data: Any, hg: Any) -> Way:
     return Way("jax, eager", lambda i: jax.numpy.take(table, i, job.axis).block_until_ready(), convert)
 
 
+def cuda(job: Job, data: Any, hg: Any) -> Way:
+    import torch
+
+    def put(values: np.ndarray) -> Any:
+        return torch.tensor(values, device="cuda")
+
+    table, call = None if data is None else put(data), _torch_call(job, hg)
+
+    def run(indices: Any) -> Any:
+        result = call(table, indices)
+        torch.cuda.synchronize()
+        return result
+
+    return Way("torch", run, lambda indices: put(indices).long())
+
+
+def cupy(job: Job, data: Any, hg: Any) -> Way:
+    import cupy as cp
+
+    def own(table: Any, indices: Any) -> Any:
+        if job.op == "gather":
+            return cp.take(table, indices, job.axis)
+        axis = job.axis % (indices.ndim + 1)
+        classes = cp.arange(job.depth, dtype=indices.dtype).reshape(-1, *[1] * (indices.ndim - axis))
+        return cp.equal(cp.expand_dims(indices, axis), classes, out=cp.empty(job.result_shape, job.dtype))
+
+    table, call = None if data is None else cp.asarray(data), own if hg is None else _ours(hg, job)
+
+    def run(indices: Any) -> Any:
+        result = call(table, indices)
+        cp.cuda.Device().synchronize()
+        return result
+
+    return Way("cupy", run, cp.asarray)
+
+
 def opencl(job: Job, data: Any, hg: Any) -> Way:
     """PyOpenCL has no one-hot, so a bare fill stands for it. Its `take` is given an index for each element."""
     import pyopencl as cl
@@ -119,6 +155,8 @@ KINDS = {
     "compiled": ("torch", compiled),
     "jitted": ("jax", jitted),
     "eager": ("jax", eager),
+    "cuda": ("torch", cuda),
+    "cupy": ("cupy", cupy),
     "opencl": ("pyopencl", opencl),
 }
 

@@ -37,6 +37,7 @@ VARIANTS = {
 }
 CLEAR_LEAD = 1.5  # under this ratio, a report says how much the machine has left to give
 QUIET_CPU = {"TF_CPP_MIN_LOG_LEVEL": "3", "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""}
+FIRST_GPU = {"JAX_PLATFORMS": "cuda", "CUDA_VISIBLE_DEVICES": "0"}
 # Each contender runs in a `multiprocessing` worker, where hotgather would start with one thread.
 ALL_CORES = {"HOTGATHER_NUM_THREADS": os.environ.get("HOTGATHER_NUM_THREADS") or str(os.process_cpu_count())}
 
@@ -46,6 +47,7 @@ class Settings:
     seconds: float = 0.25  # spent on each figure
     seed: int = 0
     read: bool = False  # whether a call includes one read of each cache line of its result
+    on_gpu: bool = False  # whether the libraries may see a GPU
 
 
 @dataclass
@@ -73,7 +75,11 @@ class Row:
 
 def _bytes_of(result: Any) -> np.ndarray:
     array = result.indices if hasattr(result, "indptr") else result
-    return np.ascontiguousarray(array.get() if hasattr(array, "base_data") else array).reshape(-1).view(np.uint8)
+    if hasattr(array, "is_cuda"):  # PyTorch's
+        array = array.cpu()
+    elif hasattr(array, "base_data") or hasattr(array, "toDlpack"):  # PyOpenCL's or CuPy's
+        array = array.get()
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
 def checksum_of(result: Any) -> int:
@@ -99,7 +105,7 @@ def _ways(library: str, job: Raced, data: Any) -> Iterable[Way]:
     return getattr(ours if library == "hotgather" else peers, library)(job, data)
 
 
-def _measure(library: str, jobs: Sequence[Raced], settings: Settings) -> list[tuple[str, str, int | None, float]]:
+def measure(library: str, jobs: Sequence[Raced], settings: Settings) -> list[tuple[str, str, int | None, float]]:
     """For each job and way: their names, a checksum of the result if there is one, and the seconds."""
     warnings.filterwarnings("ignore", "The given NumPy array is not writable")
     figures = []
@@ -134,7 +140,8 @@ def race(
     checksums: dict[str, int] = {}
 
     def record(library: str, entered: Sequence[Raced], variant: str | None) -> None:
-        figures = in_own_process(VARIANTS[variant or "default"], _measure, library, entered, settings)
+        environment = VARIANTS[variant or "default"] | (FIRST_GPU if settings.on_gpu else {})
+        figures = in_own_process(environment, measure, library, entered, settings)
         for name, label, checksum, seconds in figures:
             if checksum is not None and checksums.setdefault(name, checksum) != checksum:
                 raise SystemExit(f"{label} disagrees with the others on {rows[name].job}")

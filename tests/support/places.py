@@ -25,6 +25,16 @@ class Strict:
         return np.asarray(result.to_device(xp.Device("CPU_DEVICE")))
 
 
+class CuPy:
+    dtypes = (*STANDARD, "f2")
+
+    def run(self, function, *arrays):
+        cupy = pytest.importorskip("cupy")
+        result = function(*(cupy.asarray(_native(array)) for array in arrays))
+        assert isinstance(result, cupy.ndarray)
+        return result.get()
+
+
 class Torch:
     dtypes = (*STANDARD, "f2", ml_dtypes.bfloat16)
     _has_lazy = False
@@ -110,6 +120,7 @@ PLACES = {
     "strict": Strict(),
     "lazy": Torch("lazy"),
     "cuda": Torch("cuda"),
+    "cupy": CuPy(),
     "functionalize": Torch(tracer=lambda torch: torch.func.functionalize),
     "jit": Jitted(),
     "opencl": OpenCL(),
