@@ -1,7 +1,7 @@
 """Stress the pool and the cache: rival callers, failed calls, forks during calls, and an exit while all that goes on.
 
-`tools/matrix` runs all of this. `tools/sanitize thread` runs it with `--no-forks`, because ThreadSanitizer cannot follow
-a thread that starts in the child of a threaded process: it takes the new thread for one of the parent's, and aborts.
+`tools/matrix` runs all of this. `tools/sanitize thread` runs it with `--no-forks`, because ThreadSanitizer cannot
+follow a thread that starts in the child of a threaded process. It takes that thread for one of the parent's.
 """
 
 import faulthandler
