@@ -42,6 +42,7 @@ def cythonized() -> list[Extension]:
     ]
     # Plain Python, where the cost of a call matters. It also runs uncompiled.
     sources.append(Extension("hotgather._functions", ["hotgather/_functions.py"]))
+    sources.append(Extension("hotgather._rules.dynamo", ["hotgather/_rules/dynamo.py"]))
     directives = {"boundscheck": CHECKED, "wraparound": False, "initializedcheck": False, "cdivision": True}
     modules: list[Extension] = cythonize(
         sources,

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._adapters.registry import numpy_dtype, plain_array, plain_value, refuse_recorded_items, unwrap
-from hotgather._operations import backends
+from hotgather._adapters.convert import numpy_dtype, plain_array, plain_value, read_array
+from hotgather._adapters.recording import refuse_recorded_items
+from hotgather._host import kernels
 from hotgather._rules.arguments import as_count
 from hotgather._rules.arrays import as_array, as_numbers, first_leaf
-from hotgather._rules.dynamo import keep_dynamo_out, outside_compiler
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.extras import require
 from hotgather._rules.layout import MAX_RANK, check_rank
 from hotgather._rules.plans import PYTHON_DTYPES, fill_plans
@@ -41,6 +42,7 @@ class Blank:
     def __repr__(self) -> str:
         return f"Blank(shape={self.shape}, names={self.names}, dtype={self.dtype})"
 
+    @outside_compiler
     def fill(self, value: Any, dtype: Any = None) -> Any:
         """Return a new array with `value` everywhere.
 
@@ -68,8 +70,8 @@ class Blank:
         if type(value) is not float and type(value) is not int:
             value = plain_value(value, "the fill value")
         arguments = (value, self.dtype if dtype is None else numpy_dtype(dtype), current_defaults.get())
-        plan = backends.kernels.remembered(fill_plans, arguments)
-        array = backends.backend_for(plan).full(self.shape, plan)
+        plan = kernels.active.remembered(fill_plans, arguments)
+        array = kernels.kernels_for(plan).full(self.shape, plan)
         return array if self.names is None else self._named(array)
 
     @outside_compiler
@@ -112,6 +114,7 @@ class Blank:
         return require("xarray", extra="xarray", feature="a tensor with named axes").DataArray(array, dims=self.names)
 
 
+@outside_compiler
 def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Blank:
     """Start an array from its shape.
 
@@ -134,7 +137,6 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
     """
     if type(shape) is tuple and _is_plain(shape):
         return Blank(shape)
-    keep_dynamo_out()
     if isinstance(shape, Mapping):
         return Blank(_as_shape(shape.values()), _as_names(shape))
     axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str | Template) else (shape,)
@@ -198,7 +200,7 @@ def _as_values(values: Any, dtype: Any) -> Array:
         values = list(values)
     if type(values) is not np.ndarray:
         refuse_recorded_items(values, "values")
-        values = unwrap(values, "values")
+        values = read_array(values, "values")
     dtype = None if dtype is None else np.dtype(dtype)
     if hasattr(values, "dtype"):
         array = as_array(values, "values")

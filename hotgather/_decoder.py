@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._adapters.column_names import column_order
+from hotgather._adapters.convert import plain_array
 from hotgather._adapters.labelled import LabelledAdapter
-from hotgather._adapters.names import column_order
-from hotgather._adapters.registry import adapter_for, plain_array
+from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.scipy import is_sparse, sparse_columns
+from hotgather._array_api.backend import ArrayApiBackend
+from hotgather._array_api.decode import first_largest
+from hotgather._array_api.library import Library
 from hotgather._functions import from_one_hot, gather
 from hotgather._rules.arrays import exact_array
 from hotgather._rules.labels.classes import Classes, shown
@@ -16,8 +20,6 @@ from hotgather._rules.layout import as_axis
 from hotgather._rules.plans import DecodeOptions, OneHotOptions, OneHotPlan, one_hot_plans
 from hotgather._rules.types import Array, DType, number_kind
 from hotgather._rules.values import as_item, convert
-from hotgather._standard.decode import first_largest
-from hotgather._standard.library import Library
 
 
 @dataclass(frozen=True)
@@ -33,21 +35,27 @@ class Decoder:
         if self.join and (classes is None or classes.alphabet is None):
             raise ValueError("join=True makes strings of characters, so classes must be a string or an Alphabet")
         adapter = adapter_for(encoded)
-        place = adapter.place_for([encoded, None], options._replace(missing=None)) if adapter else None
-        library = place if isinstance(place, Library) else None
-        if adapter and library is None:
-            axis, names = adapter.class_axis(encoded, axis)
-            decoder = self if names is None else replace(self, order=column_order(names, classes))
-            # Labels have no place for an axis that is joined, or for one of channels.
-            if not (isinstance(adapter, LabelledAdapter) and (self.join or (classes and classes.channels))):
-                return adapter.serve(decoder.decode, (encoded,), None, options._replace(axis=axis))
-            axis = encoded.get_axis_num(axis) if isinstance(axis, str) else axis
-            return decoder.decode(plain_array(encoded, "encoded"), None, options._replace(axis=axis))
+        if adapter is None:
+            return self._decode_on_host(encoded, None, options)
 
-        if library is not None:
+        backend = adapter.device_backend([encoded, None], options._replace(missing=None))
+        if isinstance(backend, ArrayApiBackend):
+            library = backend.context
             with library.running():
-                number = self._class_axis(encoded, axis)
-                return self._labels_on(library, self._columns(encoded, number, library), options.missing)
+                columns = self._columns(encoded, self._class_axis(encoded, axis), library)
+                return self._labels_on(library, columns, options.missing)
+
+        axis, names = adapter.class_axis(encoded, axis)
+        decoder = self if names is None else replace(self, order=column_order(names, classes))
+        if isinstance(adapter, LabelledAdapter) and (self.join or (classes and classes.channels)):
+            # The result loses an axis that is joined, or gains one of channels, so the input's labels do not fit it.
+            axis = encoded.get_axis_num(axis) if isinstance(axis, str) else axis
+            return decoder._decode_on_host(encoded, None, options._replace(axis=axis))
+        run = decoder.decode if adapter.holds_other_arrays else decoder._decode_on_host
+        return adapter.call(run, (encoded,), None, options._replace(axis=axis))
+
+    def _decode_on_host(self, encoded: Any, out: None, options: DecodeOptions) -> object:
+        classes, axis = self.plan.classes, options.axis
         if not is_sparse(encoded):
             encoded = encoded.toarray() if hasattr(encoded, "toarray") else plain_array(encoded, "encoded")
         number = self._class_axis(encoded, axis)

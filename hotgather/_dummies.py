@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hotgather._adapters.registry import adapter_for, adapters, refuse_recorded, unwrap
+from hotgather._adapters.convert import read_array
+from hotgather._adapters.recording import refuse_recorded
+from hotgather._adapters.registry import adapter_for, load_adapter
 from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.extras import require
@@ -54,8 +56,8 @@ def get_dummies(
     """
     options = DummyOptions(prefix, prefix_sep, bool(dummy_na), columns, bool(sparse), bool(drop_first), dtype)
     adapter = adapter_for(data)
-    if adapter is not None and (result := adapter.get_dummies(data, options)) is not NotImplemented:
+    if adapter is not None and (result := adapter.get_dummies(data, options)) is not None:
         return result
     refuse_recorded(data, "data")
-    pandas: Any = adapters[require("pandas", extra="pandas", feature="get_dummies of a list or an array").Series]
-    return pandas.get_dummies(unwrap(data, "data"), options)
+    require("pandas", extra="pandas", feature="get_dummies of a list or an array")
+    return load_adapter("pandas").get_dummies(read_array(data, "data"), options)

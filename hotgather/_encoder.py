@@ -8,10 +8,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from hotgather import shapes
-from hotgather._adapters.dispatch import again_one_hot
-from hotgather._adapters.registry import plain_options, plain_value, unwrap
+from hotgather._adapters.convert import plain_options, plain_value, read_array
+from hotgather._adapters.dispatch import dispatch_one_hot
 from hotgather._decoder import Decoder
-from hotgather._functions import Encoder, parsed
+from hotgather._functions import Encoder, read_classes
+from hotgather._host import kernels
 from hotgather._rules.arguments import as_flag
 from hotgather._rules.arrays import as_array, first_leaf
 from hotgather._rules.dynamo import outside_compiler
@@ -22,6 +23,7 @@ from hotgather._rules.types import OneHotMode, Size
 from hotgather._rules.values import Defaults, current_defaults
 
 _VERSION = 2  # of the stored state
+_NO_DEFAULTS = Defaults()
 
 
 class OneHot(Encoder):
@@ -67,7 +69,7 @@ class OneHot(Encoder):
     _missing: Any  # the default of `decode`, for an encoder that 0.1 stored
     __class_getitem__: Any = classmethod(GenericAlias)  # the stub makes it generic
 
-    @outside_compiler
+    # `torch.compile` fails on an `__init__` that is `outside_compiler`, so `_configure` does the work.
     def __init__(
         self,
         depth: int | None = None,
@@ -96,23 +98,13 @@ class OneHot(Encoder):
             wrap_negative=wrap_negative,
             ignore_index=ignore_index,
             fill_value=fill_value,
-            classes=None if classes is None else parsed(classes),
+            classes=classes,
             length=length,
             smoothing=smoothing,
             sparse=sparse,
-            defaults=current_defaults.get(),
+            defaults=_NO_DEFAULTS,
         )
-        options = OneHotOptions._make(map(_snapshot, plain_options(given)))
-        if isinstance(options.ignore_index, list | set):
-            options = options._replace(ignore_index=deepcopy(options.ignore_index))
-        # The labels' rank is not known yet, so check against the largest. An adapter resolves an axis's name.
-        plan = one_hot_plans(None, MAX_RANK - 1, *(options._replace(axis=-1) if isinstance(axis, str) else options))
-        fixed = options._replace(
-            depth=plan.depth if classes is None else None, dtype=plan.on.dtype, defaults=Defaults()
-        )
-        object.__setattr__(self, "_options", fixed)
-        object.__setattr__(self, "_plan", plan)
-        object.__setattr__(self, "_missing", None)
+        _configure(self, given)
 
     @property
     def classes(self) -> Any:
@@ -147,6 +139,7 @@ class OneHot(Encoder):
         """
         return self._plan.on.dtype
 
+    @outside_compiler
     def output_shape(self, shape: Iterable[Size]) -> tuple[Size, ...]:
         """Return the shape of the result, with no data.
 
@@ -231,13 +224,14 @@ class OneHot(Encoder):
         return (self is other or self._meaning() == other._meaning()) if isinstance(other, OneHot) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash((self.depth, self.dtype))
+        # `torch.compile` hashes and prints an encoder that it meets inside `__init__`, before it has a plan.
+        return hash((self.depth, self.dtype)) if hasattr(self, "_plan") else 0
 
     def _meaning(self) -> tuple[Any, ...]:
         plan, options, classes = self._plan, self._options, self._plan.classes
         items = [item.tolist() if item.dtype.hasobject else item.tobytes() for item in (plan.on, plan.off, plan.fill)]
         ignored = (
-            (plan.rule.ignore, plan.rule.also, plan.rule.ignores_missing)
+            (plan.rule.ignore, plan.rule.extra_ignored, plan.rule.ignores_missing)
             if classes is None
             else classes.ignored(options.ignore_index)
         )
@@ -262,6 +256,8 @@ class OneHot(Encoder):
         raise AttributeError("a OneHot is immutable: make a new one")
 
     def __repr__(self) -> str:
+        if not hasattr(self, "_plan"):
+            return object.__repr__(self)
         unset = {"axis": -1, "mode": "raise", "wrap_negative": False, "sparse": False}
         given = (
             f"{k}={v!r}" for k, v in self._arguments().items() if v is not None and (k not in unset or v != unset[k])
@@ -272,9 +268,26 @@ class OneHot(Encoder):
 OneHot.__module__ = "hotgather"  # so that pickles name the public path
 
 
+@outside_compiler
+def _configure(encoder: OneHot, given: OneHotOptions) -> None:
+    """Check the options, settle the dtype and copy the values."""
+    classes = None if given.classes is None else read_classes(given.classes)
+    given = given._replace(classes=classes, defaults=current_defaults.get())
+    options = OneHotOptions._make(map(_snapshot, plain_options(given)))
+    if isinstance(options.ignore_index, list | set):
+        options = options._replace(ignore_index=deepcopy(options.ignore_index))
+    # The labels' rank is not known yet, so check against the largest. An adapter resolves an axis's name.
+    axis = -1 if isinstance(options.axis, str) else options.axis
+    plan = one_hot_plans(None, MAX_RANK - 1, *options._replace(axis=axis))
+    fixed = options._replace(depth=plan.depth if classes is None else None, dtype=plan.on.dtype, defaults=_NO_DEFAULTS)
+    object.__setattr__(encoder, "_options", fixed)
+    object.__setattr__(encoder, "_plan", plan)
+    object.__setattr__(encoder, "_missing", None)
+
+
 def _snapshot(value: Any) -> Any:
     """A value that later writes by the caller cannot reach."""
-    value = unwrap(value, "a value")
+    value = read_array(value, "a value")
     if hasattr(value, "__array__") and not isinstance(value, type) and (array := as_array(value, "a value")).ndim == 0:
         return array.copy() if array.dtype.kind in "SUV" or not array.dtype.isnative else array[()]
     return copy(value) if isinstance(value, np.ndarray) else value
@@ -285,6 +298,7 @@ class _FromVersion1(OneHot):
 
     __slots__ = ()
 
+    @outside_compiler
     def __call__(self, indices: Any, *, out: Any = None) -> Any:
         options = self._options
         if options.classes is None and type(indices) is not np.ndarray:
@@ -297,7 +311,7 @@ class _FromVersion1(OneHot):
             is_listed = isinstance(first_leaf(indices, "indices"), int | np.integer | range)
             is_column = hasattr(indices, "iloc") and np.asarray(indices).dtype.kind in "iu"
             indices = np.array(indices) if is_listed or is_column else indices
-        return again_one_hot(indices, out, options)
+        return kernels.active.one_hot_shortcut(one_hot_plans, dispatch_one_hot, indices, out, options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OneHot, (), self.__getstate__()

@@ -1,15 +1,18 @@
-# cython: annotation_typing=False
+# cython: annotation_typing=False, binding=False, embedsignature=True, embedsignature.format=clinic
 """The public functions: signatures and docs, and no logic.
 
 This module is also compiled, as it is, because a Python call with this many keywords takes longer than a small job.
+The functions then become built-in ones, which is the kind that `torch.compiler.substitute_in_graph` accepts.
 """
 
 from collections.abc import Mapping
 from typing import Any
 
-from hotgather._adapters.dispatch import general_decode, general_gather, general_one_hot
-from hotgather._adapters.registry import plain_classes, refuse_recorded_items
-from hotgather._operations import backends
+from hotgather._adapters.convert import plain_classes
+from hotgather._adapters.dispatch import dispatch_decode, dispatch_gather, dispatch_one_hot
+from hotgather._adapters.recording import refuse_recorded_items
+from hotgather._host import kernels
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.labels.classes import Classes
 from hotgather._rules.labels.parse import alphabets, parse_classes
@@ -26,16 +29,21 @@ one_hot_shortcut: Any
 def bind_shortcuts() -> None:
     """Look the back end's shortcuts up once, and again if a test switches the back end."""
     global decode_shortcut, gather_shortcut, one_hot_shortcut
-    decode_shortcut = backends.kernels.decode_shortcut
-    gather_shortcut, one_hot_shortcut = backends.kernels.gather_shortcut, backends.kernels.one_hot_shortcut
+    decode_shortcut = kernels.active.decode_shortcut
+    gather_shortcut, one_hot_shortcut = kernels.active.gather_shortcut, kernels.active.one_hot_shortcut
 
 
 bind_shortcuts()
 
 
-def parsed(classes: Any) -> Classes:
+def read_classes(classes: object) -> Classes:
     if type(classes) is str or type(classes) is Alphabet:
-        return backends.kernels.remembered(alphabets, (classes,))
+        return kernels.active.remembered(alphabets, (classes,))
+    return _read_listed_classes(classes)
+
+
+@outside_compiler
+def _read_listed_classes(classes: object) -> Classes:
     if type(classes) is not list and isinstance(classes, Mapping):
         refuse_recorded_items([*classes.values()], "classes")
     return parse_classes(plain_classes(classes))
@@ -102,9 +110,9 @@ def one_hot(
         [[0, 0, 1, 0], [0, 0, 0, 0]]
     """
     return one_hot_shortcut(
-        one_hot_plans, general_one_hot, indices, out,
+        one_hot_plans, dispatch_one_hot, indices, out,
         False, depth, axis, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else parsed(classes), sparse, default_dtypes(), length, smoothing,
+        None if classes is None else read_classes(classes), sparse, default_dtypes(), length, smoothing,
     )  # fmt: skip
 
 
@@ -159,9 +167,9 @@ def multi_hot(
                [0., 1., 0.]], dtype=float32)
     """
     return one_hot_shortcut(
-        one_hot_plans, general_one_hot, indices, out,
+        one_hot_plans, dispatch_one_hot, indices, out,
         True, depth, -1, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
-        None if classes is None else parsed(classes), sparse, default_dtypes(), None, None,
+        None if classes is None else read_classes(classes), sparse, default_dtypes(), None, None,
     )  # fmt: skip
 
 
@@ -191,7 +199,7 @@ def from_one_hot(encoded: Any, *, axis: int | str = -1, off_value: Any = 0, miss
         >>> hg.from_one_hot([[0.2, 0.8], [1, 0], [0, 0]])
         array([ 1,  0, -1])
     """
-    return decode_shortcut(decode_plans, general_decode, encoded, axis, off_value, missing)
+    return decode_shortcut(decode_plans, dispatch_decode, encoded, axis, off_value, missing)
 
 
 class Encoder:
@@ -222,7 +230,11 @@ class Encoder:
             >>> hg.OneHot(3, dtype="uint8")([2, 0]).tolist()
             [[0, 0, 1], [1, 0, 0]]
         """
-        return one_hot_shortcut(one_hot_plans, general_one_hot, indices, out, self._options)
+        return one_hot_shortcut(one_hot_plans, dispatch_one_hot, indices, out, self._options)
+
+
+# Cython puts the signature in front of each docstring. Python takes it off a built-in function's, but not a method's.
+Encoder.__call__.__doc__ = (Encoder.__call__.__doc__ or "").rpartition("\n--\n\n")[2]
 
 
 def gather(
@@ -272,7 +284,7 @@ def gather(
         array([ 6, -1])
     """
     return gather_shortcut(
-        gather_plans, general_gather, data, indices, out,
+        gather_plans, dispatch_gather, data, indices, out,
         "gather", axis, batch_dims, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip
 
@@ -319,7 +331,7 @@ def gather_elements(
                [3, 4]])
     """
     return gather_shortcut(
-        gather_plans, general_gather, data, indices, out,
+        gather_plans, dispatch_gather, data, indices, out,
         "gather_elements", axis, 0, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip
 
@@ -367,7 +379,7 @@ def take_along_axis(
                [4, 3]])
     """
     return gather_shortcut(
-        gather_plans, general_gather, data, indices, out,
+        gather_plans, dispatch_gather, data, indices, out,
         "take_along_axis", axis, 0, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip
 
@@ -416,6 +428,6 @@ def gather_nd(
         array([2, 4])
     """
     return gather_shortcut(
-        gather_plans, general_gather, data, indices, out,
+        gather_plans, dispatch_gather, data, indices, out,
         "gather_nd", None, batch_dims, mode, wrap_negative, fill_value, ignore_index,
     )  # fmt: skip

@@ -8,9 +8,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from hotgather._adapters import threadpoolctl
-from hotgather._adapters.registry import numpy_dtype
+from hotgather._adapters.convert import numpy_dtype
 from hotgather._ext import threads
-from hotgather._operations import backends
+from hotgather._host import kernels
 from hotgather._rules.arguments import as_count, environment_count
 from hotgather._rules.types import number_kind
 from hotgather._rules.values import current_defaults
@@ -31,7 +31,7 @@ def backend() -> str:
         >>> hg.backend() in ("cython", "numpy")
         True
     """
-    return "numpy" if backends.kernels is backends.fallback else "cython"
+    return "numpy" if kernels.active is kernels.fallback else "cython"
 
 
 def set_cache_limit(nbytes: SupportsIndex) -> None:
@@ -108,8 +108,8 @@ def show_config() -> None:
         cache: ... bytes held, limit ...
     """
     print(f"hotgather {__version__} on NumPy {np.__version__}")
-    print(f"back end: {backend()} ({backends.reason})")
-    print(f"vector instructions: {backends.kernels.INSTRUCTIONS}")
+    print(f"back end: {backend()} ({kernels.reason})")
+    print(f"vector instructions: {kernels.active.INSTRUCTIONS}")
     print(f"threads: {threads.get_num_threads()}")
     print(f"cache: {cached_bytes()} bytes held, limit {cache_limit}")
 

@@ -12,14 +12,16 @@ Example:
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
-from hotgather._adapters.registry import plain_value
+from hotgather._adapters.convert import plain_value
 from hotgather._rules import layout
 from hotgather._rules.arguments import as_count
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.types import Size, SizeLike
 
 __all__ = ["gather", "gather_elements", "gather_nd", "one_hot", "take_along_axis"]
 
 
+@outside_compiler
 def one_hot(indices_shape: Iterable[SizeLike], depth: SizeLike, axis: SupportsIndex = -1) -> tuple[Size, ...]:
     """Return the shape of `hotgather.one_hot`'s result, with no data.
 
@@ -47,6 +49,7 @@ def one_hot(indices_shape: Iterable[SizeLike], depth: SizeLike, axis: SupportsIn
     return layout.one_hot(indices, _as_size(depth, "depth"), layout.class_axis(len(indices), axis))
 
 
+@outside_compiler
 def gather(
     data_shape: Iterable[SizeLike],
     indices_shape: Iterable[SizeLike],
@@ -80,6 +83,7 @@ def gather(
     return layout.gather(len(data), len(indices), axis, batch_dims).shape(data, indices)
 
 
+@outside_compiler
 def gather_elements(
     data_shape: Iterable[SizeLike], indices_shape: Iterable[SizeLike], axis: SupportsIndex = 0
 ) -> tuple[Size, ...]:
@@ -109,6 +113,7 @@ def gather_elements(
     return layout.elementwise(len(data), len(indices), axis, "crop").shape(data, indices)
 
 
+@outside_compiler
 def take_along_axis(
     data_shape: Iterable[SizeLike], indices_shape: Iterable[SizeLike], axis: SupportsIndex = -1
 ) -> tuple[Size, ...]:
@@ -138,6 +143,7 @@ def take_along_axis(
     return layout.elementwise(len(data), len(indices), axis, "broadcast").shape(data, indices)
 
 
+@outside_compiler
 def gather_nd(
     data_shape: Iterable[SizeLike], indices_shape: Iterable[SizeLike], batch_dims: SupportsIndex = 0
 ) -> tuple[Size, ...]:

@@ -1,152 +1,159 @@
 """Import this, and `torch.compile` takes hotgather's calls on tensors into its graph, with no break.
 
-The compiler reads this file, and no other of ours. It finds a stand-in for each function, which puts the call into
-the graph if PyTorch's operators can run it. Any other call stays a graph break.
+Each public function gets a substitute, which the compiler traces in its place. The substitute puts the call into the
+graph if PyTorch's operators can run it. Any other call stays a graph break.
 """
 
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch._dynamo.guards import GuardBuilder
-from torch._dynamo.source import AttrSource
-from torch._dynamo.variables.builder import VariableBuilder
 from torch.fx.experimental.symbolic_shapes import guard_scalar
-from torch.utils._pytree import register_constant
 
 import hotgather as hg
 from hotgather._functions import Encoder
-from hotgather._operations.placed import VALUES
-from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules import torch_internals
+from hotgather._rules.device import VALUE_OPTIONS
 from hotgather._settings import open_blocks
 
 __all__: list[str] = []
 
-_FUNCTIONS = ("one_hot", "multi_hot", "from_one_hot", "gather", "gather_elements", "take_along_axis", "gather_nd")
-_SINGLE = (type(None), int, float, complex, str, type, torch.dtype, np.dtype)
+type _Arguments = dict[str, Any]  # by name
+
+_ENCODINGS = ("one_hot", "multi_hot")
+_GATHERS = ("gather", "gather_elements", "take_along_axis", "gather_nd")
+_CONSTANT_TYPES = (type(None), int, float, complex, str, type, torch.dtype, np.dtype)
 
 
-def _holds(value: Any, kinds: Any) -> bool:
-    """Whether it is of these kinds, or nested lists of them."""
+def _is_nested_in_lists(value: object, types: tuple[type, ...]) -> bool:
+    """Whether it has one of these types, or is nested lists of such values."""
     if isinstance(value, (list, tuple)):
-        return all(_holds(item, kinds) for item in value)
-    return isinstance(value, kinds)
+        return all(_is_nested_in_lists(item, types) for item in value)
+    return isinstance(value, types)
 
 
-def _fits(name: str, value: Any) -> bool:
-    """Whether the argument can be part of a graph."""
+def _can_be_in_graph(name: str, value: object) -> bool:
     if name in ("data", "indices", "encoded"):
         parts = value if name == "indices" and isinstance(value, tuple) else [value]
-        return all(isinstance(part, (torch.Tensor, np.ndarray)) or _holds(part, (int, float)) for part in parts)
+        return all(
+            isinstance(part, (torch.Tensor, np.ndarray)) or _is_nested_in_lists(part, (int, float)) for part in parts
+        )
     if name in ("sparse", "length"):
         return value is None or value is False
     if name == "classes" and isinstance(value, (list, tuple, range, dict)):
         return all(isinstance(label, int) for label in value)
     if name == "ignore_index":
-        return _holds(value, _SINGLE)
-    return isinstance(value, _SINGLE) or (isinstance(value, torch.Tensor) and (name in VALUES or name == "out"))
+        return _is_nested_in_lists(value, _CONSTANT_TYPES)
+    if isinstance(value, torch.Tensor):
+        return name in VALUE_OPTIONS or name == "out"
+    return isinstance(value, _CONSTANT_TYPES)
 
 
-def _has_known_dtype(name: str, given: dict[str, Any]) -> bool:
-    """Whether the result's dtype is the same in every run, and holds the values that are tensors, unseen."""
-    dtype = given.get("dtype")
-    for array in (given.get("out"), given.get("data")):
-        dtype = array.dtype if dtype is None and isinstance(array, torch.Tensor) else dtype
+def _has_known_dtype(function_name: str, arguments: _Arguments) -> bool:
+    """Whether the result's dtype is the same in every run, and can hold any value that is given as a tensor."""
+    dtype = arguments.get("dtype")
+    for array in (arguments.get("out"), arguments.get("data")):
+        if dtype is None and isinstance(array, torch.Tensor):
+            dtype = array.dtype
     if dtype is None:
-        return name not in ("one_hot", "multi_hot") or len(open_blocks) == 0
-    is_float = isinstance(dtype, torch.dtype) and dtype.is_floating_point
-    return all(is_float or given[key].dtype == dtype for key in VALUES if isinstance(given.get(key), torch.Tensor))
+        return function_name not in _ENCODINGS or len(open_blocks) == 0
+    if isinstance(dtype, torch.dtype) and dtype.is_floating_point:
+        return True
+    values = [arguments.get(name) for name in VALUE_OPTIONS]
+    return all(value.dtype == dtype for value in values if isinstance(value, torch.Tensor))
 
 
-def _fixed(value: Any, is_inside: bool = False) -> Any:
-    """A number in a list cannot be a symbol, so the compiler guards on its value."""
+def _guard_listed_numbers(value: object, is_listed: bool = False) -> object:
+    """A number in a list cannot be a symbol, so this has the compiler guard on its value."""
     if isinstance(value, (list, tuple)):
-        items = [_fixed(item, True) for item in value]
+        items = [_guard_listed_numbers(item, True) for item in value]
         return items if isinstance(value, list) else tuple(items)
     if isinstance(value, dict):
-        return {key: _fixed(item, True) for key, item in value.items()}
-    return guard_scalar(value) if is_inside and isinstance(value, (int, float)) else value
+        return {key: _guard_listed_numbers(item, True) for key, item in value.items()}
+    return guard_scalar(value) if is_listed and isinstance(value, (int, float)) else value
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
-def _in_graph(name: str, alphabet: Any, **given: Any) -> Any:
+def _call_in_graph(function_name: str, alphabet: tuple[str, bool, str] | None, **arguments: object) -> object:
+    """An `Alphabet` cannot be an argument of a graph's node, so it comes as its own arguments."""
     if alphabet is not None:
-        given["classes"] = hg.Alphabet(alphabet[0], ignore_case=alphabet[1], unknown=alphabet[2])
-    return getattr(hg, name)(**given)
+        letters, ignore_case, unknown = alphabet
+        arguments["classes"] = hg.Alphabet(letters, ignore_case=ignore_case, unknown=unknown)
+    return getattr(hg, function_name)(**arguments)
 
 
-def _stand_in(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _make_substitute(name: str, function: Callable[..., object]) -> Callable[..., object]:
     parameters = inspect.signature(function).parameters.values()
-    positional = tuple(each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD)
-    is_gather = "hot" not in name
-    outside = torch.compiler.disable(
-        lambda *arguments, **keywords: function(*arguments, **keywords),
+    positional_names = tuple(each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD)
+    input_names = positional_names[: 2 if name in _GATHERS else 1]
+    call_outside_graph = torch.compiler.disable(
+        lambda *positional, **keywords: function(*positional, **keywords),
         reason=f"this call of hotgather.{name} needs more than tensors, numbers and integer classes",
     )
 
-    def stand_in(*arguments: Any, **keywords: Any) -> Any:
-        given, alphabet = {**dict(zip(positional, arguments, strict=False)), **keywords}, None
-        is_well_formed = len(given) == len(arguments) + len(keywords)
-        if isinstance(given.get("classes"), hg.Alphabet) and not given["classes"]._is_bytes:
-            classes = given.pop("classes")
+    def substitute(*positional: object, **keywords: object) -> object:
+        arguments: _Arguments = {**dict(zip(positional_names, positional, strict=False)), **keywords}
+        is_well_formed = len(arguments) == len(positional) + len(keywords)
+        alphabet = None
+        if isinstance(arguments.get("classes"), hg.Alphabet) and not arguments["classes"]._is_bytes:
+            classes = arguments.pop("classes")
             alphabet = classes.letters, classes.ignore_case, classes.unknown
-        inputs = [given.get(each) for each in positional[: 1 + is_gather]]
-        has_tensor = any(isinstance(value, torch.Tensor) for value in inputs)
-        fits = is_well_formed and has_tensor and all(_fits(key, value) for key, value in given.items())
-        if not (fits and _has_known_dtype(name, given)):
-            return outside(*arguments, **keywords)
-        fixed = {key: _fixed(value) for key, value in given.items() if key != "indices"}
-        if "indices" in given:  # a whole part of `gather_nd` may be a symbol
-            indices = given["indices"]
-            is_in_parts = name == "gather_nd" and isinstance(indices, tuple)
-            fixed["indices"] = tuple(map(_fixed, indices)) if is_in_parts else _fixed(indices)
-        return _in_graph(name, alphabet, **fixed)
+        if not (
+            is_well_formed
+            and any(isinstance(arguments.get(each), torch.Tensor) for each in input_names)
+            and all(_can_be_in_graph(key, value) for key, value in arguments.items())
+            and _has_known_dtype(name, arguments)
+        ):
+            return call_outside_graph(*positional, **keywords)
 
-    return stand_in
+        guarded: _Arguments = {}
+        for key, value in arguments.items():
+            if name == "gather_nd" and key == "indices" and isinstance(value, tuple):
+                guarded[key] = tuple(map(_guard_listed_numbers, value))  # a whole coordinate may be a symbol
+            else:
+                guarded[key] = _guard_listed_numbers(value)
+        return _call_in_graph(name, alphabet, **guarded)
 
-
-def _read_the_stand_in(builder: Any, function: Any) -> Any:
-    """`substitute_in_graph` would do this, but it refuses a compiled function."""
-    builder.install_guards(GuardBuilder.ID_MATCH)
-    return VariableBuilder(builder.tx, AttrSource(builder.source, "_stand_in"))(function._stand_in)
+    return substitute
 
 
-for _name in _FUNCTIONS:
+for _name in (*_ENCODINGS, *_GATHERS, "from_one_hot"):
     _function = getattr(hg, _name)
-    _function._stand_in = _stand_in(_name, _function)
-    VariableBuilder._id_dispatch()[id(_function)] = _read_the_stand_in
-
-# An encoder is a constant of the graph.
-_encode, _decode = Encoder.__call__, hg.OneHot.decode
-_encode_in_graph = torch._dynamo.nonstrict_trace(lambda *arguments, **given: _encode(*arguments, **given))
-_decode_in_graph = torch._dynamo.nonstrict_trace(lambda *arguments, **given: _decode(*arguments, **given))
+    torch.compiler.substitute_in_graph(_function)(_make_substitute(_name, _function))
 
 
-def _is_for_graph(encoder: Any, value: Any, alphabets: bool) -> bool:
-    if not (torch.compiler.is_dynamo_compiling() and isinstance(value, torch.Tensor)):
+# An encoder is a constant of the graph. Its methods are replaced by ones that the compiler can trace.
+_encode: Callable[..., object] = Encoder.__call__
+_decode: Callable[..., object] = hg.OneHot.decode
+_encode_in_graph = torch.compiler.nonstrict_trace(lambda *positional, **keywords: _encode(*positional, **keywords))
+_decode_in_graph = torch.compiler.nonstrict_trace(lambda *positional, **keywords: _decode(*positional, **keywords))
+
+
+def _joins_graph(encoder: Any, value: object, takes_alphabet: bool) -> bool:
+    if not (torch.compiler.is_dynamo_compiling() and isinstance(value, torch.Tensor) and type(encoder) is hg.OneHot):
         return False
-    plan, classes = encoder._plan, encoder._plan.classes
-    has_numbers = classes is None or (alphabets if classes.alphabet else classes.are_integers and not classes.channels)
-    return type(encoder) is hg.OneHot and bool(has_numbers) and not plan.sparse and plan.length is None
+    plan, classes = encoder._plan, encoder._plan.classes  # type: ignore[attr-defined]
+    if plan.sparse or plan.length is not None:
+        return False
+    if classes is None:
+        return True
+    return takes_alphabet if classes.alphabet else classes.are_integers and not classes.channels
 
 
-def _call(self: Any, indices: Any, *, out: Any = None) -> Any:
-    if _is_for_graph(self, indices, alphabets=True):
+def _traceable_call(self: object, indices: object, *, out: object = None) -> object:
+    if _joins_graph(self, indices, takes_alphabet=True):
         return _encode_in_graph(self, indices, **({} if out is None else {"out": out}))  # it takes no None
     return _encode(self, indices, out=out)
 
 
-def _call_decode(self: Any, encoded: Any, *, missing: Any = None, join: bool = False) -> Any:
-    if _is_for_graph(self, encoded, alphabets=False) and not join and isinstance(missing, (int, type(None))):
+def _traceable_decode(self: object, encoded: object, *, missing: object = None, join: bool = False) -> object:
+    if _joins_graph(self, encoded, takes_alphabet=False) and not join and isinstance(missing, (int, type(None))):
         return _decode_in_graph(self, encoded, **({} if missing is None else {"missing": missing}))
     return _decode(self, encoded, missing=missing, join=join)
 
 
-keep_dynamo_out()
-register_constant(hg.OneHot)
-torch._dynamo.trace_rules.BUILTIN_INLINE_WHEN_CALLED.add(Path(__file__).as_posix())
-_call.__doc__, _call_decode.__doc__ = _encode.__doc__, _decode.__doc__
-hg.OneHot.__call__, hg.OneHot.decode = _call, _call_decode  # type: ignore[method-assign]
+torch_internals.look_up(torch, "register_constant")(hg.OneHot)
+_traceable_call.__doc__, _traceable_decode.__doc__ = _encode.__doc__, _decode.__doc__
+hg.OneHot.__call__, hg.OneHot.decode = _traceable_call, _traceable_decode  # type: ignore[method-assign, assignment]

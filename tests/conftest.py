@@ -18,7 +18,7 @@ from hypothesis import HealthCheck, settings
 import hotgather as hg
 from hotgather import _functions
 from hotgather._adapters import dispatch
-from hotgather._operations import backends
+from hotgather._host import kernels
 
 settings.register_profile(
     "seeded",
@@ -53,15 +53,15 @@ def _no_shortcut(arrays, plans, general, *arguments):
 
 def _use(name, monkeypatch):
     level = LEVELS[0] if name == "bare" else name
-    kernels = backends.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{level}")
+    chosen = kernels.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{level}")
     with monkeypatch.context() as patch, ExitStack() as undo:
-        patch.setattr(backends, "kernels", kernels)
-        for shortcut, arrays in SHORTCUTS.items() if name == "bare" else ():
-            patch.setattr(kernels, shortcut, partial(_no_shortcut, arrays))
+        patch.setattr(kernels, "active", chosen)
         if name == "bare":
-            patch.setattr(dispatch, "as_plain_call", lambda labels, options: None)
-            patch.setattr(kernels, "remembered", backends.fallback.remembered)
-            undo.callback(kernels.set_limits, **kernels.set_limits(small=0))
+            for shortcut, arrays in SHORTCUTS.items():
+                patch.setattr(chosen, shortcut, partial(_no_shortcut, arrays))
+            patch.setattr(dispatch, "as_class_numbers", lambda labels, options: None)
+            patch.setattr(chosen, "remembered", kernels.fallback.remembered)
+            undo.callback(chosen.set_limits, **chosen.set_limits(small=0))
             undo.callback(hg.set_num_threads, hg.get_num_threads())
             hg.set_num_threads(1)
         _functions.bind_shortcuts()
@@ -82,7 +82,7 @@ def compiled(request, monkeypatch):
 @pytest.fixture
 def reaches(backend):
     """Call it with the routes that the test is there for. Once it is over, the kernels must have taken each."""
-    wanted, routes_taken = set(), getattr(backends.kernels, "routes_taken", None)
+    wanted, routes_taken = set(), getattr(kernels.active, "routes_taken", None)
     if routes_taken:
         routes_taken()
     yield lambda *routes: wanted.update(routes)

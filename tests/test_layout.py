@@ -15,13 +15,23 @@ from builds import stale_modules
 import hotgather as hg
 from hotgather import _functions
 from hotgather._adapters import dispatch
-from hotgather._operations import backends
-from hotgather._rules.outline import outline_gather
+from hotgather._host import kernels
+from hotgather._rules import torch_internals
+from hotgather._rules.gather_shapes import plan_gather
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
 
 PACKAGE = Path(hg.__file__).parent
 # Each may import only itself and those of a lower number. The public modules come after all.
-LAYERS = {"_rules": 0, "_ext": 1, "_fallback": 1, "_opencl": 1, "_standard": 1, "_operations": 2, "_adapters": 3}
+LAYERS = {
+    "_rules": 0,
+    "_ext": 1,
+    "_fallback": 1,
+    "_operations": 1,
+    "_host": 2,
+    "_array_api": 3,
+    "_opencl": 3,
+    "_adapters": 4,
+}
 
 
 def module_name(path):
@@ -33,21 +43,18 @@ MODULES = set(map(module_name, SOURCES))
 
 
 def imports(path):
-    """The modules of ours that a file imports, anywhere but for the type checker."""
+    """The modules of ours that a file imports, also inside functions, for the type checker or by their names."""
     text = path.read_text("utf-8")
     if path.suffix != ".py":
         return set(re.findall(r"^\s*(?:from|c?import) (hotgather[\w.]*)", text, re.MULTILINE))
-    found, nodes = set(), [ast.parse(text)]
-    while nodes:
-        node = nodes.pop()
+    found = set(re.findall(r'import_module\("([\w.]+)"\)', text))
+    for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import, which this check cannot follow"
             names = (f"{node.module}.{alias.name}" for alias in node.names)
             found |= {name if name in MODULES else node.module for name in names}
         elif isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
-        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-            nodes += ast.iter_child_nodes(node)
     return found & MODULES
 
 
@@ -70,9 +77,10 @@ def test_imports_run_one_way():
     TopologicalSorter(graph).prepare()  # raises on a circle
 
 
-def test_the_compiled_python_file_has_no_syntax_that_cython_misreads():
+@pytest.mark.parametrize("file", ["_functions.py", "_rules/dynamo.py"])
+def test_a_compiled_python_file_has_no_syntax_that_cython_misreads(file):
     """Cython takes `except A, B:` for `except A as B:`, and refuses PEP 695. Python 3.11 had neither."""
-    ast.parse((PACKAGE / "_functions.py").read_text("utf-8"), feature_version=(3, 11))
+    ast.parse((PACKAGE / file).read_text("utf-8"), feature_version=(3, 11))
     for source in ("try: pass\nexcept A, B: pass", "type A = int", "def f[T](): pass"):
         with pytest.raises(SyntaxError):
             ast.parse(source, feature_version=(3, 11))
@@ -93,12 +101,12 @@ def test_each_argument_reaches_the_field_of_its_name(name, monkeypatch):
     try:
         with monkeypatch.context() as patch:
             for shortcut in ("gather_shortcut", "one_hot_shortcut", "decode_shortcut"):
-                patch.setattr(backends.kernels, shortcut, lambda plans, general, *arguments: arguments)
+                patch.setattr(kernels.active, shortcut, lambda plans, general, *arguments: arguments)
             _functions.bind_shortcuts()
             passed = function(**given)
     finally:
         _functions.bind_shortcuts()
-    names = [*kind.inputs.fget(None), *["out"] * ("out" in given), *kind._fields]
+    names = [*kind.input_names.fget(None), *["out"] * ("out" in given), *kind._fields]
     passed = dict(zip(names, passed, strict=True))
     if "classes" in given:
         passed["classes"] = "".join(passed["classes"].columns)
@@ -112,7 +120,7 @@ def test_a_gather_is_planned_with_no_values():
 
     options = GatherOptions("gather_nd", None, 0, "raise", None, None)
     rows, columns = Lazy((7, 1), np.dtype("i8")), Lazy((9,), np.dtype("i4"))
-    assert outline_gather(Lazy((4, 5, 6), np.dtype("f2")), (rows, columns), options).shape() == (7, 9, 6)
+    assert plan_gather(Lazy((4, 5, 6), np.dtype("f2")), (rows, columns), options).result_shape() == (7, 9, 6)
 
 
 @pytest.mark.parametrize(
@@ -127,15 +135,25 @@ def test_a_gather_is_planned_with_no_values():
 def test_adapters_serve_an_operation_that_they_do_not_know(library, make, kept):
     class ScaleOptions(NamedTuple):
         factor: int
-        inputs = ("values",)
+        input_names = ("values",)
 
     def scale(values, out, options):
         return values * options.factor if type(values) is np.ndarray else None
 
     values = getattr(pytest.importorskip(library), make)([1, 2])
-    result = dispatch._serve(scale, scale, (values,), None, ScaleOptions(3))
+    result = dispatch.dispatch(dispatch.Operation(steps=None, run_converted=scale), (values,), None, ScaleOptions(3))
     assert type(result) is (type(values) if kept else np.ndarray)
     assert result.tolist() == [3, 6]
+
+
+def test_pytorchs_private_names_stand_in_one_file():
+    users = [path.name for path in SOURCES if re.search(r"torch(\.\w+)*\._[a-zA-Z]", path.read_text("utf-8"))]
+    assert users == ["dynamo.py"]  # which only asks whether the compiler has been imported
+
+
+@pytest.mark.parametrize("name", torch_internals.PATHS)
+def test_pytorch_still_has_each_private_name(name):
+    assert torch_internals.look_up(pytest.importorskip("torch"), name) is not None
 
 
 def test_a_stale_compiled_module_is_noticed(tmp_path):

@@ -1,128 +1,106 @@
-"""What an adapter provides. `unwrap` alone serves every operation and option; the rest is for what a library adds."""
+"""What an adapter does."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from types import ModuleType
+from contextlib import AbstractContextManager
 from typing import Any
 
-from hotgather._adapters.registry import adapter_for, plain_array, unwrap
-from hotgather._operations import on_library
+from hotgather._rules.device import DeviceBackend
 from hotgather._rules.dummies import DummyOptions
-from hotgather._rules.place import Place
-from hotgather._rules.plans import GatherOptions, OneHotOptions, Options
+from hotgather._rules.plans import GatherOptions, Options
+from hotgather._rules.types import Array
 
 type Run = Callable[..., Any]
-"""Starts the call afresh: `run(*inputs, out, options)`."""
+"""Runs the operation on converted arguments: `run(*inputs, out, options)`."""
+
+type Inputs = tuple[Any, ...]
+"""The arrays of a call, such as the data and the indices, as the user gave them."""
 
 # Stands in for a missing index. It is outside every axis, even counted from the end.
 NO_INDEX = -(2**63)
 
 
-class Adapter(ABC):
-    """Serves the arrays of one library."""
+class Adapter[LibraryArray](ABC):
+    """Converts the arrays of one library. Subclass `ArrayAdapter` or `LabelledAdapter`, which have `call`."""
 
-    # A library whose arrays can hold another's outranks it.
-    rank = 0
-    # What runs a call in the place that `place_for` gives.
-    steps: ModuleType = on_library
+    # If a call mixes libraries, the adapter with the highest priority handles it, and decides the type of the result.
+    priority = 0
+    # Whether its arrays hold those of other libraries, as xarray's and Dask's do. Its `run` then takes any of them.
+    holds_other_arrays = False
+    # Whether `call` takes an `out` of this library as it is, to match it with the result by its labels.
+    takes_own_out = False
+
+    # Reading arguments
 
     @abstractmethod
-    def unwrap(self, array: Any, name: str) -> Any:
-        """The values alone, as a NumPy or Dask array. `name` is the argument's, for errors."""
+    def read_array(self, array: LibraryArray, name: str) -> Array:
+        """The values alone, as a NumPy array, or as a Dask array if they are lazy. `name` is for errors."""
 
-    def shortcut(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
-        """The result of a usual call, by fewer steps than `serve` takes; or None."""
-        return None
+    def read_indices(self, indices: LibraryArray, options: GatherOptions) -> Array:
+        """`read_array` for a gather's indices, among which a table may have nulls."""
+        return self.read_array(indices, "indices")
 
-    def place_for(self, arrays: Sequence[Any], options: Any) -> Place | None:
-        """Where the call runs, if the CPU's kernels cannot read its arrays or values. The last array is `out`."""
-        return None
-
-    def around_device_call(self, run: Run, inputs: tuple[Any, ...], options: Options) -> Any:
-        """The result of a call with no `out`, if it must start again inside a context of the library's; or None."""
-        return None
-
-    def for_encoding(self, options: OneHotOptions) -> OneHotOptions:
-        """The options, with the defaults that hold for a result of this library."""
-        return options
-
-    def serve(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
-        """Run a call in which an input, or `out`, is of this library."""
-        options = with_gather_defaults(inputs, options)
-        if out is None or (owner := adapter_for(out)) is None:
-            return self.apply(run, inputs, out, options)
-        owner.write(out, lambda target: run(*inputs, target, options))
-        return out
-
-    def apply(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
-        """`serve` where `out` is NumPy's or None. As it is here, the result is a plain array."""
-        if isinstance(options, GatherOptions):
-            return run(unwrap(inputs[0], "data"), plain_indices(inputs[1], options), out, options)
-        return run(*map(unwrap, inputs, options.inputs, strict=True), out, options)
-
-    def write(self, out: Any, fill: Callable[[Any], Any]) -> None:
-        """Call `fill` on the memory of `out`, an array of this library."""
-        raise TypeError(f"out is an immutable or lazy {type(out).__name__}, with no memory to write to: use the result")
-
-    def flatten(self, data: Any) -> Any:
-        """The data of a gather along one axis."""
-        self.unwrap(data, "data")  # so that an array which we refuse gets our error
-        return data.reshape(-1)
-
-    def unwrap_indices(self, indices: Any, options: GatherOptions) -> Any:
-        """`unwrap` for a gather's indices."""
-        return self.unwrap(indices, "indices")
-
-    def for_gather(self, options: GatherOptions) -> GatherOptions:
-        """The options, with the defaults that hold where the data or the indices are of this library."""
-        return options
-
-    def as_classes(self, array: Any) -> Any:
-        """An array of this library as the argument `classes`, in a form whose items are exact."""
+    def read_classes(self, array: LibraryArray) -> object:
+        """The argument `classes`, in a form whose items are exact."""
         return array
 
-    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
-        """For an encoder with this `axis`: the axis that has the classes, and their names there, if any."""
+    def flatten(self, data: LibraryArray) -> object:
+        """The data in one dimension, for `take_along_axis` with `axis=None`."""
+        return self.read_array(data, "data").reshape(-1)
+
+    def with_gather_defaults(self, options: GatherOptions) -> GatherOptions:
+        """The options, with the defaults that hold if the data or the indices are of this library."""
+        return options
+
+    def writing_to(self, out: LibraryArray) -> AbstractContextManager[Array]:
+        """The memory of `out`, for the time of a call."""
+        raise TypeError(f"out is an immutable or lazy {type(out).__name__}, with no memory to write to: use the result")
+
+    # Running a call
+
+    @abstractmethod
+    def call(self, run: Run, inputs: Inputs, out: Array | None, options: Options) -> object:
+        """Convert the inputs, run the operation on the host, and wrap its result."""
+
+    def fast_call(self, run: Run, inputs: Inputs, out: object, options: Options) -> object | None:
+        """The result of a usual call, by fewer steps than the dispatcher takes. None leaves the call to those."""
+        return None
+
+    def device_backend(self, arrays: Sequence[object], options: Options) -> DeviceBackend[Any] | None:
+        """The back end for a call whose arrays or values NumPy cannot read, or else None. The last array is `out`."""
+        return None
+
+    def call_on_device(self, run: Run, inputs: Inputs, out: object, options: Options) -> object:
+        """Run the operation on that back end."""
+        return run(*inputs, out, options)
+
+    # Other public functions
+
+    def class_axis(self, encoded: LibraryArray, axis: int | str) -> tuple[int | str, list[object] | range | None]:
+        """For `OneHot.decode` with this `axis`: the axis that has the classes, and their names there, if any."""
         return axis, None
 
-    def get_dummies(self, data: Any, options: DummyOptions) -> Any:
-        """A table of this library, or NotImplemented if it has none."""
-        return NotImplemented
+    def get_dummies(self, data: LibraryArray, options: DummyOptions) -> object | None:
+        """A table of this library, or None if it has no tables."""
+        return None
+
+    # Traces and gradients
 
     def is_recording(self) -> bool:
         """Whether a trace of this library may be under way."""
         return False
 
-    def refuse_recorded(self, array: Any, name: str) -> None:  # noqa: B027
+    def refuse_recorded(self, array: LibraryArray, name: str) -> None:  # noqa: B027
         """Raise if the array is part of a trace or a gradient, which would miss what we do with its values."""
 
 
-def flattened(data: Any) -> Any:
-    owner = adapter_for(data)
-    return plain_array(data, "data").reshape(-1) if owner is None else owner.flatten(data)
+type AnyAdapter = Adapter[Any]
 
 
-def with_gather_defaults(inputs: tuple[Any, ...], options: Any) -> Any:
-    if isinstance(options, GatherOptions):
-        for array in (inputs[0], *parts_of(inputs[1])):
-            if (owner := adapter_for(array)) is not None:
-                options = owner.for_gather(options)
-    return options
-
-
-def plain_indices(indices: Any, options: GatherOptions, convert: Callable[[Any], Any] = lambda part: part) -> Any:
-    """Unwrap and convert a gather's indices, which for `gather_nd` may be a tuple of arrays."""
-
-    def plain(part: Any) -> Any:
-        owner = adapter_for(part)
-        return convert(part if owner is None else owner.unwrap_indices(part, options))
-
-    return tuple(map(plain, indices)) if options.is_in_parts(indices) else plain(indices)
-
-
-def parts_of(indices: Any) -> tuple[Any, ...]:
+def parts_of(indices: object) -> tuple[Any, ...]:
+    """The arrays of a gather's indices, of which `gather_nd` takes a tuple."""
     return indices if isinstance(indices, tuple) else (indices,)
 
 
-def refuse_device(name: str, device: Any, remedy: str) -> TypeError:
+def refuse_device(name: str, device: object, remedy: str) -> TypeError:
     return TypeError(f"{name} is on the device {device}, but here it must be read on the CPU: pass {remedy}")

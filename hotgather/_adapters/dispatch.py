@@ -1,22 +1,34 @@
-"""The general path of every call that no shortcut takes: to the adapter of its arrays, or else to the operation.
+"""The one way from a public call to its operation, for the calls that the shortcut does not take.
 
-Each operation has two functions here. `general_*` is what its shortcut hands a call to. `again_*` starts a call
-afresh from the shortcut, so an adapter may hand on plain arrays, or those of another library.
+`dispatch` chooses an adapter and a back end, and then the inputs are converted once, the operation runs once, and the
+result is wrapped once. Nothing comes back here, but the arrays inside a DataArray and the blocks of a Dask array.
 """
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hotgather._adapters.base import Run, flattened, with_gather_defaults
-from hotgather._adapters.devices import serve_on
-from hotgather._adapters.registry import SEQUENCES, adapters, find, plain_options, refuse_recorded_items
-from hotgather._operations import backends
+from hotgather._adapters.base import AnyAdapter, Inputs, Run
+from hotgather._adapters.convert import (
+    flatten,
+    map_options,
+    plain_options,
+    plain_value,
+    read_inputs,
+    with_gather_defaults,
+)
+from hotgather._adapters.recording import SEQUENCES, refuse_recorded_items
+from hotgather._adapters.registry import adapters, choose_adapter
+from hotgather._host import kernels
+from hotgather._host.backend import host
+from hotgather._host.few_labels import as_class_numbers
 from hotgather._operations.decode import decode
 from hotgather._operations.gather import gather
 from hotgather._operations.one_hot import one_hot
-from hotgather._operations.plain import as_plain_call
-from hotgather._rules.dynamo import keep_dynamo_out, outside_compiler
+from hotgather._rules.device import VALUE_OPTIONS, DeviceBackend
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.plans import (
     DecodeOptions,
     GatherOptions,
@@ -27,81 +39,156 @@ from hotgather._rules.plans import (
     one_hot_plans,
 )
 
-_NUMBERS = (int, np.integer)
-_named = tuple.__new__  # `_make` takes twice as long
+type Fields = tuple[Any, ...]  # those of an operation's options, in order
+
+_INTEGERS = (int, np.integer)
+_as_options = tuple.__new__  # `_make` takes twice as long
 
 
-def again_gather(data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-    return backends.kernels.gather_shortcut(gather_plans, general_gather, data, indices, out, options)
+class Operation(NamedTuple):
+    steps: Callable[..., object]  # from `_operations`: `steps(backend, *inputs, out, options)`
+    run_converted: Run  # the same on the host, by the shortcut if that takes the arrays that an adapter has made
 
 
-def again_one_hot(indices: Any, out: Any, options: OneHotOptions) -> Any:
-    return backends.kernels.one_hot_shortcut(one_hot_plans, general_one_hot, indices, out, options)
+def dispatch(
+    operation: Operation, inputs: Inputs, out: object, options: Options, adapter: AnyAdapter | None = None
+) -> object:
+    """Run a call. `adapter` is given only if the inputs no longer show whose call it is."""
+    likely = adapter or adapters[type(inputs[0])] or adapters[type(inputs[-1])]
+    if likely is not None and (result := likely.fast_call(operation.run_converted, inputs, out, options)) is not None:
+        return result
+
+    arrays = _arrays_of(inputs, out, options)
+    adapter = adapter or choose_adapter(arrays)
+    if adapter is None:
+        return operation.steps(host, *inputs, out, plain_options(options))
+
+    options = with_gather_defaults(inputs, options)
+    if (backend := adapter.device_backend(arrays, options)) is not None:
+        return adapter.call_on_device(partial(_run_on_device, operation, backend), inputs, out, options)
+
+    options = plain_options(options)
+    out_adapter = adapters[type(out)]
+    if out_adapter is None or out_adapter.takes_own_out:
+        return _run_on_host(operation, adapter, inputs, out, options)
+    with out_adapter.writing_to(out) as memory:
+        _run_on_host(operation, choose_adapter(arrays[:-1]), inputs, memory, options)
+    return out
 
 
-def again_decode(encoded: Any, out: None, options: DecodeOptions) -> Any:
-    return backends.kernels.decode_shortcut(decode_plans, general_decode, encoded, options)
+def _arrays_of(inputs: Inputs, out: object, options: Options) -> list[object]:
+    """Each array of the call, with `out` last. A list is refused if it holds a tensor that is being traced."""
+    arrays = list(inputs)
+    if len(inputs) > 1 and isinstance(options, GatherOptions) and options.is_in_parts(inputs[1]):
+        arrays[1:] = inputs[1]
+    for number, array in enumerate(arrays):
+        if isinstance(array, SEQUENCES):
+            refuse_recorded_items(array, options.input_names[min(number, 1)])
+    arrays.append(out)
+    return arrays
 
 
-def general_gather(data: Any, indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
-    options = _named(GatherOptions, fields)
-    if isinstance(indices, _NUMBERS) and (
-        isinstance(options.axis, list) or len(getattr(options.axis, "shape", ())) > 0
-    ):
+def _run_on_host(
+    operation: Operation, adapter: AnyAdapter | None, inputs: Inputs, out: Any, options: Options
+) -> object:
+    if adapter is None:
+        return operation.run_converted(*inputs, out, options)
+    run = partial(_run_inner, operation) if adapter.holds_other_arrays else operation.run_converted
+    return adapter.call(run, inputs, out, options)
+
+
+def _run_inner(operation: Operation, *arguments: Any) -> object:
+    """For the arrays inside a DataArray and the blocks of a Dask array, which may be any library's."""
+    *inputs, out, options = arguments
+    if all(type(value) is np.ndarray for value in inputs) and adapters[type(out)] is None:
+        return operation.run_converted(*arguments)
+    return dispatch(operation, tuple(inputs), out, options)
+
+
+def _run_on_device(operation: Operation, backend: DeviceBackend[Any], *arguments: Any) -> object:
+    *inputs, out, options = arguments
+    context = backend.context
+    if out is not None and not context.owns(out):
+        raise TypeError(f"out is a {type(out).__name__}, but the result stays on its device or in its trace")
+
+    def convert_option(value: object, name: str) -> object:
+        if name == "depth" and context.is_symbolic(value) and options.classes is None:
+            return value
+        value = context.plain_option(value, name)
+        if name in VALUE_OPTIONS and context.owns(value) and not isinstance(options, DecodeOptions):
+            return backend.keep_value(value, name)
+        return plain_value(value, name)
+
+    with context.running():
+        converted = map_options(convert_option, options)
+        arrays = read_inputs(tuple(inputs), converted, lambda value: context.owns(value) or context.is_symbolic(value))
+        return operation.steps(backend, *arrays, out, converted)
+
+
+# Gathers
+
+
+@outside_compiler
+def dispatch_gather(data: object, indices: object, out: object, fields: Fields) -> object:
+    options = _as_options(GatherOptions, fields)
+    if options.axis is None and options.operation == "take_along_axis":
+        adapter = choose_adapter((data, indices, out))  # a flat DataFrame is a NumPy array, but pandas still decides
+        return dispatch(GATHER, (flatten(data), indices), out, options._replace(axis=0), adapter)
+    if isinstance(indices, _INTEGERS) and (isinstance(options.axis, list) or len(getattr(options.axis, "shape", ()))):
         raise TypeError(
             f"axis is an array and indices is the number {indices}. The order differs from torch.gather's: "
             "write gather_elements(data, indices, axis), or gather(data, indices, axis) for index_select"
         )
-    if options.axis is None and options.operation == "take_along_axis":
-        return _gather_flattened(data, indices, out, options._replace(axis=0))
-    return _serve(again_gather, gather, (data, indices), out, options)
+    return dispatch(GATHER, (data, indices), out, options)
+
+
+def _gather_converted(data: object, indices: object, out: object, fields: Fields) -> object:
+    return kernels.active.gather_shortcut(gather_plans, _gather_on_host, data, indices, out, fields)
+
+
+def _gather_on_host(data: object, indices: object, out: object, fields: Fields) -> object:
+    return gather(host, data, indices, out, plain_options(_as_options(GatherOptions, fields)))
+
+
+# Encodings
 
 
 @outside_compiler
-def _gather_flattened(given: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-    data, options = flattened(given), with_gather_defaults((given, indices), options)
-    # A flat DataFrame is a NumPy array, which would leave the kind of the result to the indices.
-    if type(data) is np.ndarray and adapters[type(given)] and (adapter := find((given, indices, out))):
-        refuse_recorded_items(indices, "indices")
-        return adapter.serve(again_gather, (data, indices), out, plain_options(options))
-    return _serve(again_gather, gather, (data, indices), out, options)
+def dispatch_one_hot(labels: object, out: object, fields: Fields) -> object:
+    options = _as_options(OneHotOptions, fields)
+    # A DataArray as `out` is checked against the classes, which class numbers would not have.
+    if options.depth is None and adapters[type(out)] is None and (numbered := as_class_numbers(labels, options)):
+        return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_on_host, numbered[0], out, numbered[1])
+    return dispatch(ONE_HOT, (labels,), out, options)
 
 
-def general_one_hot(indices: Any, out: Any, fields: tuple[Any, ...]) -> Any:
-    options = _named(OneHotOptions, fields)
-    # Another library's `out` may be checked against the classes.
-    if options.depth is None and adapters[type(out)] is None and (plain := as_plain_call(indices, options)) is not None:
-        return backends.kernels.one_hot_shortcut(one_hot_plans, general_one_hot, plain[0], out, plain[1])
-    return _serve(again_one_hot, one_hot, (indices,), out, options)
+def _one_hot_converted(labels: object, out: object, fields: Fields) -> object:
+    options = _as_options(OneHotOptions, fields)
+    if options.depth is None and (options.classes is None or options.classes.table is None):
+        labels, fields = as_class_numbers(labels, options) or (labels, fields)
+    return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_on_host, labels, out, fields)
 
 
-def general_decode(encoded: Any, fields: tuple[Any, ...]) -> Any:
-    return _serve(again_decode, decode, (encoded,), None, _named(DecodeOptions, fields))
+def _one_hot_on_host(labels: object, out: object, fields: Fields) -> object:
+    return one_hot(host, labels, out, plain_options(_as_options(OneHotOptions, fields)))
 
 
-def _serve(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
-    keep_dynamo_out()
-    adapter = adapters[type(inputs[0])] or adapters[type(inputs[-1])]
-    if adapter is not None and (result := adapter.shortcut(run, inputs, out, options)) is not None:
-        return result
-    return _serve_in_full(run, operation, inputs, out, options)
+# Decoding
 
 
 @outside_compiler
-def _serve_in_full(run: Run, operation: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
-    arrays = [*inputs, out]
-    for number, value in enumerate(inputs):
-        if isinstance(value, SEQUENCES):
-            is_in_parts = number and isinstance(options, GatherOptions) and options.is_in_parts(value)
-            for part in value if is_in_parts else [value]:
-                refuse_recorded_items(part, options.inputs[number])
-            if is_in_parts:
-                arrays[number : number + 1] = value
-    if (adapter := find(arrays)) is None:
-        return operation(*inputs, out, plain_options(options))
-    if (place := adapter.place_for(arrays, options)) is None:
-        return adapter.serve(run, inputs, out, plain_options(options))
-    if out is None and (result := adapter.around_device_call(run, inputs, options)) is not None:
-        return result
-    options = adapter.for_encoding(options) if type(options) is OneHotOptions else options
-    return serve_on(place, adapter.steps, inputs, out, options)
+def dispatch_decode(encoded: object, fields: Fields) -> object:
+    return dispatch(DECODE, (encoded,), None, _as_options(DecodeOptions, fields))
+
+
+def _decode_converted(encoded: object, out: None, fields: Fields) -> object:
+    return kernels.active.decode_shortcut(decode_plans, _decode_on_host, encoded, fields)
+
+
+def _decode_on_host(encoded: object, fields: Fields) -> object:
+    return decode(host, encoded, None, plain_options(_as_options(DecodeOptions, fields)))
+
+
+GATHER = Operation(gather, _gather_converted)
+ONE_HOT = Operation(one_hot, _one_hot_converted)
+DECODE = Operation(decode, _decode_converted)

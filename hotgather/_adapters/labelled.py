@@ -1,59 +1,62 @@
-"""Libraries that must place labels or blocks along a result's axes, and so must know what an operation does."""
+"""The base of the adapters that place labels or blocks along a result's axes, and so must know how the axes move."""
 
 from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
-from hotgather._adapters.base import Adapter, Run, plain_indices
-from hotgather._adapters.registry import unwrap
+from hotgather._adapters.arrays import ArrayAdapter
+from hotgather._adapters.base import Inputs, Run
+from hotgather._adapters.convert import map_parts, read_array, read_indices
 from hotgather._rules.arrays import as_array, as_indices
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
+from hotgather._rules.types import Array, DType
 from hotgather._rules.values import convert
 
 
-class LabelledAdapter(Adapter):
-    """It knows three ways in which axes move. Any other operation gives a plain array."""
+class LabelledAdapter[LibraryArray](ArrayAdapter[LibraryArray]):
+    """Each method converts its inputs, calls `run` and wraps the result. Any other operation gives a NumPy array."""
 
-    def apply(self, run: Run, inputs: tuple[Any, ...], out: Any, options: Options) -> Any:
+    def call(self, run: Run, inputs: Inputs, out: Array | None, options: Options) -> object:
         if isinstance(options, GatherOptions):
             return self.gather(run, inputs[0], inputs[1], out, options)
         if isinstance(options, OneHotOptions):
             return self.one_hot(run, inputs[0], out, options)
         if isinstance(options, DecodeOptions):
             return self.decode(run, inputs[0], options)
-        return super().apply(run, inputs, out, options)
+        return super().call(run, inputs, out, options)
 
     @abstractmethod
-    def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-        """The axes follow a `Layout`."""
+    def gather(self, run: Run, data: object, indices: object, out: Array | None, options: GatherOptions) -> object:
+        """The axes follow a `Layout`. The data or the indices are of this library, or both are."""
 
     @abstractmethod
-    def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        """An axis of classes is added, or replaces the last."""
+    def one_hot(self, run: Run, labels: LibraryArray, out: Array | None, options: OneHotOptions) -> object:
+        """An axis of classes is added, or for `multi_hot` replaces the last."""
 
     @abstractmethod
-    def decode(self, run: Run, encoded: Any, options: DecodeOptions) -> Any:
+    def decode(self, run: Run, encoded: LibraryArray, options: DecodeOptions) -> object:
         """Each row along an axis becomes one value."""
 
 
-def is_lazy(value: Any) -> bool:
+def is_lazy(value: object) -> bool:
     return hasattr(value, "__dask_graph__")
 
 
-def bare(value: Any, name: str) -> Any:
-    """A gather's "data" or "indices" as a Dask array if it is lazy, and else as the array that the core would use."""
-    value = unwrap(value, name)
-    if is_lazy(value):
-        return value
-    return as_indices(value) if name == "indices" else as_array(value, name)
+def as_gather_input(value: object, name: str) -> Array:
+    """A gather's "data" or "indices" as a NumPy array, or as a Dask array if it is lazy."""
+    array: Array = read_array(value, name)
+    if is_lazy(array):
+        return array
+    return as_indices(array) if name == "indices" else as_array(array, name)
 
 
-def bare_indices(indices: Any, options: GatherOptions) -> Any:
-    return plain_indices(indices, options, lambda part: bare(part, "indices"))
+def as_gather_indices(indices: object, options: GatherOptions) -> Any:
+    """The same for indices that may have nulls, or be in parts."""
+    return map_parts(lambda part: as_gather_input(read_indices(part, options), "indices"), indices, options)
 
 
-def refuse_rounded_times(values: Any, held: Any) -> None:
-    """pandas and xarray silently change a unit of time that they lack. `held` is the dtype that they chose."""
-    if type(values) is np.ndarray and values.dtype.kind in "mM" and held != values.dtype:
-        convert(values, held, "a labelled result")
+def refuse_rounded_times(values: object, chosen_dtype: DType) -> None:
+    """pandas and xarray silently change a unit of time that they lack. This raises if a value changed with it."""
+    if type(values) is np.ndarray and values.dtype.kind in "mM" and chosen_dtype != values.dtype:
+        convert(values, chosen_dtype, "a labelled result")

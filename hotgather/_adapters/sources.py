@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from hotgather._rules.gather_shapes import GatherShapes
 from hotgather._rules.layout import ABSENT
-from hotgather._rules.outline import GatherOutline
 from hotgather._rules.types import Array, Shape
 
 
@@ -14,16 +14,16 @@ def stand_in(shape: Shape, dtype: Any) -> Array:
     return np.broadcast_to(np.zeros((), dtype), shape)
 
 
-def sources(outline: GatherOutline, indices: Any, whole: bool = True) -> dict[int, Array]:
+def sources(shapes: GatherShapes, indices: Any, whole: bool = True) -> dict[int, Array]:
     """For each data axis, in order, positions along it that broadcast to the result. -1 stands for the fill value.
 
     Without `whole`, the axes that the result takes whole are left out.
     """
-    layout, shape = outline.plan.layout, outline.shape()
+    layout, shape = shapes.plan.layout, shapes.result_shape()
     spread = tuple(None if index_axis == ABSENT else slice(None) for _, index_axis in layout.axes)
-    found = {axis: at[(*spread, ...)] for axis, at in zip(layout.indexed, outline.positions(indices), strict=True)}
+    found = {axis: at[(*spread, ...)] for axis, at in zip(layout.indexed, shapes.positions(indices), strict=True)}
     for axis, (data_axis, index_axis) in enumerate(layout.axes):
         if data_axis != ABSENT and (whole or index_axis != ABSENT):
-            size = min(shape[axis], outline.data_shape[data_axis])  # the data may be cropped, or broadcast
+            size = min(shape[axis], shapes.data_shape[data_axis])  # the data may be cropped, or broadcast
             found[data_axis] = np.arange(size).reshape((size,) + (1,) * (len(shape) - axis - 1))
     return dict(sorted(found.items()))

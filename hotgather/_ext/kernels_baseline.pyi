@@ -1,4 +1,4 @@
-# Its functions are those of `hotgather._operations.backends.Kernels`, as the fallback's are.
+# Its functions are those of `hotgather._host.kernels.Kernels`, as the fallback's are.
 from hotgather._fallback import *  # noqa: F403
 
 def set_limits(**changes: int) -> dict[str, int]: ...

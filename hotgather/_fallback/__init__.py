@@ -12,6 +12,7 @@ from hotgather._fallback.lookup import look_up
 from hotgather._fallback.one_hot import one_hot
 from hotgather._fallback.shortcuts import decode_shortcut, gather_shortcut, one_hot_shortcut
 from hotgather._fallback.sparse import compress
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.memo import Memo
 from hotgather._rules.plans import FillPlan, Plan
 from hotgather._rules.types import Array, DType, Shape
@@ -58,5 +59,6 @@ def full(shape: Shape, plan: FillPlan) -> Array:
     return result
 
 
+@outside_compiler
 def remembered[Result](memo: Memo[Result], arguments: tuple[Any, ...]) -> Result:
     return memo(*arguments)

@@ -1,7 +1,7 @@
 """Finding the distinct labels, with Python's dicts and NumPy."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from hotgather._fallback.items import raw
 from hotgather._rules import chunks
-from hotgather._rules.labels.forms import Part, objects
-from hotgather._rules.types import Array
+from hotgather._rules.labels.forms import Part, Text, objects
+from hotgather._rules.types import Array, DType
 
 
 def factorize(parts: Sequence[Part]) -> tuple[Array, Array]:
@@ -29,14 +29,27 @@ def factorize(parts: Sequence[Part]) -> tuple[Array, Array]:
     return codes, distinct.view(first.dtype)
 
 
-def _by_dict(parts: Sequence[Part], dtype: Any) -> tuple[Array, Array]:
+def _by_dict(parts: Sequence[Part], dtype: DType | None) -> tuple[Array, Array]:
     known: dict[Any, int] = defaultdict(count().__next__)
-    codes, done = np.full(sum(part.size for part in parts), -1, np.int32), 0
+    codes, done = np.empty(sum(part.size for part in parts), np.int32), 0
+    is_text = isinstance(first := parts[0].values, Text) and not first.is_bytes
     for part in parts:
-        for (cut,) in chunks.boxes((part.size,), chunks.CHUNK // 8):
-            piece = part.cut(cut.start, cut.stop)
-            labels, present = piece.tolist(), slice(None) if piece.nulls is None else ~piece.nulls
-            labels = labels if piece.nulls is None else [label for label in labels if label is not None]
-            codes[done:][cut][present] = np.fromiter(map(known.__getitem__, labels), np.int32, len(labels))
-        done += part.size
-    return codes, objects(known).astype(dtype or object, copy=False)
+        if isinstance(part.values, Text):  # read as bytes, so that only the distinct strings need decoding
+            part = Part(Text(part.values.places, part.values.buffers, is_bytes=True), part.nulls)
+        for piece in _pieces(part):
+            labels, own_codes = piece.tolist(), codes[done : done + piece.size]
+            if piece.nulls is None:
+                own_codes[:] = np.fromiter(map(known.__getitem__, labels), np.int32, len(labels))
+            else:
+                own_codes[:] = [-1 if label is None else known[label] for label in labels]
+            done += len(labels)
+    distinct = [label.decode(errors="surrogateescape") for label in known] if is_text else known
+    return codes, objects(distinct).astype(dtype or object, copy=False)
+
+
+def _pieces(part: Part) -> Iterable[Part]:
+    """Short runs of the labels, so that few Python objects exist at once."""
+    size, step = part.size, max(chunks.CHUNK // 8, 1)
+    if 0 < size <= step:
+        return [part]
+    return (part.cut(start, min(start + step, size)) for start in range(0, size, step))

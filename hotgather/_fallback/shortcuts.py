@@ -16,6 +16,7 @@ from hotgather._fallback.one_hot import identity_rows
 from hotgather._rules import chunks
 from hotgather._rules import layout as layouts
 from hotgather._rules.bounds import BAD, resolve
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.layout import ABSENT, Layout
 from hotgather._rules.memo import Memo
 from hotgather._rules.plans import DecodePlan, GatherPlan, OneHotPlan
@@ -31,8 +32,9 @@ _last: dict[Memo[Any], tuple[tuple[Any, ...], Any]] = {}
 _tables: dict[int, tuple[Array, OneHotPlan]] = {}  # holding a plan keeps its id valid
 
 
+@outside_compiler
 def gather_shortcut(
-    plans: Memo[GatherPlan], general: Callable[..., Any], data: Any, indices: Any, out: Any, *options: Any
+    plans: Memo[GatherPlan], otherwise: Callable[..., Any], data: Any, indices: Any, out: Any, *options: Any
 ) -> Any:
     fields = options[0] if len(options) == 1 else options
     if out is None and type(data) is _ndarray and (picks := _integers(indices, fields[0] == "gather_nd")) is not None:
@@ -40,11 +42,12 @@ def gather_shortcut(
         plan = _plan(plans, (data.dtype, data.ndim, picks.ndim, count, *fields))
         if plan is not None and (result := _gather(data, picks, plan)) is not None:
             return result
-    return general(data, indices, out, fields)
+    return otherwise(data, indices, out, fields)
 
 
+@outside_compiler
 def one_hot_shortcut(
-    plans: Memo[OneHotPlan], general: Callable[..., Any], indices: Any, out: Any, *options: Any
+    plans: Memo[OneHotPlan], otherwise: Callable[..., Any], indices: Any, out: Any, *options: Any
 ) -> Any:
     fields = options[0] if len(options) == 1 else options
     is_text = type(indices) is str and indices.isascii()
@@ -54,10 +57,11 @@ def one_hot_shortcut(
         fits = labels is indices or is_text == (plan.classes is not None and plan.classes.alphabet is not None)
         if fits and (result := _one_hot(labels, plan)) is not None:
             return result
-    return general(indices, out, fields)
+    return otherwise(indices, out, fields)
 
 
-def decode_shortcut(plans: Memo[DecodePlan], general: Callable[..., Any], encoded: Any, *options: Any) -> Any:
+@outside_compiler
+def decode_shortcut(plans: Memo[DecodePlan], otherwise: Callable[..., Any], encoded: Any, *options: Any) -> Any:
     fields = options[0] if len(options) == 1 else options
     if type(encoded) is _ndarray and encoded.ndim > 1 and 0 < encoded.size <= chunks.CHUNK:
         plan = _plan(plans, (encoded.dtype, encoded.ndim, *fields))
@@ -67,7 +71,7 @@ def decode_shortcut(plans: Memo[DecodePlan], general: Callable[..., Any], encode
             firsts = encoded[(slice(None),) * plan.axis + (0,)]
             if np.count_nonzero(np.logical_or(found, firsts != plan.off if off else firsts)) == found.size:
                 return found.astype(np.int64, "C", copy=False)
-    return general(encoded, fields)
+    return otherwise(encoded, fields)
 
 
 def _plan(plans: Memo[Any], arguments: tuple[Any, ...]) -> Any:
@@ -75,7 +79,7 @@ def _plan(plans: Memo[Any], arguments: tuple[Any, ...]) -> Any:
     if last is not None and all(map(is_, last[0], arguments, strict=True)):
         return last[1]
     try:
-        plan = plans.lasting(*arguments)
+        plan = plans.get_if_cacheable(*arguments)
     except Exception:
         return None  # the general path raises it, in its proper order
     if plan is not None:
@@ -162,7 +166,7 @@ def _ramps(layout: Layout, data_shape: Shape, index_shape: Shape) -> tuple[list[
 
 def _one_hot(labels: Array, plan: OneHotPlan) -> Array | None:
     multi, depth, axis, rule, classes, sparse, on, off, _, length = plan
-    if not depth or sparse or length is not None or rule.also or on.dtype.isbuiltin != 1:
+    if not depth or sparse or length is not None or rule.extra_ignored or on.dtype.isbuiltin != 1:
         return None
     if classes is not None:
         if rule.table is None or rule.low or rule.ignore is not None or labels.dtype.char not in "BH":

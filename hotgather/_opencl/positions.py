@@ -8,7 +8,7 @@ import numpy as np
 
 from hotgather._opencl.queue import Program, Queue, is_narrow
 from hotgather._opencl.views import View, axes_table, merged_axes
-from hotgather._rules.bounds import Rule, as_held
+from hotgather._rules.bounds import Rule, representable_labels
 from hotgather._rules.labels.keys import IGNORED, UNKNOWN, Keys
 from hotgather._rules.types import Array, DType, Shape
 
@@ -36,13 +36,13 @@ def bounds(rule: Rule, size: int, dtype: DType, keys: Keys | None = None) -> Bou
     """For indices of this dtype. With `keys`, only they have positions."""
     outside = _MISSING if rule.mode in ("fill", "measure") else _BAD
     if keys is None:
-        outcomes = dict.fromkeys((rule.ignore, *rule.also), _MISSING)
+        outcomes = dict.fromkeys((rule.ignore, *rule.extra_ignored), _MISSING)
         absent = _MISSING if rule.ignores_missing else outside
     else:
         special = {IGNORED: _MISSING, UNKNOWN: outside}
         outcomes = {key: special.get(column, column) for key, column in keys.columns.items()}
         size, absent = 0, special.get(keys.missing, keys.missing)
-    known = as_held(outcomes, dtype, LONG)
+    known = representable_labels(outcomes, dtype, LONG)
     fields = size, _MODES.index(rule.mode), rule.wrap_negative, absent, len(known)
     may_fail = rule.mode == "raise" or dtype.kind == "f" or (rule.mode != "fill" and not size)
     may_miss = _MISSING in (outside, absent) or any(outcome == _MISSING for _, outcome in known)

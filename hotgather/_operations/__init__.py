@@ -1,1 +1,1 @@
-"""The steps of each operation on plain arrays: check, plan, choose a back end, run."""
+"""One module for each operation. It has the operation's steps once, for every back end: read, plan, check and run."""

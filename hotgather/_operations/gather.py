@@ -1,24 +1,31 @@
-"""Any of the four gathers."""
+"""`gather`, `gather_elements`, `take_along_axis` and `gather_nd`, which differ only in their `Layout`."""
 
-from typing import Any
-
-from hotgather._operations.backends import backend_for
-from hotgather._rules.arrays import as_array, as_indices
-from hotgather._rules.blame import bad_index
-from hotgather._rules.out import as_out, delivered, overlaps
-from hotgather._rules.outline import outline_gather
+from hotgather._rules.backend import Backend
+from hotgather._rules.gather_shapes import gather_shapes
+from hotgather._rules.out import check_out
 from hotgather._rules.plans import GatherOptions
+from hotgather._rules.types import Array, HasShape
 
 
-def gather(data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-    data = as_array(data, "data")
-    indices = tuple(map(as_indices, indices)) if options.is_in_parts(indices) else as_indices(indices)
-    outline = outline_gather(data, indices, options)
-    plan, shape, coordinates = outline.plan, outline.shape(), outline.coordinates(indices)
-    target = None if out is None else as_out(out, shape, data.dtype)
-    direct = None if target is None or overlaps(target, [data, *coordinates]) else target
+def gather[OwnArray: HasShape, OwnLabels: HasShape](
+    backend: Backend[OwnArray, OwnLabels], data: object, indices: object, out: object, options: GatherOptions
+) -> object:
+    table = backend.read_array(data, "data")
+    picks: OwnArray | Array | tuple[OwnArray | Array, ...]
+    if isinstance(indices, tuple) and options.is_in_parts(indices):
+        picks = tuple(backend.broadcast(tuple(map(backend.read_indices, indices))))
+        index_shape = (*picks[0].shape, len(picks)) if picks else (0,)
+    else:
+        picks = backend.read_indices(indices)
+        index_shape = tuple(picks.shape)
 
-    result = backend_for(plan, data, *coordinates).gather(data, coordinates, plan, shape, direct)
-    if result is None:
-        raise bad_index(data.shape, coordinates, plan)
-    return delivered(result, target, out)
+    dtype = backend.dtype_of(table)
+    shapes = gather_shapes(dtype, tuple(table.shape), index_shape, options)
+    shape = shapes.result_shape()
+    if out is None:
+        return backend.gather(table, picks, shapes, shape, None)
+
+    target = backend.read_out(out)
+    check_out(backend.dtype_of(target), target.shape, dtype, shape)
+    backend.write(target, backend.gather(table, picks, shapes, shape, target))
+    return out

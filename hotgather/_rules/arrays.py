@@ -1,7 +1,7 @@
 """Users' inputs as plain arrays."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -133,6 +133,11 @@ def as_indices(value: Any) -> Array:
     if _kind(indices) != "int":
         raise not_integers(indices.dtype)
     return indices
+
+
+def broadcast_parts(parts: Sequence[Array]) -> Sequence[Array]:
+    """The coordinate arrays of `gather_nd` in one shape. NumPy is slow to find that they have one already."""
+    return parts if len({part.shape for part in parts}) < 2 else np.broadcast_arrays(*parts)
 
 
 def not_integers(dtype: DType) -> TypeError:

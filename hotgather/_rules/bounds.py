@@ -21,7 +21,7 @@ class Rule(NamedTuple):
     # With a table, label `low + i` stands for index `table[i]`, and other labels stand for its last, -1.
     table: Array | None = None
     low: int = 0
-    also: tuple[int, ...] = ()  # more indices that are ignored
+    extra_ignored: tuple[int, ...] = ()  # more indices that are ignored
     ignores_missing: bool = False  # NaN, which is otherwise out of range
 
 
@@ -29,10 +29,10 @@ def ignoring(mode: str, wrap_negative: bool, ignored: Sequence[int | None], **ta
     """The rule that ignores these indices, where None stands for the missing."""
     indices = tuple(dict.fromkeys(index for index in ignored if index is not None))
     first = indices[0] if indices else None
-    return Rule(mode, wrap_negative, first, also=indices[1:], ignores_missing=None in ignored, **table)
+    return Rule(mode, wrap_negative, first, extra_ignored=indices[1:], ignores_missing=None in ignored, **table)
 
 
-def as_held(meanings: Mapping[Any, int], dtype: DType, signed: DType) -> list[tuple[int, int]]:
+def representable_labels(meanings: Mapping[Any, int], dtype: DType, signed: DType) -> list[tuple[int, int]]:
     """The labels that an array of `dtype` can hold, as they are once it is cast to `signed`; each with its meaning.
 
     They are sorted. A float that is too large becomes the least number, so that is no label.
@@ -88,7 +88,7 @@ def resolve(indices: Array, size: int, rule: Rule) -> tuple[Array, int]:
 
 def _true_values(indices: Array, size: int, rule: Rule) -> tuple[Array, Array | None, Array | None]:
     """A new intp array that compares with any axis as the indices do, and masks of the ignored and the fractional."""
-    ignored = [index for index in (rule.ignore, *rule.also) if index is not None]
+    ignored = [index for index in (rule.ignore, *rule.extra_ignored) if index is not None]
     fractional = absent = None
     if indices.dtype.kind == "O":
         absent, fractional = indices != indices, np.array([x % 1 != 0 for x in indices.flat]).reshape(indices.shape)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._rules.dynamo import keep_dynamo_out
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.types import DType
 
 _CAPACITY, _RECENT = 128, 32
@@ -20,7 +20,7 @@ class Frozen:
     nbytes = 0
 
 
-class _UnkeptError(Exception):
+class _UncacheableError(Exception):
     pass
 
 
@@ -28,7 +28,7 @@ def _key(value: Any) -> Any:
     """A key that tells apart what `==` does not: 0, 0.0, -0.0 and False give different results."""
     kind = type(value)
     if (isinstance(value, Frozen) and value.nbytes > _HEAVY) or (kind in (str, bytes, tuple) and len(value) > _LONG):
-        raise _UnkeptError
+        raise _UncacheableError
     if kind in _EXACT_UNDER_EQUALITY or isinstance(value, type | Frozen):
         return kind, value
     if isinstance(value, tuple):
@@ -38,10 +38,10 @@ def _key(value: Any) -> Any:
     if kind in (float, complex) or (isinstance(value, np.generic) and not isinstance(value, np.void)):
         array = np.asarray(value)
         return kind, array.dtype.str, array.tobytes()
-    raise _UnkeptError
+    raise _UncacheableError
 
 
-def _lasts(dtype: DType) -> bool:
+def _is_cacheable(dtype: DType) -> bool:
     """Users can rename fields through their array, and an array of objects must hold the very ones that they gave."""
     return dtype.names is None and dtype.kind != "O"
 
@@ -56,22 +56,25 @@ class Memo[Result]:
         self._by_ids: dict[Hashable, tuple[Result, tuple[Any, ...]]] = {}
 
     def __call__(self, *arguments: Any) -> Result:
-        result = self.lasting(*arguments)
+        result = self._cached(arguments)
         return self._make(*arguments) if result is None else result
 
-    def lasting(self, *arguments: Any) -> Result | None:
-        """The result, or None if the same objects could give another result later."""
-        keep_dynamo_out()  # the shortcuts come here first
+    @outside_compiler
+    def get_if_cacheable(self, *arguments: object) -> Result | None:
+        """For the shortcuts: the result, or None if the same objects could give another result later."""
+        return self._cached(arguments)
+
+    def _cached(self, arguments: tuple[object, ...]) -> Result | None:
         if recent := self._by_ids.get(ids := tuple(map(id, arguments))):
             return recent[0]
         try:
             key = _key(arguments)
-        except _UnkeptError:
+        except _UncacheableError:
             return None
         result = self._results.get(key)
         if result is None:
             result = self._make(*arguments)
-            if self._result_dtype and not _lasts(self._result_dtype(result)):
+            if self._result_dtype and not _is_cacheable(self._result_dtype(result)):
                 return None
             if len(self._results) >= _CAPACITY:
                 self._results.clear()

@@ -23,6 +23,14 @@ def too_large(shape: tuple[int, ...], nbytes: int, cause: str) -> MemoryError:
     return MemoryError(f"cannot allocate a result of shape {shape}, which takes {nbytes / 2**30:,.1f} GiB. {cause}")
 
 
+def many_classes(labels: int, depth: int, is_inferred: bool) -> str:
+    """The cause, for an encoding of so many labels. `is_inferred` says that the largest of them decided the depth."""
+    if not is_inferred:
+        return f"There are {depth:,} classes. Encode fewer labels at a time, or pass sparse=True."
+    remedy = "If the labels are ids, pass them as `classes`." if depth > labels else "Encode fewer at a time."
+    return f"With no depth, the label {depth - 1} makes {depth:,} classes. {remedy}"
+
+
 def many_values(names: Sequence[object], depths: Sequence[int]) -> str:
     """The cause, for a table whose columns have these names and give so many columns each."""
     depth, name = max(zip(depths, names, strict=True), key=itemgetter(0))

@@ -1,7 +1,6 @@
 """The rules for `out`."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,47 +11,41 @@ from hotgather._rules.types import Array, DType, Shape
 _OVERLAP_EFFORT = 10_000
 
 
-def out_dtype(out: Any) -> DType:
+def check_out(out_dtype: DType, out_shape: Sequence[int], dtype: DType, shape: Shape) -> None:
+    """On every back end, `out` must have exactly the result's dtype and shape."""
+    if out_dtype != dtype:
+        raise TypeError(f"out has dtype {out_dtype}, but the result has dtype {dtype}")
+    if tuple(out_shape) != shape:
+        raise ValueError(f"out has shape {tuple(out_shape)}, but the result has shape {shape}")
+
+
+def as_writable(out: object) -> Array:
+    """A base-class view of a NumPy `out`, each of whose elements can be written on its own."""
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    return as_array(out, "out").dtype
-
-
-def as_out(out: Any, shape: Shape, dtype: DType) -> Array:
-    """A base-class view of `out`, which must be able to take exactly this result."""
-    if out_dtype(out) != dtype:
-        raise TypeError(f"out has dtype {out.dtype}, but the result has dtype {dtype}")
-    if out.shape != shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
-    if not out.flags.writeable:
+    target = as_array(out, "out")
+    if not target.flags.writeable:
         raise ValueError("out is read-only")
-    target = np.asarray(out)
-    refuse_shared(target)
+    refuse_self_overlap(target)
     return target
 
 
-def refuse_shared(out: Array) -> None:
-    """Only its strides are read."""
-    if _overlaps_itself(out):
-        raise ValueError("out's elements share memory, as in a broadcast view or a sliding window")
+def as_out(out: object, shape: Shape, dtype: DType) -> Array:
+    """Both of the checks above, for an adapter that fills a NumPy `out` itself."""
+    target = as_writable(out)
+    check_out(target.dtype, target.shape, dtype, shape)
+    return target
 
 
-def _overlaps_itself(array: Array) -> bool:
-    if array.flags.forc or not array.nbytes:
-        return False
+def refuse_self_overlap(out: Array) -> None:
+    """Only the strides are read, so the array need not have any memory."""
+    if out.flags.forc or not out.nbytes:
+        return
     # Two elements that overlap first differ on some axis. Move both to the start of that axis and of the earlier ones.
-    slabs = (array[(0,) * axis] for axis in range(array.ndim))
-    return any(overlaps(slab[:1], [slab[1:]]) for slab in slabs)
+    slabs = (out[(0,) * axis] for axis in range(out.ndim))
+    if any(overlaps(slab[:1], [slab[1:]]) for slab in slabs):
+        raise ValueError("out's elements share memory, as in a broadcast view or a sliding window")
 
 
 def overlaps(out: Array, inputs: Iterable[Array]) -> bool:
     return any(np.may_share_memory(out, array, max_work=_OVERLAP_EFFORT) for array in inputs)
-
-
-def delivered(result: Any, target: Array | None, out: Any) -> Any:
-    """What a call returns. `target` is `out` as `as_out` gave it, and the result may be there already."""
-    if target is None:
-        return result if result.ndim else result[()]
-    if result is not target:
-        target[...] = result
-    return out

@@ -1,7 +1,7 @@
 """Options, as the user gave them, and plans: the same, checked and in the form that the back ends take.
 
 A plan depends on dtypes and ranks, never on sizes or values. The public functions pass the fields of the options one by
-one and in this order, which is much quicker than building a tuple. `inputs` names an operation's arrays.
+one and in this order, which is much quicker than building a tuple. `input_names` are those of its arrays.
 """
 
 from numbers import Real
@@ -32,7 +32,7 @@ class GatherOptions(NamedTuple):
     ignore_index: Any = None
 
     @property
-    def inputs(self) -> tuple[str, ...]:
+    def input_names(self) -> tuple[str, ...]:
         return "data", "indices"
 
     def is_in_parts(self, indices: Any) -> bool:
@@ -58,7 +58,7 @@ class OneHotOptions(NamedTuple):
     smoothing: Any = None
 
     @property
-    def inputs(self) -> tuple[str, ...]:
+    def input_names(self) -> tuple[str, ...]:
         return ("indices",)
 
 
@@ -68,7 +68,7 @@ class DecodeOptions(NamedTuple):
     missing: Any
 
     @property
-    def inputs(self) -> tuple[str, ...]:
+    def input_names(self) -> tuple[str, ...]:
         return ("encoded",)
 
 

@@ -1,6 +1,6 @@
 """Type aliases that the whole package shares, and what kind of number a dtype holds."""
 
-from typing import Any, Literal, SupportsIndex
+from typing import Any, Literal, Protocol, SupportsIndex
 
 import numpy as np
 
@@ -8,6 +8,9 @@ type Array = np.ndarray[Any, np.dtype[Any]]
 type DType = np.dtype[Any]
 type Shape = tuple[int, ...]
 type Box = tuple[Any, ...]  # of slices; NumPy's stubs refuse them beside an ellipsis
+
+type DeviceArray = Any
+"""An array of another library that stays on its device or in its trace. Those libraries share no type."""
 
 type Size = int | str | None
 """The length of an axis: a number, a name, or None where it is unknown."""
@@ -18,6 +21,11 @@ type GatherMode = Literal["raise", "fill", "clip", "wrap"]
 
 EXACT_IN_FLOATS = 2**53  # float64 holds every integer up to here
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "c": "complex"}
+
+
+class HasShape(Protocol):
+    @property
+    def shape(self) -> Shape: ...
 
 
 def number_kind(dtype: DType) -> str | None:

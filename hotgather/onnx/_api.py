@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.types import Array
 from hotgather.onnx._module import compiled, self_contained
 from hotgather.onnx._program import Program, TensorInfo
@@ -46,6 +47,7 @@ class Model:
         self._required = dict.fromkeys(info.name for info in self.inputs).keys()
         self._dtypes = [info.dtype for info in self.outputs]
 
+    @outside_compiler
     def run(self, output_names: Iterable[str] | None, input_feed: Mapping[str, ArrayLike]) -> list[Array]:
         """Run the model, and return a list of outputs. Each is a new array, and a scalar has rank 0.
 

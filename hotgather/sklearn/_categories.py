@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hotgather._adapters.columnar.arrow_objects import as_public
-from hotgather._operations.factorize import sorted_objects
+from hotgather._host.factorize import sorted_objects
 from hotgather._rules.dummies import naming_column
 from hotgather._rules.labels.forms import objects
 from hotgather._rules.labels.keys import UNKNOWN, Time, is_missing, key_of, kind_of

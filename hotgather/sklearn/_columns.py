@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_array
 
-from hotgather._adapters.columnar import ColumnarAdapter
+from hotgather._adapters.columnar.adapter import ColumnarAdapter
 from hotgather._adapters.registry import adapter_for
-from hotgather._operations.factorize import Factors, factorize, recoded
-from hotgather._operations.labels import ANY_WORDS
+from hotgather._host.factorize import Factors, factorize, recoded
+from hotgather._host.labels import ANY_WORDS
 from hotgather._rules.arrays import nested_levels
 from hotgather._rules.dummies import naming_column
 from hotgather._rules.errors import ElementError
@@ -94,7 +94,7 @@ def read_columns(table: Any) -> Iterator[CodedColumn]:
         named = zip(adapter.names(table) or [], adapter.columns(table), strict=True)
         read, list_items, null = adapter.read_column, adapter.to_list, None
     elif adapter is not None:
-        named, read, null = table.items(), import_module("hotgather._adapters.pandas.labels").read_column, np.nan
+        named, read, null = table.items(), import_module("hotgather._adapters.pandas.reader").read_column, np.nan
         list_items = import_module("hotgather._adapters.pandas.columns").items_of
     else:
         named, read, list_items, null = enumerate(table.T), _read_array, list, None

@@ -15,8 +15,8 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hotgather._encoder import OneHot
-from hotgather._operations.factorize import code_dtype, recoded
-from hotgather._operations.tables import NO_COLUMN, as_rows, as_sparse
+from hotgather._host.factorize import code_dtype, recoded
+from hotgather._host.tables import NO_COLUMN, as_rows, as_sparse
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.forms import objects
 from hotgather._rules.labels.keys import is_missing

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hotgather._operations.tables import NO_COLUMN
+from hotgather._host.tables import NO_COLUMN
 from hotgather._rules.types import Array
 from hotgather.sklearn._categories import Places
 

@@ -10,7 +10,7 @@ from gather_calls import assert_same, gather_calls
 from hypothesis import given
 
 import hotgather as hg
-from hotgather._adapters.names import text_names
+from hotgather._adapters.column_names import text_names
 from hotgather._adapters.registry import adapter_for
 from hotgather._rules.labels.parse import parse_classes
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import hotgather as hg
 from hotgather._ext import threads
-from hotgather._operations import backends
+from hotgather._host import kernels
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -208,10 +208,10 @@ def test_a_table_is_shipped_once():
 
 
 def test_tasks_keep_off_our_pool(monkeypatch):
-    seen, decode = [], backends.fallback.decode
+    seen, decode = [], kernels.fallback.decode
     encoded = hg.from_one_hot(da.ones((400_000, 2), chunks=(200_000, 2)))  # too large for a shortcut
-    monkeypatch.setattr(backends, "kernels", backends.fallback)
-    monkeypatch.setattr(backends.fallback, "decode", lambda *given: seen.append(threads.available()) or decode(*given))
+    monkeypatch.setattr(kernels, "active", kernels.fallback)
+    monkeypatch.setattr(kernels.fallback, "decode", lambda *given: seen.append(threads.available()) or decode(*given))
     monkeypatch.setattr(threads, "_chosen", 4)
     encoded.compute(scheduler="threads")
     assert seen == [1, 1]

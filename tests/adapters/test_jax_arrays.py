@@ -77,7 +77,7 @@ def test_an_array_on_another_device_stays_with_jax(monkeypatch):
 
     labels = jnp.array([1])
     monkeypatch.setattr(type(labels), "devices", lambda self: {Accelerator()})
-    monkeypatch.setattr("hotgather._adapters.jax.JaxAdapter.unwrap", None)
+    monkeypatch.setattr("hotgather._adapters.jax.adapter.JaxAdapter.read_array", None)
     assert_jax(hg.one_hot(labels, 2), [[0, 1]], np.float32)
     with pytest.raises(hg.OutOfRangeError, match="label 1 at position"):
         hg.one_hot(labels, 1)

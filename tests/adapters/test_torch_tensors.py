@@ -270,7 +270,7 @@ def test_a_bool_tensor_is_no_count():
 
 @pytest.mark.parametrize(("indices", "values"), [([1, 0], [7, 5]), (1, 7)])
 def test_plain_indices_take_the_short_way(backend, monkeypatch, indices, values):
-    monkeypatch.setattr("hotgather._adapters.torch.TorchAdapter.serve", None)
+    monkeypatch.setattr("hotgather._adapters.torch.adapter.TorchAdapter.call", None)
     assert_tensor(hg.gather(torch.tensor([5.0, 7.0]), indices), values)
 
 

@@ -155,9 +155,10 @@ UNCOMPILED = """
 import os, sys
 from importlib.machinery import FileFinder, SourceFileLoader
 folder = os.path.abspath("hotgather")
-sys.path_importer_cache[folder] = FileFinder(folder, (SourceFileLoader, [".py"]))
+for each in (folder, os.path.join(folder, "_rules")):
+    sys.path_importer_cache[each] = FileFinder(each, (SourceFileLoader, [".py"]))
 import hotgather._functions
-assert hotgather._functions.__file__.endswith(".py")
+assert hotgather._functions.__file__.endswith(".py") and hotgather._rules.dynamo.__file__.endswith(".py")
 """
 COMPILED = """
 import numpy as np, torch, hotgather as hg
@@ -199,14 +200,16 @@ def test_compile_gives_the_eager_results(first, name):
     assert run(first + COMPILED, HOTGATHER_BACKEND=name).split() == [name]
 
 
-FIRST_CALLS = """
+EACH_CALL = """
 import numpy as np, torch, torch._dynamo, hotgather as hg
-from hotgather._rules import dynamo
 
-encoder, blank, rules = hg.OneHot(classes=[2, 0, 1]), hg.tensor((2,)), torch._dynamo.trace_rules
-ours = rules._strip_init_py(hg.__file__)
-folders = set(rules.SKIP_DIRS) - {ours}
-assert ours in rules.SKIP_DIRS
+encoder, blank = hg.OneHot(classes=[2, 0, 1]), hg.tensor((2,))
+graphs = []
+
+def record(graph, inputs):
+    graphs.append("\\n".join(node.stack_trace or "" for node in graph.graph.nodes))
+    return graph
+
 calls = [
     lambda x: hg.from_one_hot(torch.eye(3)[x] - 2), lambda x: hg.from_one_hot(np.eye(3)[x.numpy()], missing=-4),
     lambda x: hg.one_hot(x.numpy(), 3, on_value=0.25), lambda x: hg.one_hot(x, classes=np.array([2, 1, 0])),
@@ -217,21 +220,18 @@ calls = [
     lambda x: hg.one_hot(np.array(["AC", "GT"]), classes="ACGT"), lambda x: hg.take_along_axis(np.eye(2), x, None),
 ]
 for call in calls:
-    # As in a process where nothing has called us yet.
     torch._dynamo.reset()
-    rules.SKIP_DIRS = type(rules.SKIP_DIRS)(folders)
-    rules._recompile_re()
-    dynamo._is_out = False
-    compiled = torch.compile(lambda x: torch.as_tensor(call(x)) * 2, backend="eager")
+    compiled = torch.compile(lambda x: torch.as_tensor(call(x)) * 2, backend=record)
     for x in torch.tensor([[1, 2], [2, 0]]):
         torch.testing.assert_close(compiled(x), torch.as_tensor(call(x)) * 2, rtol=0, atol=0)
+assert graphs and not [graph for graph in graphs if hg.__path__[0] in graph]
 print(hg.backend())
 """
 
 
 @pytest.mark.parametrize(("first", "name"), [("", hg.backend()), (UNCOMPILED, "numpy")], ids=["built", "uncompiled"])
-def test_any_call_may_be_the_first_under_compile(first, name):
-    assert run(first + FIRST_CALLS, HOTGATHER_BACKEND=name).split() == [name]
+def test_the_compiler_traces_none_of_our_code(first, name):
+    assert run(first + EACH_CALL, HOTGATHER_BACKEND=name).split() == [name]
 
 
 def test_compile_leaves_alone_what_we_call():
@@ -256,13 +256,9 @@ print(first.argmax(1).tolist(), sparse.indices.tolist(), dummies["a"].to_list(),
 
 def test_a_lost_private_name_is_loud():
     code = """
-import sys, types, warnings, pytest, torch
+import pytest, torch
 import hotgather as hg
 del torch.autograd.forward_ad._current_level
-sys.modules["torch._dynamo.eval_frame"] = types.ModuleType("eval_frame")
-torch.compiler.disable = lambda function: function
-with pytest.warns(RuntimeWarning, match="torch.compiler.disable"):
-    hg.one_hot([0])
 with pytest.raises(ImportError) as caught:
     hg.one_hot(torch.tensor([0]))
 print(caught.value)

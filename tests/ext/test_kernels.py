@@ -9,7 +9,7 @@ import pytest
 from awkward import laid_out, random_array, same_bits
 
 import hotgather as hg
-from hotgather._operations import backends
+from hotgather._host import kernels
 
 pytestmark = pytest.mark.usefixtures("backend", "poisoned_cache", "usual_caches")
 
@@ -20,13 +20,13 @@ def usual_caches(backend):
     if backend == "numpy":
         yield
         return
-    shipped = backends.kernels.set_limits(cache=2**23, near=2**21)
+    shipped = kernels.active.set_limits(cache=2**23, near=2**21)
     yield
-    backends.kernels.set_limits(**shipped)
+    kernels.active.set_limits(**shipped)
 
 
 def has_shuffles():
-    return backends.kernels.INSTRUCTIONS in ("AVX2", "NEON")
+    return kernels.active.INSTRUCTIONS in ("AVX2", "NEON")
 
 
 @pytest.fixture
@@ -176,7 +176,7 @@ def test_far_indices_in_order(rng, reaches, stretch):
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i4", "i8", "u4", "i2"])
 def test_decoding_finds_the_first_largest_anywhere_in_a_row(reaches, dtype):
     reaches("DECODE_SHORT_ROWS")
-    if backends.kernels.INSTRUCTIONS == "AVX2" and dtype not in ("u4", "i2"):
+    if kernels.active.INSTRUCTIONS == "AVX2" and dtype not in ("u4", "i2"):
         reaches("DECODE_NATIVE")
     for depth in range(2, 70):
         scores = np.triu(np.full((depth, depth), 7, dtype))

@@ -9,7 +9,7 @@ import pytest
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 import hotgather as hg
-from hotgather._operations import backends
+from hotgather._host import kernels
 from hotgather._rules import memo
 
 TABLE, LABELS = np.arange(12.0).reshape(4, 3), np.array([2, 0, 1, 1])
@@ -33,29 +33,29 @@ PLAIN_CALLS = {
 def test_a_plain_call_takes_the_shortcut(backend, name):
     call, strategy = PLAIN_CALLS[name]
     if backend == "numpy":
-        with patch.object(backends.fallback, "is_usable_for", wraps=backends.fallback.is_usable_for) as general:
+        with patch.object(kernels.fallback, "is_usable_for", wraps=kernels.fallback.is_usable_for) as general:
             call()
         assert general.called == (name in ("one_hot of lists", "one_hot to out"))
         return
-    backends.kernels.routes_taken()
+    kernels.active.routes_taken()
     call()
-    taken = backends.kernels.routes_taken()
+    taken = kernels.active.routes_taken()
     assert taken >= {"SHORTCUT", strategy} if backend != "bare" else taken and not taken & {"SHORTCUT", "GATHER_SMALL"}
 
 
 @pytest.mark.parametrize("dtype", [object, [("item", object)], np.dtypes.StringDType()], ids=str)
 def test_c_touches_no_references_even_if_their_plan_is_remembered(compiled, monkeypatch, dtype):
     monkeypatch.setattr(memo, "_key", repr)
-    monkeypatch.setattr(memo, "_lasts", lambda dtype: True)
+    monkeypatch.setattr(memo, "_is_cacheable", lambda dtype: True)
     item = "too long a text to lie in the array itself".title()  # a new object, which no earlier plan holds
     data = np.full(4, item, dtype)
-    backends.kernels.routes_taken()
+    kernels.active.routes_taken()
     references = sys.getrefcount(item)
     for _ in range(3):
         assert hg.gather(data, LABELS).tolist() == data.tolist()
         assert hg.one_hot(LABELS, 3, on_value=data[0], dtype=data.dtype)[0, 2] == data[0]
         assert hg.tensor(4).fill(data[0], data.dtype).tolist() == data.tolist()
-    assert backends.kernels.routes_taken() == set()
+    assert kernels.active.routes_taken() == set()
     assert sys.getrefcount(item) >= references
 
 

@@ -15,7 +15,7 @@ import pytest
 from onnx_models import assert_passes_ruff, assert_same, build, generated, hgo, onnx, onnxruntime_run, parse, python
 
 from hotgather import _functions
-from hotgather._operations import backends
+from hotgather._host import kernels
 
 INDEXING = {"OneHot", "Gather", "GatherElements", "GatherND"}
 GLUE = "cast concat constant constantofshape expand identity reshape shape slice squeeze transpose unsqueeze"
@@ -105,8 +105,8 @@ def kernel_calls(monkeypatch):
     calls = []
     with monkeypatch.context() as patch:
         for name in ("gather_shortcut", "one_hot_shortcut"):
-            real = getattr(backends.kernels, name)
-            patch.setattr(backends.kernels, name, lambda *args, real=real: calls.append(args) or real(*args))
+            real = getattr(kernels.active, name)
+            patch.setattr(kernels.active, name, lambda *args, real=real: calls.append(args) or real(*args))
         _functions.bind_shortcuts()
         yield calls
     _functions.bind_shortcuts()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hotgather._adapters.columnar.arrow_reader import read_arrow
-from hotgather._operations.factorize import factorize
+from hotgather._host.factorize import factorize
 from hotgather._rules.labels.column import column_of
 from hotgather._rules.labels.forms import Part
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hotgather as hg
-from hotgather._operations import backends
+from hotgather._host import kernels
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -21,7 +21,7 @@ def test_columns_side_by_side(dtype, count, first_size):
     odd = [value for value in (limits.min, limits.max, -1, 100, 2**32 + 1) if limits.min <= value <= limits.max]
     for value in odd:  # in the first third, so that later blocks have no gap of their own
         table[rng.integers(0, rows // 3, 9), rng.integers(0, count, 9)] = value
-    indices, offsets = backends.kernels.compress(list(table.T), sizes)
+    indices, offsets = kernels.active.compress(list(table.T), sizes)
     stored = (table >= 0) & (table.astype(object) < sizes)
     assert np.array_equal(indices, (table.astype(np.int64) + np.cumsum([0, *sizes[:-1]]))[stored])
     assert np.array_equal(offsets, np.append(0, stored.sum(axis=1).cumsum()))

@@ -9,7 +9,7 @@ from processes import traced
 
 import hotgather as hg
 from hotgather._adapters.columnar.arrow_reader import read_arrow
-from hotgather._operations.factorize import factorize
+from hotgather._host.factorize import factorize
 
 pytestmark = pytest.mark.usefixtures("backend")
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import strategies as st
 
 import hotgather as hg
-from hotgather._operations import backends
+from hotgather._host import kernels
 from hotgather._rules import chunks
 
 INDEX_DTYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", ">i2", ">u4", ">i8"]
@@ -27,9 +27,9 @@ def tiny_limits(chunk=7):
     """Send small inputs through the paths of large ones: many tiles, threads, streaming stores."""
     with patch.object(chunks, "CHUNK", chunk), ExitStack() as undo:
         if hg.backend() == "cython":
-            pool, kernels = import_module("hotgather._ext.pool"), backends.kernels
+            pool, active = import_module("hotgather._ext.pool"), kernels.active
             undo.callback(pool.set_share, pool.set_share(1))
-            undo.callback(kernels.set_limits, **kernels.set_limits(cache=0, near=0, small=0, block=200, table_uses=0))
+            undo.callback(active.set_limits, **active.set_limits(cache=0, near=0, small=0, block=200, table_uses=0))
             undo.callback(hg.set_num_threads, hg.get_num_threads())
             hg.set_num_threads(3)
         yield

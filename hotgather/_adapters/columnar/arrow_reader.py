@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from hotgather._adapters.columnar.arrow_objects import decimals, times_of_day, zoned_times
 from hotgather._adapters.columnar.arrow_structs import ArrowArray, ArrowSchema, buffer_view, exported_chunks
-from hotgather._operations.factorize import factorize
+from hotgather._host.factorize import factorize
 from hotgather._rules.errors import MalformedError
 from hotgather._rules.labels.column import (
     Column,

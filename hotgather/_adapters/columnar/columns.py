@@ -149,7 +149,7 @@ class Columns(ABC):
                 raise TypeError(f"a table cannot hold these values of dtype {values.dtype}: use NumPy arrays")
         return self.joined(held, names)
 
-    def held(self, value: Any, like: Any) -> Any:
+    def cast_fill_value(self, value: Any, like: Any) -> Any:
         """The fill value as a column of one item, or an error if the dtype of `like` would change it."""
         if (dtype := self.numpy_dtype(like)) is not None:
             column = self.column(as_item(value, dtype, "fill_value").reshape(1))

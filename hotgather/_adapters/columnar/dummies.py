@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hotgather._adapters.columnar.columns import Columns
-from hotgather._operations.factorize import code_dtype, levels_of, recoded
-from hotgather._operations.labels import ANY_WORDS
-from hotgather._operations.tables import as_planes
+from hotgather._host.factorize import code_dtype, levels_of, recoded
+from hotgather._host.labels import ANY_WORDS
+from hotgather._host.tables import as_planes
 from hotgather._rules.dummies import DummyOptions, naming_column, start_of
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
 from hotgather._rules.types import Array, DType

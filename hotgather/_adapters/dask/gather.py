@@ -10,8 +10,8 @@ from dask.array.core import unify_chunks
 
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.dask.blocks import in_graph, map_blocks
+from hotgather._rules.gather_shapes import GatherShapes, plan_gather
 from hotgather._rules.layout import ABSENT, Layout
-from hotgather._rules.outline import GatherOutline, outline_gather
 from hotgather._rules.plans import GatherOptions
 from hotgather._rules.types import Array
 
@@ -20,11 +20,11 @@ def lazy_gather(run: Run, data: Any, indices: Any, options: GatherOptions) -> An
     """`data` and `indices` are NumPy or Dask arrays, and those of `gather_nd` may be a tuple of them."""
     if isinstance(indices, tuple):
         indices = _broadcast(indices)
-    outline = outline_gather(data, indices, options)
-    layout = outline.plan.layout
-    layout.shape(_known(data.shape), _known(outline.index_shape))  # raises if the shapes do not fit
+    shapes = plan_gather(data, indices, options)
+    layout = shapes.plan.layout
+    layout.shape(_known(data.shape), _known(shapes.index_shape))  # raises if the shapes do not fit
     if options.fill_value is not None and not data.dtype.hasobject:
-        options = options._replace(fill_value=outline.plan.fill)  # a copy that the caller cannot change later
+        options = options._replace(fill_value=shapes.plan.fill)  # a copy that the caller cannot change later
 
     split = [axis for axis in layout.indexed if isinstance(data, da.Array) and data.numblocks[axis] > 1]
     if split and options.operation != "gather":
@@ -33,7 +33,7 @@ def lazy_gather(run: Run, data: Any, indices: Any, options: GatherOptions) -> An
             f"pass `data.rechunk({dict.fromkeys(split, -1)})`, or for a DataArray use `.chunk`"
         )
     if split and data.size and indices.size:
-        return _across_chunks(data, indices, outline)
+        return _across_chunks(data, indices, shapes)
     if split:
         # No value will be read, so the indexed axis needs its length and none of its blocks.
         data = da.empty(data.shape, dtype=data.dtype, chunks=data.chunks) if data.size == 0 else _cut(data, split[0], 0)
@@ -118,16 +118,16 @@ def _chunked(array: Any, chunks: list[tuple[int, ...]]) -> Any:
     return array.rechunk(chunks) if array.size else da.empty(array.shape, dtype=array.dtype, chunks=tuple(chunks))
 
 
-def _across_chunks(data: Any, indices: Any, outline: GatherOutline) -> Any:
+def _across_chunks(data: Any, indices: Any, shapes: GatherShapes) -> Any:
     """`gather` along an axis of several chunks. We turn indices into positions, and Dask's indexing moves the data."""
     _require_known(data, indices)
-    layout = outline.plan.layout
+    layout = shapes.plan.layout
     (axis,), batch = layout.indexed, sum(ABSENT not in pair for pair in layout.axes)
     if isinstance(indices, da.Array):
         inputs = [(indices, range(indices.ndim))]
-        positions = map_blocks("positions", partial(_positions, outline), inputs, indices.chunks, np.dtype(np.intp))
+        positions = map_blocks("positions", partial(_positions, shapes), inputs, indices.chunks, np.dtype(np.intp))
     else:
-        positions = _positions(outline, indices)
+        positions = _positions(shapes, indices)
 
     # Dask's indexing takes a flat list along one axis, so the batch axes join the indexed one.
     table, rows = da.moveaxis(data, axis, batch), np.maximum(positions, 0)
@@ -142,13 +142,13 @@ def _across_chunks(data: Any, indices: Any, outline: GatherOutline) -> Any:
 
     _, (taken, positions) = unify_chunks(taken, range(taken.ndim), positions, range(indices.ndim), warn=False)
     inputs = [(taken, range(taken.ndim)), (positions, range(indices.ndim))]
-    result = map_blocks("gather", partial(_filled, outline.plan.fill), inputs, taken.chunks, data.dtype)
+    result = map_blocks("gather", partial(_filled, shapes.plan.fill), inputs, taken.chunks, data.dtype)
     between = range(axis - batch)
     return da.moveaxis(result, [indices.ndim + n for n in between], [batch + n for n in between])
 
 
-def _positions(outline: GatherOutline, indices: Array) -> Array:
-    return outline.positions(indices)[0]
+def _positions(shapes: GatherShapes, indices: Array) -> Array:
+    return shapes.positions(indices)[0]
 
 
 def _filled(fill: Array, taken: Array, positions: Array) -> Array:

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 
-from hotgather._adapters.base import Run, parts_of
+from hotgather._adapters.base import Inputs, Run, parts_of
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options, gather_plans
 
@@ -15,7 +15,7 @@ from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, 
 type _Sources = list[list[tuple[Any, int]]]
 
 
-def sharded_like(inputs: tuple[Any, ...], options: Options, result: Any) -> Any:
+def sharded_like(inputs: Inputs, options: Options, result: Any) -> Any:
     """A result that the kernels have made on the host, on the mesh of its inputs if they have one."""
     mesh = next((part.sharding.mesh for part in _parts(inputs) if type(_concrete(part)) is NamedSharding), None)
     if mesh is None or not isinstance(result, jax.Array):
@@ -23,7 +23,7 @@ def sharded_like(inputs: tuple[Any, ...], options: Options, result: Any) -> Any:
     return jax.device_put(result, _sharding(_sources(inputs, options, result.ndim), mesh, _concrete))
 
 
-def are_explicitly_sharded(inputs: tuple[Any, ...]) -> bool:
+def are_explicitly_sharded(inputs: Inputs) -> bool:
     return any(map(_is_explicitly_sharded, _parts(inputs)))
 
 
@@ -31,7 +31,7 @@ def _is_explicitly_sharded(value: Any) -> bool:
     return isinstance(value, jax.Array) and any(jax.typeof(value).sharding.spec)
 
 
-def run_on_explicit_mesh(run: Run, inputs: tuple[Any, ...], options: Options) -> Any:
+def run_on_explicit_mesh(run: Run, inputs: Inputs, options: Options) -> Any:
     """There JAX will not guess the sharding of a gather or a scatter. Given the result's, it finds the rest."""
     arrays = list(filter(_is_explicitly_sharded, _parts(inputs)))
 
@@ -48,7 +48,7 @@ def run_on_explicit_mesh(run: Run, inputs: tuple[Any, ...], options: Options) ->
     return jax.sharding.auto_axes(run_on, out_sharding=sharding)(*arrays)
 
 
-def _sources(inputs: tuple[Any, ...], options: Options, encoding_ndim: int) -> _Sources:
+def _sources(inputs: Inputs, options: Options, encoding_ndim: int) -> _Sources:
     first = inputs[0]
     if isinstance(options, GatherOptions):
         return _sources_of_gather(first, inputs[1], options)
@@ -95,7 +95,7 @@ def _mesh_axes(sharding: Any, axis: int, mesh: Any) -> tuple[str, ...]:
     return () if names is None else names if isinstance(names, tuple) else (names,)
 
 
-def _parts(inputs: tuple[Any, ...]) -> list[Any]:
+def _parts(inputs: Inputs) -> list[Any]:
     return [part for value in inputs for part in parts_of(value)]
 
 

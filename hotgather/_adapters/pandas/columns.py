@@ -20,7 +20,7 @@ def columns_of(array: Any) -> list[Any]:
 @cache
 def arrow_adapter() -> Any:
     """For columns that Arrow holds. pandas itself has no `take` or `factorize` for many of Arrow's types."""
-    return import_module("hotgather._adapters.arrow").adapter
+    return import_module("hotgather._adapters.arrow.adapter").adapter
 
 
 def arrow_array(column: Any) -> Any:

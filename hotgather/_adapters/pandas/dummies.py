@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from hotgather._adapters.pandas.columns import arrow_adapter, items_of
-from hotgather._adapters.pandas.labels import read_column
 from hotgather._adapters.pandas.levels import find_levels
-from hotgather._operations.factorize import code_dtype, recoded
-from hotgather._operations.labels import ANY_WORDS
-from hotgather._operations.tables import as_planes
+from hotgather._adapters.pandas.reader import read_column
+from hotgather._host.factorize import code_dtype, recoded
+from hotgather._host.labels import ANY_WORDS
+from hotgather._host.tables import as_planes
 from hotgather._rules.dummies import DummyOptions, naming_column, start_of
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
 from hotgather._rules.types import Array

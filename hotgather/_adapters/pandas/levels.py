@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hotgather._adapters.columnar.arrow_objects import as_public
-from hotgather._operations.factorize import Levels, factorize, in_order, levels_of
+from hotgather._host.factorize import Levels, factorize, in_order, levels_of
 from hotgather._rules.labels.column import Categories, Column
 from hotgather._rules.labels.forms import Coded, objects
 from hotgather._rules.labels.keys import Time

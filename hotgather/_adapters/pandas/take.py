@@ -17,7 +17,7 @@ def take_values(column: Any, positions: Array, fill_value: Any) -> Any:
     values = getattr(column, "array", column)
     if fill_value is None:
         return _take_or_null(values, positions)
-    return values.take(positions, allow_fill=True, fill_value=_held(fill_value, values.dtype))
+    return values.take(positions, allow_fill=True, fill_value=_cast_fill_value(fill_value, values.dtype))
 
 
 def take_labels(labels: Any, positions: Array) -> Any:
@@ -51,7 +51,7 @@ def _take_or_null(values: Any, positions: Array) -> Any:
     return pd.api.extensions.take(np.asarray(values).astype(object), positions, allow_fill=True)
 
 
-def _held(value: Any, dtype: Any) -> Any:
+def _cast_fill_value(value: Any, dtype: Any) -> Any:
     """The fill value as an item of `dtype`, or an error if that would change it by more than rounding."""
     is_null = pd.isna(value) is True
     numbers = getattr(dtype, "numpy_dtype", None) or getattr(dtype, "subtype", None)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from hotgather._adapters.sources import sources
+from hotgather._rules.gather_shapes import GatherShapes, plan_gather
 from hotgather._rules.layout import ABSENT
-from hotgather._rules.out import as_out, delivered
-from hotgather._rules.outline import outline_gather
+from hotgather._rules.out import as_out
 from hotgather._rules.plans import GatherOptions
 from hotgather._rules.types import Array, Shape
 from hotgather._rules.values import convert
@@ -25,7 +25,7 @@ _PAGE = 4096
 _LONGEST_LIST = 256
 
 
-class Stored:
+class StoredTable:
     """`source` has a shape and a dtype, and takes slices with at most one rising list. `flat` ravels it."""
 
     def __init__(self, source: Any, chunks: Shape | None, flat: bool = False) -> None:
@@ -44,29 +44,32 @@ class Stored:
 
     def gather(self, indices: Any, out: Any, options: GatherOptions) -> Any:
         """The indices are plain arrays."""
-        outline = outline_gather(self, indices, options)
-        shape = outline.shape()
-        target = None if out is None else as_out(out, shape, self.dtype)
-        along = sources(outline, indices, whole=False)
-        result = np.empty(shape, self.dtype) if target is None else target
-        if not result.size:
-            return delivered(result, target, out)
+        shapes = plan_gather(self, indices, options)
+        shape = shapes.result_shape()
+        result = np.empty(shape, self.dtype) if out is None else as_out(out, shape, self.dtype)
+        along = sources(shapes, indices, whole=False)
+        if result.size:
+            self._fill(result, along, shapes)
+        if out is not None:
+            return out
+        return result if shape else result[()]
 
+    def _fill(self, result: Array, along: dict[int, Array], shapes: GatherShapes) -> None:
+        """`along` has the positions to read on each axis of the table that the indices decide."""
         # The axes of the points go first. One more serves a single point, which has none.
-        axes = [axis for axis, (_, index_axis) in enumerate(outline.plan.layout.axes) if index_axis != ABSENT]
+        axes = [axis for axis, (_, index_axis) in enumerate(shapes.plan.layout.axes) if index_axis != ABSENT]
         view = np.moveaxis(result, axes, range(len(axes)))[np.newaxis]
         grid = view.shape[: len(axes) + 1]
-        spread = [size if axis in axes else 1 for axis, size in enumerate(shape)]
+        spread = [size if axis in axes else 1 for axis, size in enumerate(result.shape)]
         points = np.stack([np.broadcast_to(positions, spread).reshape(-1) for positions in along.values()])
         is_found = (points >= 0).all(axis=0)
-        view[~is_found.reshape(grid)] = outline.plan.fill
+        view[~is_found.reshape(grid)] = shapes.plan.fill
         found, points, pointed = np.flatnonzero(is_found), points[:, is_found], list(along)
         if self.flat and found.size:
             points = np.stack(np.unravel_index(points[0], self.source.shape))
             pointed = list(range(len(points)))
         for group in self._groups(points, pointed):
             view[np.unravel_index(found[group], grid)] = self._read_points(points[:, group], pointed)
-        return delivered(result, target, out)
 
     def _groups(self, points: Array, axes: list[int]) -> Iterator[Array]:
         """The numbers of the points in each block that has any. `points` has a row for each of these axes."""

@@ -9,17 +9,19 @@ import torch
 from torch import Tensor
 
 from hotgather._adapters.base import Run, parts_of
+from hotgather._adapters.torch.device import TorchLibrary
 from hotgather._adapters.torch.dtypes import HALVES, numpy_dtype, tensor_of, to_array
-from hotgather._adapters.torch.operators import Torch
 from hotgather._adapters.torch.recording import is_recording
-from hotgather._operations.rows import full
+from hotgather._array_api.gather import aligned, is_one_take, keys_for
+from hotgather._array_api.positions import either
+from hotgather._host.rows import full
+from hotgather._rules.gather_shapes import GatherShapes, plan_gather
 from hotgather._rules.layout import Layout
-from hotgather._rules.outline import GatherOutline, outline_gather
 from hotgather._rules.plans import GatherOptions
-from hotgather._standard.gather import aligned, is_one_take, keys_for
-from hotgather._standard.positions import either
+from hotgather._rules.torch_internals import look_up
 
-_CPU = Torch(torch.device("cpu"))
+_has_storage = look_up(torch, "has_storage")
+_CPU = TorchLibrary(torch.device("cpu"))
 _LARGE = 2**18  # elements, from which our fill of recycled memory beats PyTorch's
 
 
@@ -30,7 +32,7 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
     ) -> Any:
         """`table` and `indices` are NumPy's forms of `data` and of the indices that were `given`."""
         result = tensor_of(np.asarray(run(table, indices, None, options)))
-        context.outline, context.run, context.options = outline_gather(table, indices, options), run, options
+        context.shapes, context.run, context.options = plan_gather(table, indices, options), run, options
         # Autograd notices a later write to a tensor. Any other indices are copied.
         if type(given) is Tensor:
             context.save_for_backward(given)
@@ -43,13 +45,13 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Any, ...]:
         indices = to_array(context.saved_tensors[0]) if context.indices is None else context.indices
-        outline: GatherOutline = context.outline
-        layout, shape = outline.plan.layout, tuple(gradient.shape)
-        pairs = zip(outline.coordinates(indices), layout.indexed, strict=True)
-        positions = [_positions(context.run, each, outline.data_shape[axis], outline) for each, axis in pairs]
+        shapes: GatherShapes = context.shapes
+        layout, shape = shapes.plan.layout, tuple(gradient.shape)
+        pairs = zip(shapes.coordinates(indices), layout.indexed, strict=True)
+        positions = [_positions(context.run, each, shapes.data_shape[axis], shapes) for each, axis in pairs]
         # Autograd casts the sum back. In half precision it would stall: in bfloat16, 256 + 1 is 256.
         gradient = gradient.float() if gradient.dtype in HALVES else gradient
-        rule, total = outline.plan.rule, _zeros(gradient, outline.data_shape)
+        rule, total = shapes.plan.rule, _zeros(gradient, shapes.data_shape)
         if not total.numel():
             return total, *[None] * 5
         if rule.mode == "fill" or rule.ignore is not None:
@@ -59,12 +61,12 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
         return total, *[None] * 5
 
 
-def _positions(run: Run, indices: Any, size: int, outline: GatherOutline) -> Tensor:
+def _positions(run: Run, indices: Any, size: int, shapes: GatherShapes) -> Tensor:
     """The forward pass has checked them. -1 stands for the fill value."""
-    rule = outline.plan.rule
+    rule = shapes.plan.rule
     if rule.mode == "raise" and rule.ignore is None and not rule.wrap_negative:
         return torch.from_numpy(np.require(indices, np.int64, ["C", "W"]))
-    ignored = None if rule.ignore is None else (rule.ignore, *rule.also)
+    ignored = None if rule.ignore is None else (rule.ignore, *rule.extra_ignored)
     fill = -1 if rule.mode == "fill" or ignored else None
     options = GatherOptions("gather", 0, 0, rule.mode, rule.wrap_negative, fill, ignored)
     return torch.from_numpy(np.asarray(run(np.arange(size, dtype=np.int64), indices, None, options)))
@@ -72,7 +74,7 @@ def _positions(run: Run, indices: Any, size: int, outline: GatherOutline) -> Ten
 
 def _zeros(gradient: Tensor, shape: tuple[int, ...]) -> Tensor:
     # A gradient that is batched, as for a Jacobian, has no storage. Its zeros must be batched too.
-    if math.prod(shape) < _LARGE or is_recording(gradient) or not torch._C._has_storage(gradient):
+    if math.prod(shape) < _LARGE or is_recording(gradient) or not _has_storage(gradient):
         return gradient.new_zeros(shape)
     return tensor_of(full(shape, np.zeros((), numpy_dtype(gradient.dtype))))
 

@@ -1,37 +1,25 @@
 """Whether PyTorch is recording what happens to a tensor. It cannot see what our kernels do."""
 
 import sys
-from operator import attrgetter
-from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 from torch.overrides import has_torch_function_unary
 
+from hotgather._rules.torch_internals import look_up
 
-def _private(path: str) -> Any:
-    """PyTorch has no public way to ask these things, or none that is quick enough for a small call."""
-    try:
-        return attrgetter(path)(torch)
-    except AttributeError:
-        raise ImportError(
-            f"PyTorch {torch.__version__} lacks torch.{path}, so hotgather cannot tell whether a tensor is being "
-            "traced or differentiated. Upgrade hotgather, or pass NumPy arrays"
-        ) from None
-
-
-jit_is_tracing = _private("_C._is_tracing")
-_dispatch_modes = _private("_C._len_torch_dispatch_stack")
-in_transform = _private("_C._are_functorch_transforms_active")
-_is_dispatching = _private("_C._dispatch_tls_is_dispatch_key_included")
-_PRE_DISPATCH = _private("_C.DispatchKey.PreDispatch")
-_private("autograd.forward_ad._current_level")
-is_fake = _private("_subclasses.fake_tensor.is_fake")
+jit_is_tracing = look_up(torch, "jit_is_tracing")
+in_transform = look_up(torch, "in_transform")
+is_fake = look_up(torch, "is_fake")
+_dispatch_modes = look_up(torch, "dispatch_mode_count")
+_is_dispatching = look_up(torch, "is_dispatch_key_included")
+_PRE_DISPATCH = look_up(torch, "pre_dispatch_key")
+look_up(torch, "forward_ad_level")  # it changes, so `is_recording` reads it each time
 
 
-def is_recording(tensor: Any = None) -> Any:
+def is_recording(tensor: object = None) -> bool:
     """A quick test that is true whenever `refuse_recorded` would raise, `requires_grad` apart."""
-    return (
+    return bool(
         has_torch_function_unary(tensor)  # of anything, under `make_fx`
         or jit_is_tracing()
         or _dispatch_modes()
@@ -46,20 +34,20 @@ def builds_a_graph() -> bool:
     return proxies is not None and proxies.get_proxy_mode() is not None
 
 
-def is_recorded(tensor: Any) -> bool:
+def is_recorded(tensor: object) -> bool:
     """Whether it is traced, or has a tangent."""
     return (
         isinstance(tensor, torch.Tensor)
-        and bool(is_recording(tensor))
+        and is_recording(tensor)
         and (_tracer(tensor) is not None or is_fake(tensor) or forward_ad.unpack_dual(tensor).tangent is not None)
     )
 
 
-def needs_grad(tensor: Any) -> bool:
+def needs_grad(tensor: object) -> bool:
     return isinstance(tensor, torch.Tensor) and tensor.requires_grad and torch.is_grad_enabled()
 
 
-def refuse_recorded(tensor: Any, name: str) -> None:
+def refuse_recorded(tensor: torch.Tensor, name: str) -> None:
     if tracer := _tracer(tensor):
         raise TypeError(
             f"{name} is a tensor under {tracer}, which cannot trace hotgather's use of it here and would miss it. "
@@ -72,7 +60,7 @@ def refuse_recorded(tensor: Any, name: str) -> None:
         )
 
 
-def _tracer(tensor: Any) -> str | None:
+def _tracer(tensor: torch.Tensor) -> str | None:
     if not isinstance(tensor, torch.Tensor):
         return "torch.fx or symbolic shapes"
     if jit_is_tracing():

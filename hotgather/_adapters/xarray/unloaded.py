@@ -6,10 +6,10 @@ import numpy as np
 import xarray as xr
 from xarray.core.indexing import ExplicitlyIndexed
 
-from hotgather._adapters import stored
-from hotgather._adapters.labelled import bare
+from hotgather._adapters.labelled import as_gather_input
 from hotgather._adapters.registry import adapter_for
-from hotgather._adapters.stored.table import Stored
+from hotgather._adapters.stored import adapter as stored
+from hotgather._adapters.stored.table import StoredTable
 
 
 def values_of(array: Any) -> Any:
@@ -18,14 +18,14 @@ def values_of(array: Any) -> Any:
         return array.data
     chunks = array.encoding.get("preferred_chunks", {})
     # A chunk size is only a hint, which may be absent, or be a tuple of uneven sizes.
-    return Stored(array.variable, tuple(int(np.max(chunks.get(dim, 1))) or 1 for dim in array.dims))
+    return StoredTable(array.variable, tuple(int(np.max(chunks.get(dim, 1))) or 1 for dim in array.dims))
 
 
 def table_of(data: Any) -> Any:
-    """`bare` for a gather's data, but a stored table stays unread."""
+    """`as_gather_input` for a gather's data, but a stored table stays unread."""
     values = values_of(data) if isinstance(data, xr.DataArray) else data
     if adapter_for(values) is not stored.adapter:
-        return bare(values, "data")
+        return as_gather_input(values, "data")
     return stored.as_stored(values, "data")
 
 

@@ -50,10 +50,10 @@ cdef object read_rule(Rule* rule, source):
     rule.table, rule.table_size, rule.low = NULL, 0, source.low
     if source.table is not None:
         rule.table, rule.table_size = <int64_t*>(<cnp.ndarray?>source.table).data, len(source.table)
-    listed = sorted([*source.also, *[source.ignore] * rule.ignores])
+    listed = sorted([*source.extra_ignored, *[source.ignore] * rule.ignores])
     rule.first_ignored = min([index for index in listed if index >= 0], default=INT64_MAX)
     rule.ignored, rule.ignored_count, rule.ignores_nan = NULL, len(listed), source.ignores_missing
-    if not (source.also or source.ignores_missing or (rule.ignores and rule.mode > FILL)):
+    if not (source.extra_ignored or source.ignores_missing or (rule.ignores and rule.mode > FILL)):
         return None
     cdef cnp.ndarray ignored = np.array([*listed, 0], np.int64)
     rule.ignored, rule.ignores = <int64_t*>ignored.data, False

@@ -114,9 +114,9 @@ cdef int remember(list recents, Recent recent) except -1:
     return 0
 
 
-cdef lasting_plan(plans, tuple arguments):
+cdef cacheable_plan(plans, tuple arguments):
     try:
-        return plans.lasting(*arguments)
+        return plans.get_if_cacheable(*arguments)
     except Exception:
         return None  # the general path raises it, in its proper order
 
@@ -126,7 +126,7 @@ def remembered(memo, tuple arguments, /):
     cdef Recent recent = recall(recent_others, options, memo, 0, 0, 0)
     if recent is not None:
         return recent.spec
-    result = memo.lasting(*arguments)
+    result = memo.get_if_cacheable(*arguments)
     if result is None:
         return memo(*arguments)
     remember(recent_others, Recent(result, arguments, memo, 0, 0))
@@ -200,7 +200,7 @@ cdef cnp.ndarray short_text(text):
     return codes
 
 
-cdef inline bint spares(out, cnp.ndarray array) noexcept:
+cdef inline bint no_overlap(out, cnp.ndarray array) noexcept:
     """Whether `out` is None, or a plain array that lies wholly before or after another."""
     if out is None or not is_plain(out):
         return out is None
@@ -245,7 +245,7 @@ cdef inline bint are_indices(value, out) noexcept:
     """Whether the value is a plain array of integers, which writing to `out` cannot change."""
     return (
         is_plain(value) and cnp.PyArray_ISINTEGER(<cnp.ndarray>value) and is_readable(<cnp.ndarray>value)
-        and spares(out, <cnp.ndarray>value)
+        and no_overlap(out, <cnp.ndarray>value)
     )
 
 
@@ -280,7 +280,7 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
 
     cdef Recent recent = recall(recent_gathers, options, data.descr, data.ndim, index_ndim, count)
     if recent is None:
-        plan = lasting_plan(plans, (data.descr, data.ndim, index_ndim, count, *as_tuple(options)))
+        plan = cacheable_plan(plans, (data.descr, data.ndim, index_ndim, count, *as_tuple(options)))
         if plan is None:
             return None
         made = GatherSpec(plan) if runs(plan) else None
@@ -299,7 +299,7 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
             break
     if out is None:
         result = memory.new_array(spec.ndim, shape, data.descr, &zeroed)
-    elif takes_result(<cnp.ndarray>out, spec.ndim, shape, data.descr) and spares(out, data):
+    elif takes_result(<cnp.ndarray>out, spec.ndim, shape, data.descr) and no_overlap(out, data):
         result = <cnp.ndarray>out
     else:
         return None
@@ -327,13 +327,13 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, Given given, out, Options o
     cdef cnp.ndarray result
     cdef int axis
     cdef bint zeroed = False
-    if not spares(out, labels):
+    if not no_overlap(out, labels):
         return None
     dtype = None if out is None else (<cnp.ndarray>out).descr
 
     cdef Recent recent = recall(recent_encodings, options, dtype, 0, labels.ndim, 0)
     if recent is None:
-        plan = lasting_plan(plans, (dtype, labels.ndim, *as_tuple(options)))
+        plan = cacheable_plan(plans, (dtype, labels.ndim, *as_tuple(options)))
         if plan is None:
             return None
         made = OneHotSpec(plan) if is_direct(plan) else None
@@ -378,7 +378,7 @@ cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     if is_plain(encoded):
         recent = recall(recent_decodings, options, encoded.descr, encoded.ndim, 0, 0)
         if recent is None:
-            plan = lasting_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
+            plan = cacheable_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
             if plan is not None and runs(plan):
                 recent = Recent(DecodeSpec(plan), as_tuple(options), encoded.descr, encoded.ndim, 0)
                 remember(recent_decodings, recent)

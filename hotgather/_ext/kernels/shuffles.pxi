@@ -11,14 +11,14 @@ cdef enum:
     PAGE = 4096  # the smallest that any system has
     NOTHING = 0x80  # in a mask
 
-cdef struct Place:
+cdef struct DeviceContext:
     int32_t source
     int32_t to
 
 cdef struct Shuffles:
     Py_ssize_t count
     uint8_t* masks  # each has a half for each half of its window
-    Place* places
+    DeviceContext* places
     Py_ssize_t rows  # in a group
     Py_ssize_t pitch  # from one row of the data to the next
     Py_ssize_t extent  # of a row of the data, up to the end of its last pick
@@ -32,7 +32,7 @@ cdef bint plan_shuffles(
     cdef int64_t offsets[SHUFFLED]
     cdef int64_t offset, low = 0, high = 0
     cdef Py_ssize_t row, j, byte, held = 0, done = 0
-    plan.masks, plan.places = <uint8_t*>shared.table, <Place*>(shared.table + WINDOW * MAX_SHUFFLES)
+    plan.masks, plan.places = <uint8_t*>shared.table, <DeviceContext*>(shared.table + WINDOW * MAX_SHUFFLES)
     plan.count, plan.extent, plan.row_bytes = 0, 0, positions.shape[0] * width
     for row in range(plan.rows):
         for j in range(positions.shape[0]):
@@ -57,7 +57,7 @@ cdef void add_shuffle(Shuffles* plan, const int64_t* offsets, Py_ssize_t count, 
     memset(mask, NOTHING, WINDOW)
     for byte in range(count):
         mask[((offsets[byte] - low) & SHUFFLED) + byte] = (offsets[byte] - low) & (SHUFFLED - 1)
-    plan.places[plan.count] = Place(<int32_t>low, <int32_t>to)
+    plan.places[plan.count] = DeviceContext(<int32_t>low, <int32_t>to)
     plan.count += 1
 
 
@@ -68,7 +68,7 @@ cdef void shuffle_rows(
     cdef Shuffles plan = given[0]
     cdef Py_ssize_t j, readable = (rows - 1) * plan.pitch + plan.extent, writable = rows * plan.row_bytes
     cdef Py_ssize_t group_in = plan.rows * plan.pitch, group_out = plan.rows * plan.row_bytes
-    cdef Place place
+    cdef DeviceContext place
     cdef char window[WINDOW]
     stream &= plan.count * SHUFFLED == group_out and <uintptr_t>to % SHUFFLED == 0
     while writable > 0:

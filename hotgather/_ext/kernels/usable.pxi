@@ -16,7 +16,7 @@ cdef int runs(plan) except -1:
     # label with `ignore_index` exactly.
     if items.hasobject or type(plan) is FillPlan:
         return not items.hasobject
-    return all([-2**53 < index < 2**53 for index in (plan.rule.ignore or 0, *plan.rule.also)])
+    return all([-2**53 < index < 2**53 for index in (plan.rule.ignore or 0, *plan.rule.extra_ignored)])
 
 
 def is_usable_for(plan, *inputs):

@@ -63,7 +63,7 @@ class Classes(Frozen):
             return repr(letters if len(letters) <= 64 else letters[:64] + "...")
         return reprlib.repr(list(islice(self.columns, 7)))
 
-    def held_bytes(self) -> int:
+    def estimated_nbytes(self) -> int:
         """An estimate. Each form of label that has been looked up, with each `ignore_index`, has its own table."""
         tables = sum(len(made.tables) for made in list(self._made.values()) if isinstance(made, Keys))
         return self.nbytes * max(tables, 1)

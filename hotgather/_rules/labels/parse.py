@@ -15,6 +15,7 @@ _KEPT_BYTES, _KEPT_COUNT = 64 * 2**20, 128
 _kept: dict[Hashable, Classes] = {}  # the least recently used first
 
 
+@outside_compiler
 def _from_letters(letters: str | bytes | Alphabet) -> Classes:
     alphabet = letters if isinstance(letters, Alphabet) else Alphabet(letters)
     return Classes(list(alphabet._columns), alphabet._columns.values(), alphabet)
@@ -23,7 +24,6 @@ def _from_letters(letters: str | bytes | Alphabet) -> Classes:
 alphabets = Memo(_from_letters)
 
 
-@outside_compiler
 def parse_classes(classes: Any) -> Classes:
     if type(classes) is np.ndarray and classes.dtype.kind in "iu" and classes.ndim:
         return _shared((classes.dtype, classes.shape, classes.tobytes()), lambda: Classes(classes.tolist()))
@@ -49,7 +49,7 @@ def _shared(key: Hashable, make: Callable[[], Classes]) -> Classes:
     _kept[key] = classes = known or make()
     # Other threads may change the dict meanwhile, so only copies of it are read.
     while not known and (
-        len(_kept) > _KEPT_COUNT or sum(each.held_bytes() for each in list(_kept.values())) > _KEPT_BYTES
+        len(_kept) > _KEPT_COUNT or sum(each.estimated_nbytes() for each in list(_kept.values())) > _KEPT_BYTES
     ):
         _kept.pop(next(iter(list(_kept)), None), None)
     return classes

@@ -1,0 +1,1 @@
+"""PyArrow's arrays and tables."""

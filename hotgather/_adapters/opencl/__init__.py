@@ -1,0 +1,1 @@
+"""PyOpenCL's arrays."""

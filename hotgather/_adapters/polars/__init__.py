@@ -1,0 +1,1 @@
+"""Polars's Series and DataFrames."""

@@ -1,0 +1,59 @@
+"""What a gather will do, known from shapes and dtypes alone. So it serves lazy and labelled arrays too."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hotgather._rules.arrays import as_indices
+from hotgather._rules.bounds import BAD, MISSING, resolved_chunks
+from hotgather._rules.index_errors import make_index_error
+from hotgather._rules.plans import GatherOptions, GatherPlan, gather_plans
+from hotgather._rules.types import Array, DType, HasShape, Shape
+
+
+class GatherShapes(NamedTuple):
+    plan: GatherPlan
+    data_shape: Shape
+    # The shape of the indices as a whole: for a tuple, that of its arrays stacked on a last axis.
+    index_shape: Shape
+
+    def result_shape(self) -> Shape:
+        """This raises if the inputs do not fit together."""
+        return self.plan.layout.shape(self.data_shape, self.index_shape)
+
+    def coordinates(self, indices: Any) -> list[Array]:
+        """For each indexed axis, an array of in-memory indices. All have one shape."""
+        if not isinstance(indices, tuple):
+            layout = self.plan.layout
+            return [indices[..., number] for number in range(len(layout.indexed))] if layout.packed else [indices]
+        shape = self.index_shape[:-1]
+        return [part if part.shape == shape else np.broadcast_to(part, shape) for part in indices]
+
+    def positions(self, indices: Any) -> list[Array]:
+        """The same as the positions that they select. -1 stands for the fill value."""
+        coordinates = self.coordinates(indices if isinstance(indices, tuple) else as_indices(indices))
+        found = [np.empty(coordinate.shape, np.intp) for coordinate in coordinates]
+        for coordinate, axis, positions in zip(coordinates, self.plan.layout.indexed, found, strict=True):
+            for box, chunk, worst in resolved_chunks(coordinate, self.data_shape[axis], self.plan.rule):
+                if worst == BAD:
+                    raise make_index_error(self.data_shape, coordinates, self.plan)
+                if worst == MISSING:
+                    chunk[chunk == self.data_shape[axis]] = -1
+                np.atleast_1d(positions)[box] = chunk
+        return found
+
+
+def gather_shapes(dtype: DType, data_shape: Shape, index_shape: Shape, options: GatherOptions) -> GatherShapes:
+    """Check a gather's options, for data of this dtype."""
+    coordinates = int(index_shape[-1]) if options.operation == "gather_nd" and index_shape else 0
+    plan = gather_plans(dtype, len(data_shape), len(index_shape), coordinates, *options)
+    return GatherShapes(plan, data_shape, index_shape)
+
+
+def plan_gather(data: Any, indices: HasShape | tuple[HasShape, ...], options: GatherOptions) -> GatherShapes:
+    """The same for arrays, which may be lazy. The indices may be in parts."""
+    if isinstance(indices, tuple):
+        index_shape = (*np.broadcast_shapes(*(part.shape for part in indices)), len(indices))
+    else:
+        index_shape = indices.shape
+    return gather_shapes(data.dtype, data.shape, index_shape, options)
