@@ -5,7 +5,7 @@ This module is also compiled, as it is, because a Python call with this many key
 The functions then become built-in ones, which is the kind that `torch.compiler.substitute_in_graph` accepts.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from hotgather._adapters.convert import plain_classes
@@ -21,9 +21,9 @@ from hotgather._rules.types import GatherMode, OneHotMode
 from hotgather._rules.values import current_defaults
 
 default_dtypes = current_defaults.get
-decode_shortcut: Any
-gather_shortcut: Any
-one_hot_shortcut: Any
+decode_shortcut: Callable[..., object]
+gather_shortcut: Callable[..., object]
+one_hot_shortcut: Callable[..., object]
 
 
 def bind_shortcuts() -> None:
@@ -50,23 +50,23 @@ def _read_listed_classes(classes: object) -> Classes:
 
 
 def one_hot(
-    indices: Any,
+    indices: object,
     depth: int | None = None,
     *,
     axis: int | str = -1,
-    on_value: Any = None,
-    off_value: Any = None,
-    dtype: Any = None,
+    on_value: object = None,
+    off_value: object = None,
+    dtype: object = None,
     mode: OneHotMode = "raise",
     wrap_negative: bool = False,
-    ignore_index: Any = None,
-    fill_value: Any = None,
-    classes: Any = None,
+    ignore_index: object = None,
+    fill_value: object = None,
+    classes: object = None,
     length: int | str | None = None,
     smoothing: float | None = None,
     sparse: bool = False,
-    out: Any = None,
-) -> Any:
+    out: object = None,
+) -> object:
     """Give each label a row of `depth` values: `on_value` in the label's column, and `off_value` elsewhere.
 
     Args:
@@ -117,20 +117,20 @@ def one_hot(
 
 
 def multi_hot(
-    indices: Any,
+    indices: object,
     depth: int | None = None,
     *,
-    on_value: Any = None,
-    off_value: Any = None,
-    dtype: Any = None,
+    on_value: object = None,
+    off_value: object = None,
+    dtype: object = None,
     mode: OneHotMode = "raise",
     wrap_negative: bool = False,
-    ignore_index: Any = None,
-    fill_value: Any = None,
-    classes: Any = None,
+    ignore_index: object = None,
+    fill_value: object = None,
+    classes: object = None,
     sparse: bool = False,
-    out: Any = None,
-) -> Any:
+    out: object = None,
+) -> object:
     """Give each item one row, with `on_value` in the column of each of its labels.
 
     Args:
@@ -173,7 +173,7 @@ def multi_hot(
     )  # fmt: skip
 
 
-def from_one_hot(encoded: Any, *, axis: int | str = -1, off_value: Any = 0, missing: int = -1) -> Any:
+def from_one_hot(encoded: object, *, axis: int | str = -1, off_value: object = 0, missing: int = -1) -> Any:
     """Return the position of each row's largest value, or `missing` where the whole row is `off_value`.
 
     As in `np.argmax`, the first of equal values wins, and NaN counts as the largest value, unless `off_value` is NaN
@@ -208,7 +208,7 @@ class Encoder:
     __slots__ = ("_options",)
     _options: OneHotOptions
 
-    def __call__(self, indices: Any, *, out: Any = None) -> Any:
+    def __call__(self, indices: object, *, out: object = None) -> object:
         """Encode labels, as `one_hot` does with this encoder's arguments.
 
         Args:
@@ -238,17 +238,17 @@ Encoder.__call__.__doc__ = (Encoder.__call__.__doc__ or "").rpartition("\n--\n\n
 
 
 def gather(
-    data: Any,
-    indices: Any,
+    data: object,
+    indices: object,
     axis: int | str | None = None,
     *,
     batch_dims: int = 0,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
-    ignore_index: Any = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
+    ignore_index: object = None,
+    fill_value: object = None,
+    out: object = None,
+) -> object:
     """Take slices of `data` along one axis, as `np.take`, `tf.gather` and ONNX Gather do.
 
     Args:
@@ -290,16 +290,16 @@ def gather(
 
 
 def gather_elements(
-    data: Any,
-    indices: Any,
+    data: object,
+    indices: object,
     axis: int | str = 0,
     *,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
-    ignore_index: Any = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
+    ignore_index: object = None,
+    fill_value: object = None,
+    out: object = None,
+) -> object:
     """Take one element for each index, as `torch.gather` and ONNX GatherElements do.
 
     Args:
@@ -337,16 +337,16 @@ def gather_elements(
 
 
 def take_along_axis(
-    data: Any,
-    indices: Any,
+    data: object,
+    indices: object,
     axis: int | str | None = -1,
     *,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
-    ignore_index: Any = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
+    ignore_index: object = None,
+    fill_value: object = None,
+    out: object = None,
+) -> object:
     """Take one element for each index, as `np.take_along_axis` does.
 
     Args:
@@ -385,16 +385,16 @@ def take_along_axis(
 
 
 def gather_nd(
-    data: Any,
-    indices: Any,
+    data: object,
+    indices: object,
     *,
     batch_dims: int = 0,
     mode: GatherMode = "raise",
     wrap_negative: bool | None = None,
-    ignore_index: Any = None,
-    fill_value: Any = None,
-    out: Any = None,
-) -> Any:
+    ignore_index: object = None,
+    fill_value: object = None,
+    out: object = None,
+) -> object:
     """Take elements or slices by their coordinates, as `tf.gather_nd` and ONNX GatherND do.
 
     Args:

@@ -8,7 +8,16 @@ import numpy as np
 
 from hotgather._array_api import decode, gather, one_hot
 from hotgather._array_api.library import Library
-from hotgather._array_api.positions import IndexValues, as_index_values, clipped, either, is_empty, looked_up, resolve
+from hotgather._array_api.positions import (
+    IndexValues,
+    Mask,
+    as_index_values,
+    clipped,
+    either,
+    is_empty,
+    looked_up,
+    resolve,
+)
 from hotgather._host.labels import find_label_error
 from hotgather._rules.bounds import Rule
 from hotgather._rules.device import DeviceBackend
@@ -106,7 +115,7 @@ class ArrayApiBackend(DeviceBackend[Library]):
 
     def _resolve_on_host(
         self, indices: Array | tuple[Array, ...], shapes: GatherShapes
-    ) -> tuple[list[DeviceArray], DeviceArray | None]:
+    ) -> tuple[list[DeviceArray], Mask]:
         """The positions along each indexed axis, all in range; and a mask of the missing indices, if there are any."""
         library, positions = self.context, shapes.positions(indices)
         missing = np.asarray(np.any([each < 0 for each in positions], axis=0))
@@ -115,7 +124,7 @@ class ArrayApiBackend(DeviceBackend[Library]):
 
     def _resolve_on_device(
         self, coordinates: Sequence[DeviceArray], sizes: list[int], shapes: GatherShapes
-    ) -> tuple[list[DeviceArray], DeviceArray | None]:
+    ) -> tuple[list[DeviceArray], Mask]:
         """The same as `_resolve_on_host`. The mask is None only if the options allow no missing index."""
         library, plan = self.context, shapes.plan
         positions, missing, bad = [], None, None

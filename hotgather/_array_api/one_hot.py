@@ -1,11 +1,9 @@
 """One-hot and multi-hot encoding, and the depth that labels need."""
 
-from typing import Any
-
 import numpy as np
 
 from hotgather._array_api.library import Library
-from hotgather._array_api.positions import IndexValues, either, ignored_among
+from hotgather._array_api.positions import IndexValues, Mask, either, ignored_among
 from hotgather._rules.bounds import Rule
 from hotgather._rules.types import DeviceArray
 
@@ -13,7 +11,7 @@ from hotgather._rules.types import DeviceArray
 def one_hot(
     library: Library,
     columns: DeviceArray,
-    missing: DeviceArray | None,
+    missing: Mask,
     depth: int,
     axis: int,
     on: DeviceArray,
@@ -30,7 +28,7 @@ def one_hot(
 def multi_hot(
     library: Library,
     columns: DeviceArray,
-    missing: DeviceArray | None,
+    missing: Mask,
     depth: int,
     on: DeviceArray,
     off: DeviceArray,
@@ -41,22 +39,21 @@ def multi_hot(
     return library.where(library.multi_hot_mask(columns, depth), on, off)
 
 
-def extremes(library: Library, values: IndexValues, rule: Rule) -> Any:
-    """In one array, so that one wait reads them: the largest label or -1, the least or 0, and whether one is not whole.
+def extremes(library: Library, values: IndexValues, rule: Rule) -> DeviceArray:
+    """The largest label or -1, the least or 0, and whether any is a fraction. Ignored labels do not count.
 
-    Ignored labels do not count.
+    The three are in one array, so that to read them takes only one wait for the device.
     """
     xp, numbers, index = library.xp, values.numbers, library.index_dtype
     if values.too_large is not None:
         numbers = xp.where(values.too_large, int(np.iinfo(index).max), numbers)
     ignored = ignored_among(library, values, rule)
 
-    def flat(array: Any, skipped: Any, neutral: int) -> Any:
+    def flat(array: DeviceArray, skipped: Mask, neutral: int) -> DeviceArray:
         kept = xp.reshape(array if skipped is None else xp.where(skipped, neutral, array), (-1,))
         return xp.concat([kept, library.item(neutral, index)[None]])  # so that none is empty
 
-    largest, least = xp.max(flat(numbers, either(ignored, values.fractional), -1)), xp.min(flat(numbers, ignored, 0))
-    is_broken = (
-        library.item(0, index) if values.fractional is None else library.astype(xp.any(values.fractional), index)
-    )
-    return xp.stack([largest, least, is_broken])
+    largest = xp.max(flat(numbers, either(ignored, values.fractional), -1))
+    least = xp.min(flat(numbers, ignored, 0))
+    has_fraction = 0 if values.fractional is None else xp.any(values.fractional)
+    return xp.stack([largest, least, library.item(has_fraction, index)])

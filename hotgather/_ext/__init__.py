@@ -8,9 +8,9 @@ columns out as CSR. `threads.py` holds the thread count, which the fallback repo
 Which strategy runs when
 ------------------------
 
-A call on plain arrays comes in through `shortcuts.pxi`. Any other comes from `_operations`, through the `def` at the
-end of its file. The first line that fits wins. The names are those of `Route` in `types.pxi`, and the sizes that decide
-are `Limits` there.
+A call on plain arrays comes in through `shortcuts.pxi`. Any other comes from `_host/backend.py`, through the `def` at
+the end of its file. The first line that fits wins. The names are those of `Route` in `types.pxi`, and the sizes that
+decide are `Limits` there.
 
     gather.pxi: gather_into -> gather_any -> run_gather                       gather_tasks.pxi
     |- a few indices, small contiguous arrays          GATHER_SMALL           gather_small, with no walk

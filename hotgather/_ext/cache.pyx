@@ -161,9 +161,10 @@ cdef void shrink_to(size_t nbytes) noexcept nogil:
     cdef int slot, best
     while spare > nbytes:
         best = 0
-        for slot in range(1, count if allocations - blocks[0].since <= LOOP else 0):
-            if spare_in(best) < spare - nbytes or spare - nbytes <= spare_in(slot) < spare_in(best):
-                best = slot
+        if allocations - blocks[0].since <= LOOP:
+            for slot in range(1, count):
+                if spare_in(best) < spare - nbytes or spare - nbytes <= spare_in(slot) < spare_in(best):
+                    best = slot
         evict(best)
 
 
@@ -229,10 +230,11 @@ cdef void release(void* data) noexcept:
     cdef Pages pages
     cdef int slot
     PyThread_acquire_lock(lock, WAIT_LOCK)
-    for slot in range(count if block.touched > block.used else 0):
-        if blocks[slot] == block:
-            take_out(slot)
-            break
+    if block.touched > block.used:
+        for slot in range(count):
+            if blocks[slot] == block:
+                take_out(slot)
+                break
     live -= block.used
     hg_poison(data, block.used)
     block.used, block.zeroed = 0, False

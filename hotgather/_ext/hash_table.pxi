@@ -22,7 +22,7 @@ cdef struct Slot:
     int32_t size
     uint64_t words[WORDS]  # for a long key: its hash, its size, and its address in memory that the table keeps
 
-cdef struct Table:
+cdef struct Slots:
     char* slots
     int words
     int shift
@@ -54,7 +54,7 @@ cdef inline int words_for(int64_t size) noexcept nogil:
     return 1 if size <= 8 else 2 if size <= 16 else WORDS
 
 
-cdef inline Slot* slot_at(Table table, uint64_t number, int words) noexcept nogil:
+cdef inline Slot* slot_at(Slots table, uint64_t number, int words) noexcept nogil:
     return <Slot*>(table.slots + number * 8 * (1 + words))
 
 
@@ -65,7 +65,7 @@ cdef inline void read_short(Slot* probe, const char* start, int64_t size, int wo
         probe.words[at] = word_at(start + 8 * at) & MASKS[size][at]
 
 
-cdef inline uint64_t home_of(Table table, const Slot* probe, int words) noexcept nogil:
+cdef inline uint64_t home_of(Slots table, const Slot* probe, int words) noexcept nogil:
     cdef uint64_t hash = 0
     cdef int at
     for at in range(words):
@@ -100,7 +100,7 @@ cdef inline void read_key(Slot* probe, Key key) noexcept nogil:
         read_short(probe, <char*>memcpy(padded, key.start, key.size), key.size, WORDS)
 
 
-cdef inline Slot* slot_for(Table table, const Slot* probe, int words) noexcept nogil:
+cdef inline Slot* slot_for(Slots table, const Slot* probe, int words) noexcept nogil:
     """The slot that has this key, or else the empty one where it belongs. The key must fit the table's words."""
     cdef uint64_t hash = probe.words[0]
     cdef Slot* slot
@@ -125,7 +125,7 @@ cdef inline bint same_text(const Slot* slot, const Slot* probe) noexcept nogil:
     return same_words(slot, probe, 2) and not memcmp(<char*>slot.words[2], <char*>probe.words[2], probe.words[1])
 
 
-cdef int32_t search(Table table, Key key) noexcept nogil:
+cdef int32_t search(Slots table, Key key) noexcept nogil:
     cdef Slot probe
     if not 0 <= key.size <= key.readable:
         return BROKEN
@@ -137,7 +137,7 @@ cdef int32_t search(Table table, Key key) noexcept nogil:
     return slot_for(table, &probe, 2).column if table.words == 2 else slot_for(table, &probe, 1).column
 
 
-cdef inline int32_t column_of(Table table, Key key, int words) noexcept nogil:
+cdef inline int32_t column_of(Slots table, Key key, int words) noexcept nogil:
     """`search`, where the usual case takes no call. `words` are the table's."""
     cdef Slot probe
     cdef const Slot* home
@@ -152,7 +152,7 @@ cdef inline int32_t column_of(Table table, Key key, int words) noexcept nogil:
 
 
 cdef class HashTable:
-    cdef Table table
+    cdef Slots table
     cdef Py_ssize_t room
     cdef int most_bits  # that are worth their cost, for so many uses
     cdef cnp.ndarray slots
@@ -167,16 +167,17 @@ cdef class HashTable:
         cdef int least = room.bit_length() + 1
         cdef int bits = max(least, min(least + 1, 18), min(least + 5, 12, self.most_bits))
         cdef cnp.ndarray before = self.slots, slots = np.empty((1 << <object>bits, 1 + words), np.int64)
-        cdef Table old = self.table
+        cdef Slots old = self.table
         cdef Slot moved
         cdef Py_ssize_t number
-        self.slots, self.room, self.table = slots, room, Table(slots.data, words, 64 - bits, old.count)
+        self.slots, self.room, self.table = slots, room, Slots(slots.data, words, 64 - bits, old.count)
         memset(slots.data, EMPTY, cnp.PyArray_NBYTES(slots))
         memset(&moved, 0, sizeof(Slot))
-        for number in range(before.shape[0] if old.count else 0):
-            memcpy(&moved, slot_at(old, number, old.words), 8 * (1 + old.words))
-            if moved.size != EMPTY:
-                memcpy(slot_for(self.table, &moved, words), &moved, 8 * (1 + words))
+        if old.count:
+            for number in range(before.shape[0]):
+                memcpy(&moved, slot_at(old, number, old.words), 8 * (1 + old.words))
+                if moved.size != EMPTY:
+                    memcpy(slot_for(self.table, &moved, words), &moved, 8 * (1 + words))
         return 0
 
     cdef int32_t add(self, Key key, int32_t column) except? -1:

@@ -43,7 +43,7 @@ cdef struct Buffer:
 cdef struct Labels:
     Form form
     Py_ssize_t count
-    const char* places
+    const char* entries
     Py_ssize_t step
     Py_ssize_t width  # of a fixed or padded label
     Py_ssize_t unit  # the bytes of one zero of its padding
@@ -53,7 +53,7 @@ cdef struct Labels:
     uint64_t buffer_count
 
 cdef struct Job:
-    Table table
+    Slots table
     Labels labels
     Py_ssize_t first  # the rows to look up
     Py_ssize_t last
@@ -63,36 +63,36 @@ cdef struct Job:
 
 cdef object read_labels(Labels* labels, values):
     """The result owns the memory that `labels` points into."""
-    cdef cnp.ndarray places, array, buffers = None
+    cdef cnp.ndarray entries, array, buffers = None
     cdef Buffer* buffer
     labels.count, labels.width = len(values), 0
     if type(values) is Text:
-        places = cnp.PyArray_GETCONTIGUOUS(values.places)
-        labels.form = VIEWS if places.ndim == 2 else OFFSETS_32 if places.descr.itemsize == 4 else OFFSETS_64
+        entries = cnp.PyArray_GETCONTIGUOUS(values.places)
+        labels.form = VIEWS if entries.ndim == 2 else OFFSETS_32 if entries.descr.itemsize == 4 else OFFSETS_64
         labels.buffer_count = len(values.buffers)
         buffers = np.zeros((labels.buffer_count + 2, sizeof(Buffer)), np.uint8)
         buffer = <Buffer*>buffers.data
         labels.buffers = buffer + 1
-        for array in (places, *values.buffers):
+        for array in (entries, *values.buffers):
             buffer[0] = Buffer(<uintptr_t>array.data, cnp.PyArray_NBYTES(array))
             buffer += 1
         labels.text = labels.buffers[0]
     elif values.ndim == 1:
-        places, labels.form, labels.width = values, PADDED, values.itemsize
+        entries, labels.form, labels.width = values, PADDED, values.itemsize
     else:
-        places = values if values.shape[1] == 1 or values.strides[1] == values.itemsize else values.copy()
+        entries = values if values.shape[1] == 1 or values.strides[1] == values.itemsize else values.copy()
         labels.form, labels.width = FIXED, values.shape[1] * values.itemsize
-    labels.unit = 4 if places.descr.kind == c"U" else 1
-    labels.places, labels.step = places.data, VIEW if labels.form == VIEWS else places.strides[0]
+    labels.unit = 4 if entries.descr.kind == c"U" else 1
+    labels.entries, labels.step = entries.data, VIEW if labels.form == VIEWS else entries.strides[0]
     if labels.form >= FIXED:
         labels.run = labels.width if labels.step == labels.width else 0
         labels.text = Buffer(0, labels.width + labels.run * (labels.count - 1))
-    return values, places, buffers
+    return values, entries, buffers
 
 
 cdef inline Key key_at(const Labels* labels, Form form, Py_ssize_t row) noexcept nogil:
     """If the buffers are broken or changing, less than the key is readable."""
-    cdef const char* start = labels.places + row * labels.step
+    cdef const char* start = labels.entries + row * labels.step
     cdef int64_t size = labels.width
     cdef uint64_t first, own
     cdef int32_t view[4]
@@ -121,7 +121,7 @@ cdef inline Key key_at(const Labels* labels, Form form, Py_ssize_t row) noexcept
 cdef inline void look_up_as(
     const Job* job, Form form, int words, Py_ssize_t first, int32_t[::1] columns
 ) noexcept nogil:
-    cdef Table table = job.table
+    cdef Slots table = job.table
     cdef Labels labels = job.labels
     cdef Py_ssize_t j
     for j in range(columns.shape[0]):
@@ -158,8 +158,9 @@ cdef bint look_up_blocks(void* context, Py_ssize_t first, Py_ssize_t last, Scrat
         else:
             look_up_by(job, PADDED, row, columns)
         narrow = <int8_t*>job.columns + row
-        for j in range(columns.shape[0] if job.column_width == 1 else 0):
-            narrow[j] = wide[j]
+        if job.column_width == 1:
+            for j in range(columns.shape[0]):
+                narrow[j] = wide[j]
     return True
 
 
@@ -214,8 +215,8 @@ cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) e
         if listed is None:
             memcpy(&item, array.data + row * array.strides[0], sizeof(PyObject*))
         elif row < len(listed):
-            held = listed[row]  # another thread may replace it
-            item = <PyObject*>held
+            reference = listed[row]  # another thread may replace it
+            item = <PyObject*>reference
         else:
             raise RuntimeError("the list of labels changed its size while it was read")
         at = stirred(stirred(<uintptr_t>item)) & (kept - 1)
@@ -271,16 +272,18 @@ cdef list add_missed(HashTable table, const Job* job, const uint8_t* nulls):
     cdef Key key
     for row in range(job.first, job.last):
         signs |= codes[row] & (-1 if nulls == NULL else nulls[row] - 1)
-    for row in range(job.first, job.last if signs < 0 else 0):
-        if codes[row] < 0 and not (nulls != NULL and nulls[row]):
-            key, count = key_at(&job.labels, job.labels.form, row), table.table.count
-            # It may have been added a few rows ago, as is usual in a sorted column.
-            codes[row] = column_of(table.table, key, table.table.words)
-            if codes[row] < 0:
-                codes[row] = table.add(key, count)
-                firsts.append(row if job.labels.form >= FIXED else key.start[: key.size])
-    for row in range(job.first, job.last if nulls != NULL else 0):
-        codes[row] |= -nulls[row]
+    if signs < 0:
+        for row in range(job.first, job.last):
+            if codes[row] < 0 and not (nulls != NULL and nulls[row]):
+                key, count = key_at(&job.labels, job.labels.form, row), table.table.count
+                # It may have been added a few rows ago, as is usual in a sorted column.
+                codes[row] = column_of(table.table, key, table.table.words)
+                if codes[row] < 0:
+                    codes[row] = table.add(key, count)
+                    firsts.append(row if job.labels.form >= FIXED else key.start[: key.size])
+    if nulls != NULL:
+        for row in range(job.first, job.last):
+            codes[row] |= -nulls[row]
     return firsts
 
 

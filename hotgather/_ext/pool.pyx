@@ -130,7 +130,7 @@ cdef void open_job(Job opened, Py_ssize_t units) noexcept:
     for number in range(1, job.threads):
         seat = &seats[number]
         if seat.scratch == NULL:
-            seat.worker.live, seat.scratch = serve, new_scratch()
+            seat.worker.live, seat.scratch = worker_loop, new_scratch()
         if seat.scratch == NULL or not sleepers.call(&seat.worker):
             break
 
@@ -159,7 +159,7 @@ cdef void work_from(int own, Scratch* scratch) noexcept nogil:
                 hg_swap(&job.failed, 1)
 
 
-cdef void serve(Sleeper* worker) noexcept nogil:
+cdef void worker_loop(Sleeper* worker) noexcept nogil:
     cdef Seat* seat = <Seat*>worker
     cdef int64_t deadline
     while True:

@@ -72,7 +72,9 @@ cdef inline bint place_as(
     return signs < 0
 
 
-cdef inline bint place(Column column, Py_ssize_t row, index_t* to, Py_ssize_t step, Py_ssize_t rows) noexcept nogil:
+cdef inline bint write_column(
+    Column column, Py_ssize_t row, index_t* to, Py_ssize_t step, Py_ssize_t rows
+) noexcept nogil:
     cdef const char* start = column.labels + row * column.width
     if column.width == 8:
         return place_as(<int64_t*>start, column, to, step, rows)
@@ -93,18 +95,21 @@ cdef void write_block(const Job* job, Py_ssize_t row, index_t* indices, index_t*
     """A block starts where it would if no row before it had a gap."""
     cdef Py_ssize_t j, number, count = job.count, rows = min(job.rows - row, job.block_rows)
     cdef index_t index, end = row * count
-    cdef bint has_gaps = place(job.columns[0], row, indices + end, 1, rows) if count == 1 else False
-    for number in range(count if count > 1 else 0):
-        has_gaps |= place(job.columns[number], row, indices + end + number, count, rows)
-    for j in range(row, row + rows if has_gaps else row):
+    cdef bint has_gaps = write_column(job.columns[0], row, indices + end, 1, rows) if count == 1 else False
+    if count > 1:
         for number in range(count):
-            index = indices[j * count + number]
-            indices[end] = index
-            end += index != GAP
-        offsets[j + 1] = end
-    for j in range(row, row if has_gaps else row + rows):
-        end += <index_t>count
-        offsets[j + 1] = end
+            has_gaps |= write_column(job.columns[number], row, indices + end + number, count, rows)
+    if has_gaps:
+        for j in range(row, row + rows):
+            for number in range(count):
+                index = indices[j * count + number]
+                indices[end] = index
+                end += index != GAP
+            offsets[j + 1] = end
+    else:
+        for j in range(row, row + rows):
+            end += <index_t>count
+            offsets[j + 1] = end
 
 
 cdef bint write_blocks(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* _scratch) noexcept nogil:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyopencl.array
@@ -46,8 +46,8 @@ class OpenCLContext(Queue, DeviceContext):
     def from_indices(self, array: Array) -> View:
         return self.from_numpy(array.astype(array.dtype.newbyteorder("="), copy=False))
 
-    def numpy_dtype(self, dtype: DType) -> DType:
-        return dtype
+    def numpy_dtype(self, dtype: object) -> DType:
+        return cast(DType, dtype)
 
     def broadcast(self, arrays: Sequence[View]) -> Sequence[View]:
         shape = np.broadcast_shapes(*(array.shape for array in arrays))

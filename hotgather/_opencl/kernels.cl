@@ -37,10 +37,10 @@ static inline Axis locate(COUNT n, global const Axis *restrict axes) {
     const int rank = PLAIN ? PLAIN : at.length.size;
     for (int axis = 1; axis <= rank; axis++) {
         const COUNT rest = axis < rank ? quotient(n, axes[axis].length) : 0;
-        const COUNT place = n - rest * (COUNT)axes[axis].length.size;
-        at.indices += place * axes[axis].indices;
-        at.data += place * axes[axis].data;
-        at.result += place * axes[axis].result;
+        const COUNT offset = n - rest * (COUNT)axes[axis].length.size;
+        at.indices += offset * axes[axis].indices;
+        at.data += offset * axes[axis].data;
+        at.result += offset * axes[axis].result;
         n = rest;
     }
     return at;
@@ -125,7 +125,7 @@ kernel void one_hot(long count, Divisor by_depth, Divisor by_inner, global const
     const long first = get_global_id(0) * LANES;
     const COUNT depth = by_depth.size, inner = by_inner.size;
     const COUNT row = quotient(first, by_inner), outer = quotient(row, by_depth);
-    COUNT column = row - outer * depth, place = first - row * inner, label = outer * inner + place;
+    COUNT column = row - outer * depth, offset = first - row * inner, label = outer * inner + offset;
     const bool is_whole = first + LANES <= count;
     Vector vector;
     if (is_whole && inner == 1 && depth >= LANES) {  // in one row, or two
@@ -135,17 +135,17 @@ kernel void one_hot(long count, Divisor by_depth, Divisor by_inner, global const
         const int left_on = (COUNT)hot - column < split ? hot - column : -1;
         const int right_on = (COUNT)next < LANES ? split + next : -1;
         EACH_LANE vector.lane[lane] = (lane == left_on) | (lane == right_on) ? on : lane < split ? left : right;
-    } else if (is_whole && place + LANES <= inner) {  // in one plane
+    } else if (is_whole && offset + LANES <= inner) {  // in one plane
         global const POSITION *hot = columns + label;
         EACH_LANE vector.lane[lane] = VALUE(hot[lane], column);
     } else {
         EACH_LANE if (first + lane < count) {
             vector.lane[lane] = VALUE(columns[label], column);
             if (!is_whole) result[start + first + lane] = vector.lane[lane];
-            const bool ends_row = ++place == inner, ends_plane = ends_row && column + 1 == depth;
+            const bool ends_row = ++offset == inner, ends_plane = ends_row && column + 1 == depth;
             label += ends_row && !ends_plane ? 1 - inner : 1;
             column = ends_plane ? 0 : column + ends_row;
-            place = ends_row ? 0 : place;
+            offset = ends_row ? 0 : offset;
         }
     }
     if (is_whole) *(global uint4 *)(result + start + first) = vector.whole;

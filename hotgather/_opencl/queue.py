@@ -46,7 +46,7 @@ class Program(NamedTuple):
 
 
 @first_arg_dependent_memoize  # type: ignore[untyped-decorator]
-def _kernels(context: Any, program: Program) -> dict[str, Any]:
+def _kernels(context: cl.Context, program: Program) -> dict[str, cl.Kernel]:
     macros = {
         "INDEX": c_type(program.indices),
         "KIND": ord(program.indices.kind),
@@ -63,7 +63,7 @@ def _kernels(context: Any, program: Program) -> dict[str, Any]:
 class Queue:
     """Each command waits for the one before it, and the first for the arrays' own events. So any queue will do."""
 
-    def __init__(self, inputs: Sequence[Any], out: Any = None) -> None:
+    def __init__(self, inputs: Sequence[cl.array.Array], out: cl.array.Array | None = None) -> None:
         arrays = inputs if out is None else [*inputs, out]
         first = next((array for array in arrays if array.queue is not None), None)
         if first is None:
@@ -75,14 +75,13 @@ class Queue:
             if other is not None and other != self.queue:
                 other.flush()
 
-    def result(self, shape: Shape, dtype: DType, dense: bool = False) -> Any:
+    def result(self, shape: Shape, dtype: DType, dense: bool = False) -> cl.array.Array:
         """`out`, if a kernel can write the result there, or else a new array. A dense one takes whole vectors."""
         out = self.out
-        fits = out is not None and out.shape == shape and out.dtype == dtype
-        if fits and dense:
-            fits = out.flags.c_contiguous and View.of(out).alignment() == VECTOR
-        if fits and not any(may_overlap(out, array) for array in self._inputs):
-            return out
+        if out is not None and not any(may_overlap(out, array) for array in self._inputs):
+            takes_vectors = out.flags.c_contiguous and View.of(out).alignment() == VECTOR
+            if takes_vectors or not dense:
+                return out
         self._size_of(shape, dtype, "a result")
         # One that is only copied to `out` must not go back to a pool, which would hand it out while it is in use.
         return cl.array.Array(self.queue, shape, dtype, allocator=self._allocator if out is None else None)
@@ -90,7 +89,7 @@ class Queue:
     def is_out(self, view: View) -> bool:
         return self.out is not None and view.base_data is self.out.base_data
 
-    def finished(self, result: Any) -> Any:
+    def finished(self, result: cl.array.Array) -> cl.array.Array:
         for event in self._events:
             result.add_event(event)
         return result
@@ -114,7 +113,7 @@ class Queue:
     def upload(self, array: Array) -> View:
         return self.temporary(array.shape, array.dtype, array)
 
-    def read(self, view: View, position: Shape = ()) -> Any:
+    def read(self, view: View, position: Shape = ()) -> Array:
         """One element, as a 0-d array. This waits."""
         value, offset = np.empty(view.dtype.itemsize, np.uint8), view.offset_of(position)
         if isinstance(view.base_data, cl.SVMPointer):
@@ -130,7 +129,7 @@ class Queue:
         pattern = pattern[:1] if (pattern == pattern[0]).all() else pattern
         self._events = [cl.enqueue_fill_buffer(self.queue, view.base_data, pattern, view.offset, size, self._events)]
 
-    def launch(self, program: Program, name: str, work_items: int, *arguments: Any) -> None:
+    def launch(self, program: Program, name: str, work_items: int, *arguments: object) -> None:
         if not work_items:
             return
         kernel, given = _kernels(self.context, program)[name], list(map(self._argument, arguments))
@@ -140,7 +139,7 @@ class Queue:
             size = -(-work_items // group) * group
             self._events = [cl.enqueue_nd_range_kernel(self.queue, kernel, (size,), (group,), wait_for=self._events)]
 
-    def _argument(self, value: Any) -> Any:
+    def _argument(self, value: Any) -> object:
         """An int is a long, and a tuple a struct of them. A view stands for its memory, and an array is uploaded."""
         if isinstance(value, int | tuple):
             return np.array(value, np.int64).tobytes()

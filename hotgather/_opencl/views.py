@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import floordiv
-from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
 from hotgather._rules.types import Array, DType, Shape
+
+type Memory = cl.MemoryObject | cl.SVMPointer
 
 VECTOR = 16  # bytes, the widest store
 
@@ -18,7 +19,7 @@ VECTOR = 16  # bytes, the widest store
 class View:
     """What a kernel needs of an array, under PyOpenCL's names. Its own views are slow to make, and cannot broadcast."""
 
-    base_data: Any
+    base_data: Memory
     offset: int
     shape: Shape
     strides: Shape
@@ -29,7 +30,7 @@ class View:
         return len(self.shape)
 
     @classmethod
-    def of(cls, array: Any) -> View:
+    def of(cls, array: cl.array.Array) -> View:
         shape, strides = tuple(map(int, array.shape)), tuple(map(int, array.strides))
         return cls(array.base_data, int(array.offset), shape, strides, array.dtype)
 
@@ -46,7 +47,7 @@ class View:
         return self.along(shape, range(self.ndim - len(shape), self.ndim))
 
     def unstacked(self) -> list[View]:
-        """A view for each place on the last axis."""
+        """A view for each position on the last axis."""
         rest = replace(self, shape=self.shape[:-1], strides=self.strides[:-1])
         return [replace(rest, offset=self.offset + at * self.strides[-1]) for at in range(self.shape[-1])]
 
@@ -80,7 +81,7 @@ def divisor(size: int) -> tuple[int, int, int]:
     return (size, -(-(1 << shift) // size), shift) if 0 < size <= 2**31 else (size, 0, 0)
 
 
-def _address(memory: Any) -> int:
+def _address(memory: Memory) -> int:
     """Its address, where the user chose that. The runtime aligns all other memory for any type."""
     if isinstance(memory, cl.SVMPointer):
         return int(memory.svm_ptr)
@@ -89,11 +90,13 @@ def _address(memory: Any) -> int:
     return 0
 
 
-def may_overlap(first: Any, second: Any) -> bool:
-    return first.base_data is not None and second.base_data is not None and _home(first) == _home(second)
+def may_overlap(first: cl.array.Array, second: cl.array.Array) -> bool:
+    return (
+        first.base_data is not None and second.base_data is not None and _parent_buffer(first) == _parent_buffer(second)
+    )
 
 
-def _home(array: Any) -> int | None:
+def _parent_buffer(array: cl.array.Array) -> int | None:
     """The buffer that it is a part of. Memory at an address that the user chose may be anyone's."""
     memory = array.base_data
     return None if _address(memory) else int((memory.associated_memobject or memory).int_ptr)

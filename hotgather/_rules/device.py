@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class DeviceContext(ABC):
         return self.from_numpy(array)
 
     @abstractmethod
-    def numpy_dtype(self, dtype: Any) -> DType: ...
+    def numpy_dtype(self, dtype: object) -> DType: ...
 
     @abstractmethod
     def broadcast(self, arrays: Sequence[DeviceArray]) -> Sequence[DeviceArray]: ...
@@ -50,11 +49,11 @@ class DeviceContext(ABC):
         """Whether the value is a tracer's symbol for a size."""
         return False
 
-    def from_symbolic(self, size: int) -> DeviceArray:
+    def from_symbolic(self, size: object) -> DeviceArray:
         """Such a symbol as a 0-d array."""
         raise NotImplementedError
 
-    def plain_option(self, value: Any, name: str) -> object:
+    def plain_option(self, value: object, name: str) -> object:
         """The Python or NumPy form of an option that is the library's own symbol, dtype or value on the host."""
         return value
 
@@ -73,11 +72,11 @@ class DeviceBackend[Context: DeviceContext]:
             raise ValueError(f"{name} must be a single value, not of shape {tuple(value.shape)}")
         return np.zeros((), self.dtype_of(value))[()]
 
-    def read_array(self, value: Any, name: str) -> DeviceArray:
+    def read_array(self, value: object, name: str) -> DeviceArray:
         context = self.context
         return context.on_device(value, name) if context.owns(value) else context.from_numpy(as_array(value, name))
 
-    def read_indices(self, value: Any) -> DeviceArray | Array:
+    def read_indices(self, value: object) -> DeviceArray | Array:
         if not self.context.owns(value):
             return self.context.from_symbolic(value) if self.context.is_symbolic(value) else as_indices(value)
         indices = self.context.on_device(value, "indices")
@@ -95,7 +94,7 @@ class DeviceBackend[Context: DeviceContext]:
     def upload_indices(self, parts: Sequence[DeviceArray | Array]) -> list[DeviceArray]:
         return [self.context.from_indices(part) if isinstance(part, np.ndarray) else part for part in parts]
 
-    def read_label_array(self, value: Any, options: OneHotOptions) -> DeviceArray:
+    def read_label_array(self, value: object, options: OneHotOptions) -> DeviceArray:
         """The labels on the device, or an error if only the host can make this encoding."""
         if self.context.owns(value):
             labels = self.context.on_device(value, "indices")
@@ -109,7 +108,7 @@ class DeviceBackend[Context: DeviceContext]:
         _check_device_can_encode(self.dtype_of(labels), options)
         return labels
 
-    def read_out(self, out: Any) -> DeviceArray:
+    def read_out(self, out: object) -> DeviceArray:
         return self.context.on_device(out, "out")
 
     def dtype_of(self, array: DeviceArray) -> DType:
@@ -118,7 +117,7 @@ class DeviceBackend[Context: DeviceContext]:
     def is_symbolic(self, size: object) -> bool:
         return self.context.is_symbolic(size)
 
-    def write(self, out: DeviceArray, result: Any) -> None:
+    def write(self, out: DeviceArray, result: object) -> None:
         self.context.write(out, result)
 
 

@@ -1,4 +1,4 @@
-"""JAX arrays. The kernels read those on the CPU, and JAX's own operators serve the rest and tracers."""
+"""JAX arrays. The kernels read those on the CPU, and JAX's own operators handle the rest, and tracers."""
 
 from collections.abc import Sequence
 from typing import NoReturn
@@ -11,11 +11,11 @@ from hotgather._adapters.arrays import ArrayAdapter
 from hotgather._adapters.base import Inputs, Run, refuse_device
 from hotgather._adapters.jax.device import (
     JaxLibrary,
+    as_numpy_dtype,
     is_jax_number,
     is_on_host,
     read_ref,
     refuse_dtype,
-    refuse_keys,
     refuse_out,
 )
 from hotgather._adapters.jax.sharding import are_explicitly_sharded, run_on_explicit_mesh, sharded_like
@@ -55,7 +55,7 @@ class JaxAdapter(ArrayAdapter[jax.Array]):
 
     def read_array(self, array: jax.Array, name: str) -> Array:
         array = read_ref(array)
-        refuse_keys(array.dtype)
+        as_numpy_dtype(array.dtype)  # this refuses random keys
         if isinstance(array, jax.core.Tracer):
             raise TypeError(
                 f"{name} is being traced by jit, grad or vmap: it has no values yet, and here they must be read. "
@@ -68,7 +68,7 @@ class JaxAdapter(ArrayAdapter[jax.Array]):
 
     def wrap(self, result: Array | np.generic, like: jax.Array) -> jax.Array | None:
         dtype = result.dtype
-        # Unless x64 is enabled, JAX would narrow 64-bit values with no word.
+        # Unless x64 is enabled, JAX would narrow 64-bit values silently.
         if not is_jax_number(dtype) or canonicalize_dtype(dtype) != dtype:
             return None
         like = read_ref(like)

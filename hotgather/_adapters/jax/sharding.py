@@ -5,17 +5,18 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.sharding import NamedSharding
+from jax.sharding import Mesh, NamedSharding, Sharding
 
 from hotgather._adapters.base import Inputs, Run, parts_of
+from hotgather._rules.gather_shapes import gather_shapes
 from hotgather._rules.layout import ABSENT, as_axis
-from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options, gather_plans
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
 
 # For each axis of a result, the inputs that have it too, each with its own number for it. The first has priority.
-type _Sources = list[list[tuple[Any, int]]]
+type _Sources = list[list[tuple[jax.Array, int]]]
 
 
-def sharded_like(inputs: Inputs, options: Options, result: Any) -> Any:
+def sharded_like(inputs: Inputs, options: Options, result: object) -> object:
     """A result that the kernels have made on the host, on the mesh of its inputs if they have one."""
     mesh = next((part.sharding.mesh for part in _parts(inputs) if type(_concrete(part)) is NamedSharding), None)
     if mesh is None or not isinstance(result, jax.Array):
@@ -27,15 +28,15 @@ def are_explicitly_sharded(inputs: Inputs) -> bool:
     return any(map(_is_explicitly_sharded, _parts(inputs)))
 
 
-def _is_explicitly_sharded(value: Any) -> bool:
+def _is_explicitly_sharded(value: object) -> bool:
     return isinstance(value, jax.Array) and any(jax.typeof(value).sharding.spec)
 
 
-def run_on_explicit_mesh(run: Run, inputs: Inputs, options: Options) -> Any:
+def run_on_explicit_mesh(run: Run, inputs: Inputs, options: Options) -> jax.Array:
     """There JAX will not guess the sharding of a gather or a scatter. Given the result's, it finds the rest."""
     arrays = list(filter(_is_explicitly_sharded, _parts(inputs)))
 
-    def run_on(*replacements: Any) -> Any:
+    def run_on(*replacements: jax.Array) -> jax.Array:
         by_identity = dict(zip(map(id, arrays), replacements, strict=True))
 
         def replaced(value: Any) -> Any:
@@ -59,24 +60,23 @@ def _sources(inputs: Inputs, options: Options, encoding_ndim: int) -> _Sources:
     return sources
 
 
-def _sources_of_gather(data: Any, indices: Any, options: GatherOptions) -> _Sources:
+def _sources_of_gather(data: jax.Array, indices: jax.Array, options: GatherOptions) -> _Sources:
     parts = indices if options.is_in_parts(indices) else (indices,)
     index_shape = jax.numpy.broadcast_shapes(*map(np.shape, parts))
     parts = [part for part in parts if np.ndim(part) == len(index_shape)]
     if options.is_in_parts(indices):
         index_shape = (*index_shape, len(indices))
-    count = index_shape[-1] if options.operation == "gather_nd" and index_shape else 0
     plain = options._replace(fill_value=None, ignore_index=None)  # either may be traced, and neither moves an axis
-    layout = gather_plans(np.dtype(bool), np.ndim(data), len(index_shape), count, *plain).layout
+    shapes = gather_shapes(np.dtype(bool), np.shape(data), index_shape, plain)
     sources = []
-    for (data_axis, index_axis), size in zip(layout.axes, layout.shape(np.shape(data), index_shape), strict=True):
+    for (data_axis, index_axis), size in zip(shapes.plan.layout.axes, shapes.result_shape(), strict=True):
         along = [*((part, index_axis) for part in parts), (data, data_axis)]
         # An axis that is cropped or broadcast may not divide among the devices.
         sources.append([(array, axis) for array, axis in along if axis != ABSENT and np.shape(array)[axis] == size])
     return sources
 
 
-def _sharding(sources: _Sources, mesh: Any, sharding_of: Callable[[Any], Any]) -> Any:
+def _sharding(sources: _Sources, mesh: Mesh, sharding_of: Callable[[object], Sharding | None]) -> NamedSharding:
     """An axis of the mesh can serve only one axis of the result."""
     spec: list[tuple[str, ...] | None] = []
     used: set[str] = set()
@@ -88,20 +88,20 @@ def _sharding(sources: _Sources, mesh: Any, sharding_of: Callable[[Any], Any]) -
     return NamedSharding(mesh, jax.P(*spec))
 
 
-def _mesh_axes(sharding: Any, axis: int, mesh: Any) -> tuple[str, ...]:
+def _mesh_axes(sharding: Sharding | None, axis: int, mesh: Mesh) -> tuple[str, ...]:
     if not isinstance(sharding, NamedSharding) or sharding.mesh != mesh or axis >= len(sharding.spec):
         return ()
     names = sharding.spec[axis]
     return () if names is None else names if isinstance(names, tuple) else (names,)
 
 
-def _parts(inputs: Inputs) -> list[Any]:
+def _parts(inputs: Inputs) -> list[jax.Array]:
     return [part for value in inputs for part in parts_of(value)]
 
 
-def _concrete(value: Any) -> Any:
+def _concrete(value: object) -> Sharding | None:
     return value.sharding if isinstance(value, jax.Array) else None
 
 
-def _abstract(value: Any) -> Any:
+def _abstract(value: object) -> Sharding:
     return jax.typeof(value).sharding if isinstance(value, jax.Array) else None

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -35,56 +35,57 @@ class TorchLibrary(Library):
 
     index_dtype = np.dtype(np.int64)
 
-    def __init__(self, device: Any) -> None:
+    def __init__(self, device: torch.device) -> None:
         super().__init__(torch, device)
 
-    def owns(self, value: Any) -> bool:
+    def owns(self, value: object) -> bool:
         return isinstance(value, Tensor)
 
-    def running(self) -> Any:
+    def running(self) -> AbstractContextManager[object]:
         return _without_tracer_warnings() if jit_is_tracing() else nullcontext()
 
-    def numpy_dtype(self, dtype: Any) -> DType:
+    def numpy_dtype(self, dtype: torch.dtype) -> DType:
         return numpy_dtype(dtype)
 
-    def own_dtype(self, dtype: DType) -> Any:
+    def own_dtype(self, dtype: DType) -> torch.dtype:
         if (own := torch_dtype(dtype)) is None:
             raise TypeError(f"a PyTorch tensor cannot hold dtype {dtype}: pass another dtype")
         return own
 
-    def astype(self, array: Any, dtype: DType) -> Any:
+    def astype(self, array: Tensor, dtype: DType) -> Tensor:
         return array.to(self.own_dtype(dtype))
 
-    def from_numpy(self, array: Array) -> Any:
-        self.own_dtype(array.dtype)
-        return tensor_of(np.array(array, array.dtype.newbyteorder("="), order="C")).to(self.device)
+    def from_numpy(self, array: Array) -> Tensor:
+        self.own_dtype(array.dtype)  # this raises if PyTorch lacks it
+        tensor: Tensor = tensor_of(np.array(array, array.dtype.newbyteorder("="), order="C"))
+        return tensor.to(self.device)
 
-    def to_numpy(self, array: Any) -> Array:
+    def to_numpy(self, array: Tensor) -> Array:
         with _without_transforms():  # or the transforms would wrap it again
             return to_array(torch.func.debug_unwrap(array).detach().cpu())
 
-    def on_device(self, array: Any, name: str) -> Any:
+    def on_device(self, array: Tensor, name: str) -> Tensor:
         if array.layout != torch.strided or array.is_nested:
             raise TypeError(f"{name} is a sparse or nested tensor: pass a dense one")
         # As in PyTorch's own indexing, indices and single values may come from the CPU.
         may_move = array.is_cpu and name != "out" and (name == "indices" or not array.ndim)
         return array.to(self.device) if may_move and array.device != self.device else super().on_device(array, name)
 
-    def item(self, value: Any, dtype: DType) -> Any:
+    def item(self, value: Any, dtype: DType) -> Tensor:
         is_flag = dtype.kind == "b" and not self.owns(value)  # which TorchScript's tracer cannot record
         return super().item(int(value) if is_flag else value, dtype)
 
-    def broadcast(self, arrays: Sequence[Any]) -> Sequence[Any]:
+    def broadcast(self, arrays: Sequence[Tensor]) -> Sequence[Tensor]:
         try:
             return tuple(torch.broadcast_tensors(*arrays))
         except RuntimeError as error:
             raise ValueError(f"shape mismatch: the indices cannot be broadcast together: {error}") from None
 
-    def unstack(self, array: Any) -> Sequence[Any]:
+    def unstack(self, array: Tensor) -> Sequence[Tensor]:
         """TorchScript's tracer has no guards, but `unbind` fails on another number of coordinates."""
         return tuple(array.unbind(-1)) if jit_is_tracing() else super().unstack(array)
 
-    def check(self, positions: Any, bad: Any, make_error: Callable[[], Exception], problem: str) -> Any:
+    def check(self, positions: Tensor, bad: Tensor, make_error: Callable[[], Exception], problem: str) -> Tensor:
         if jit_is_tracing():  # which drops an assertion, but keeps an index that fails
             if bad.any():
                 raise make_error()
@@ -101,7 +102,7 @@ class TorchLibrary(Library):
             raise make_error()
         return positions
 
-    def read_numbers(self, numbers: Any) -> Sequence[Any] | None:
+    def read_numbers(self, numbers: Tensor) -> Sequence[int] | None:
         if jit_is_tracing():
             return tuple(numbers.unbind())
         whole = torch.func.debug_unwrap(numbers)
@@ -111,50 +112,52 @@ class TorchLibrary(Library):
             return self.to_numpy(numbers).tolist()  # type: ignore[no-any-return]
         depth = (numbers[0] + 1).item()  # the compiler needs the symbol to be a size as it is
         _check(depth >= 0)
-        return depth - 1, None, None
+        return depth - 1, 0, 0  # the others are not known, and are not read beside a symbol
 
-    def is_symbolic(self, value: Any) -> bool:
+    def is_symbolic(self, value: object) -> bool:
         is_traced = isinstance(value, Tensor) and jit_is_tracing() and value.dtype == torch.int64 and not value.ndim
         return is_traced or isinstance(value, torch.SymInt)
 
-    def from_symbolic(self, size: Any) -> Any:
+    def from_symbolic(self, size: object) -> Tensor:
         return self.item(size, self.index_dtype)
 
-    def plain_option(self, value: Any, name: str) -> Any:
+    def plain_option(self, value: Any, name: str) -> object:
         if type(value) in _SYMBOLS:
             return _SYMBOLS[type(value)](value)  # the compiler then guards on that value
         is_known = self.owns(value) and value.is_cpu and not (value.ndim or is_recorded(value) or needs_grad(value))
         return to_array(value.detach())[()] if is_known else value
 
-    def takes(self, data: Any) -> bool:
+    def can_take(self, data: Tensor) -> bool:
         """Some operators lack the wide unsigned dtypes and the floats of one byte."""
         dtype = numpy_dtype(data.dtype)
         return not (dtype.kind == "u" and dtype.itemsize > 1) and not (dtype.isbuiltin == 2 and dtype.itemsize == 1)
 
-    def take(self, data: Any, positions: Any, axis: int) -> Any:
+    def take(self, data: Tensor, positions: Tensor, axis: int) -> Tensor:
         return data.index_select(axis, positions)
 
-    def take_along_axis(self, data: Any, positions: Any, axis: int) -> Any:
+    def take_along_axis(self, data: Tensor, positions: Tensor, axis: int) -> Tensor:
         """The broadcast is PyTorch's, so that a trace follows it. ONNX's old exporter lacks `take_along_dim`."""
         first = (*[slice(None)] * axis, slice(1))
         shape = torch.broadcast_tensors(data[first], positions[first])[0].shape
         before, after = shape[:axis], shape[axis + 1 :]
         return data.expand(*before, -1, *after).gather(axis, positions.expand(*before, -1, *after))
 
-    def take_cropped(self, data: Any, positions: Any, axis: int) -> Any:
+    def take_cropped(self, data: Tensor, positions: Tensor, axis: int) -> Tensor:
         return data.gather(axis, positions)
 
-    def index(self, data: Any, keys: Sequence[Any]) -> Any:
+    def index(self, data: Tensor, keys: Sequence[Tensor]) -> Tensor:
         if (signed := _signed_on_device(data)) is not None:
             return self.index(data.view(signed), keys).view(data.dtype)
         return data[tuple(key[None] for key in keys)][0]  # a 0-d key would be read, and give a view
 
-    def where(self, condition: Any, first: Any, second: Any) -> Any:
+    def where(self, condition: Tensor, first: Tensor, second: Tensor) -> Tensor:
         if (signed := _signed_on_device(first)) is not None:
             return torch.where(condition, first.view(signed), second.view(signed)).view(first.dtype)
         return torch.where(condition, first, second)
 
-    def with_accurate_gradient(self, gather: Callable[..., Any], data: Any, positions: Sequence[Any]) -> Any:
+    def with_accurate_gradient(
+        self, gather: Callable[..., Tensor], data: Tensor, positions: Sequence[Tensor]
+    ) -> Tensor:
         if data.dtype not in HALVES:
             return gather(data, *positions)
         is_differentiated = needs_grad(data) or needs_grad(torch.func.debug_unwrap(data))
@@ -163,33 +166,27 @@ class TorchLibrary(Library):
             return gather(data.float(), *positions).to(data.dtype)
         return gather(data, *positions)
 
-    def one_hot(self, columns: Any, depth: Any, axis: int, on: Any, off: Any) -> Any:
+    def one_hot(self, columns: Tensor, depth: int, axis: int, on: Tensor, off: Tensor) -> Tensor:
         """A fill and a scatter need no array of bools. A compiler would fuse that away, and does better with it."""
         has_gradient = on.requires_grad or off.requires_grad
-        if (
-            builds_a_graph()
-            or is_fake(columns)
-            or in_transform()
-            or has_gradient
-            or is_empty(depth)
-            or not self.takes(on)
-        ):
+        is_traced = builds_a_graph() or is_fake(columns) or in_transform()
+        if is_traced or has_gradient or is_empty(depth) or not self.can_take(on):
             return super().one_hot(columns, depth, axis, on, off)
-        places = clipped(self, columns, depth)
+        positions = clipped(self, columns, depth)
         shape = (*columns.shape[:axis], depth, *columns.shape[axis + 1 :])
         result = off.expand(shape).clone(memory_format=torch.contiguous_format)
-        return result.scatter_(axis, places, torch.where(places == columns, on, off))
+        return result.scatter_(axis, positions, torch.where(positions == columns, on, off))
 
-    def multi_hot_mask(self, columns: Any, depth: Any) -> Any:
-        places = torch.where((columns < 0) | (columns >= depth), 0, columns + 1)
+    def multi_hot_mask(self, columns: Tensor, depth: int) -> Tensor:
+        positions = torch.where((columns < 0) | (columns >= depth), 0, columns + 1)
         hits = torch.zeros((*columns.shape[:-1], depth + 1), dtype=torch.bool, device=self.device)
-        return hits.scatter(-1, places, torch.ones_like(places, dtype=torch.bool))[..., 1:]
+        return hits.scatter(-1, positions, torch.ones_like(positions, dtype=torch.bool))[..., 1:]
 
-    def write(self, out: Any, result: Any) -> None:
+    def write(self, out: Tensor, result: Tensor) -> None:
         out.copy_(result)
 
 
-def _signed_on_device(tensor: Tensor) -> Any:
+def _signed_on_device(tensor: Tensor) -> torch.dtype | None:
     """CUDA lacks some operators for the wide unsigned dtypes, so their bits move as signed ones. None for the rest."""
     return None if tensor.is_cpu else _SIGNED.get(tensor.dtype)
 

@@ -1,7 +1,6 @@
 """PyTorch's dtypes and NumPy's, and memory that is shared between the two."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 import torch
@@ -22,7 +21,7 @@ _NUMPY_BITS = {width: _NUMPY_DTYPES[bits] for width, bits in _TORCH_BITS.items()
 
 
 @cache
-def numpy_dtype(dtype: Any) -> DType:
+def numpy_dtype(dtype: torch.dtype) -> DType:
     if dtype in _NUMPY_DTYPES:
         return _NUMPY_DTYPES[dtype]
     name = str(dtype).removeprefix("torch.")
@@ -33,20 +32,20 @@ def numpy_dtype(dtype: Any) -> DType:
 
 
 @cache
-def torch_dtype(dtype: DType) -> Any:
+def torch_dtype(dtype: DType) -> torch.dtype | None:
     """None if PyTorch lacks it."""
-    is_held = dtype.name in _SHARED or (dtype.isbuiltin == 2 and dtype.name.startswith(_FROM_ML_DTYPES))
-    return getattr(torch, dtype.name, None) if is_held else None
+    has_counterpart = dtype.name in _SHARED or (dtype.isbuiltin == 2 and dtype.name.startswith(_FROM_ML_DTYPES))
+    return getattr(torch, dtype.name, None) if has_counterpart else None
 
 
-def to_array(tensor: Any) -> Array:
+def to_array(tensor: torch.Tensor) -> Array:
     if tensor.dtype in _NUMPY_DTYPES:
         return tensor.numpy()  # type: ignore[no-any-return]
     dtype = numpy_dtype(tensor.dtype)
     return tensor.view(_TORCH_BITS[dtype.itemsize]).numpy().view(dtype)  # type: ignore[no-any-return]
 
 
-def tensor_of(array: Array) -> Any:
+def tensor_of(array: Array) -> torch.Tensor | None:
     """None if PyTorch lacks its dtype."""
     if not array.dtype.isnative or (dtype := torch_dtype(array.dtype)) is None:
         return None

@@ -1,8 +1,6 @@
 """The gradient of a gather that our kernels run. It is made of PyTorch's operators, so it has a gradient too."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
@@ -19,6 +17,7 @@ from hotgather._rules.gather_shapes import GatherShapes, plan_gather
 from hotgather._rules.layout import Layout
 from hotgather._rules.plans import GatherOptions
 from hotgather._rules.torch_internals import look_up
+from hotgather._rules.types import Array
 
 _has_storage = look_up(torch, "has_storage")
 _CPU = TorchLibrary(torch.device("cpu"))
@@ -28,8 +27,14 @@ _LARGE = 2**18  # elements, from which our fill of recycled memory beats PyTorch
 class Gather(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(
-        context: Any, data: Tensor, run: Run, table: Any, indices: Any, given: Any, options: GatherOptions
-    ) -> Any:
+        context: torch.autograd.function.FunctionCtx,
+        data: Tensor,
+        run: Run,
+        table: Array,
+        indices: Array | tuple[Array, ...],
+        given: object,
+        options: GatherOptions,
+    ) -> Tensor:
         """`table` and `indices` are NumPy's forms of `data` and of the indices that were `given`."""
         result = tensor_of(np.asarray(run(table, indices, None, options)))
         context.shapes, context.run, context.options = plan_gather(table, indices, options), run, options
@@ -43,10 +48,10 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
         return result
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Any, ...]:
+    def backward(context: torch.autograd.function.FunctionCtx, gradient: Tensor) -> tuple[Tensor | None, ...]:
         indices = to_array(context.saved_tensors[0]) if context.indices is None else context.indices
         shapes: GatherShapes = context.shapes
-        layout, shape = shapes.plan.layout, tuple(gradient.shape)
+        layout = shapes.plan.layout
         pairs = zip(shapes.coordinates(indices), layout.indexed, strict=True)
         positions = [_positions(context.run, each, shapes.data_shape[axis], shapes) for each, axis in pairs]
         # Autograd casts the sum back. In half precision it would stall: in bfloat16, 256 + 1 is 256.
@@ -57,11 +62,11 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
         if rule.mode == "fill" or rule.ignore is not None:
             gradient = torch.where(aligned(either(*(each < 0 for each in positions)), layout.axes), 0, gradient)
             positions = [each.clip(min=0) for each in positions]
-        _add_at(total, positions, layout, shape)(gradient)
+        _add_at(total, positions, layout, gradient)
         return total, *[None] * 5
 
 
-def _positions(run: Run, indices: Any, size: int, shapes: GatherShapes) -> Tensor:
+def _positions(run: Run, indices: Array, size: int, shapes: GatherShapes) -> Tensor:
     """The forward pass has checked them. -1 stands for the fill value."""
     rule = shapes.plan.rule
     if rule.mode == "raise" and rule.ignore is None and not rule.wrap_negative:
@@ -79,17 +84,16 @@ def _zeros(gradient: Tensor, shape: tuple[int, ...]) -> Tensor:
     return tensor_of(full(shape, np.zeros((), numpy_dtype(gradient.dtype))))
 
 
-def _add_at(total: Tensor, positions: list[Tensor], layout: Layout, shape: tuple[int, ...]) -> Callable[[Tensor], Any]:
-    axis, sizes = layout.indexed[0], tuple(total.shape)
+def _add_at(total: Tensor, positions: list[Tensor], layout: Layout, gradient: Tensor) -> None:
+    """Add each element of the gradient to the element of `total` that it was gathered from."""
+    axis, sizes, shape = layout.indexed[0], tuple(total.shape), tuple(gradient.shape)
     if layout.pairing != "equal" and all(shape[at] <= size for at, size in enumerate(sizes) if at != axis):
-        return lambda gradient: total.scatter_add_(axis, positions[0].expand(shape), gradient)
-    if layout.pairing == "equal" and is_one_take(layout):
+        total.scatter_add_(axis, positions[0].expand(shape), gradient)
+    elif layout.pairing == "equal" and is_one_take(layout):
         rows = (*sizes[:axis], positions[0].numel(), *sizes[axis + 1 :])
-        return lambda gradient: total.index_add_(axis, positions[0].reshape(-1), gradient.reshape(rows))
-    keys = keys_for(_CPU, sizes, positions, layout, shape)
-    places, trailing = (
-        sum(key * math.prod(sizes[at + 1 : len(keys)]) for at, key in enumerate(keys)),
-        sizes[len(keys) :],
-    )
-    flat = torch.as_tensor(places).reshape(-1)
-    return lambda gradient: total.view(-1, *trailing).index_add_(0, flat, gradient.reshape(len(flat), *trailing))
+        total.index_add_(axis, positions[0].reshape(-1), gradient.reshape(rows))
+    else:
+        keys = keys_for(_CPU, sizes, positions, layout, shape)
+        offsets = sum(key * math.prod(sizes[at + 1 : len(keys)]) for at, key in enumerate(keys))
+        flat_index, trailing = torch.as_tensor(offsets).reshape(-1), sizes[len(keys) :]
+        total.view(-1, *trailing).index_add_(0, flat_index, gradient.reshape(len(flat_index), *trailing))

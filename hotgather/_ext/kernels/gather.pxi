@@ -240,8 +240,8 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
 
 
 cdef void fill_table(GatherJob* job, Py_ssize_t size) noexcept:
-    cdef Table* table = &job.table
-    cdef Run rows = Run(table.rows, size, table.padded, table.width, NULL)
+    cdef LookUpTable* table = &job.table
+    cdef RowRun rows = RowRun(table.rows, size, table.padded, table.width, NULL)
     move_evenly(COLLECT, rows, job.walk.operands[DATA].start, job.strides[0])
     memcpy(table.rows + size * table.padded, job.fill_row, table.width)
     finish_table(table, size + 1)
@@ -256,7 +256,7 @@ cdef bint gather_small(
     """
     cdef Indexer indexer
     cdef int axis, along = spec.indexed[0]
-    cdef Run run
+    cdef RowRun run
     cdef char* to
     cdef char* source
     cdef Py_ssize_t j, band, rows
@@ -277,10 +277,10 @@ cdef bint gather_small(
         to, source = result.data + band * BAND * count * width, data.data + band * BAND * size * width
         for j in range(min(rows, count)):
             if rows <= count:
-                run = Run(to + j * count * width, count, width, width, NULL)
+                run = RowRun(to + j * count * width, count, width, width, NULL)
                 move_rows(COLLECT, run, source + j * size * width, scratch.positions, width)
             else:
-                run = Run(to + j * width, rows, count * width, width, NULL)
+                run = RowRun(to + j * width, rows, count * width, width, NULL)
                 move_rows(COLLECT, run, source + scratch.positions[j] * width, RAMP, size * width)
     return True
 

@@ -61,7 +61,7 @@ cdef struct GatherJob:
     Points points  # if its `count` is not 0, several coordinates are read together
     const char* last_padded  # if not NULL, tiles that start up to here may read and write rows with their padding
     Shuffles shuffles
-    Table table
+    LookUpTable table
     uint8_t byte_table[256]
     Walk walk
     Indexer indexers[MAX_AXES]
@@ -75,7 +75,7 @@ cdef Outcome find_rows(GatherJob* job, const Tile* tile, Py_ssize_t count, Scrat
     cdef Outcome outcome, worst = ALL_FOUND
     cdef int number
     cdef char** starts = <char**>tile.starts + COORDINATES
-    cdef Run offsets = Run(<char*>scratch.offsets, count, 8, 8, NULL)
+    cdef RowRun offsets = RowRun(<char*>scratch.offsets, count, 8, 8, NULL)
     if job.points.count and pick_points(offsets, NULL, &job.points, starts, job.walk.operands[DATA].step):
         return ALL_FOUND
     for number in range(job.count):
@@ -121,7 +121,7 @@ cdef inline void aim_feeds(
 cdef inline bint pick_tile(const GatherJob* job, const Tile* tile, Feed* feeds, Scratch* scratch) noexcept nogil:
     cdef const Operand* data = &job.walk.operands[DATA]
     cdef Source source = Source(tile.starts[DATA], job.strides[0], data.step, data.pattern, job.width)
-    cdef Run run = Run(tile.starts[RESULT], tile.size, job.width, job.width, feeds)
+    cdef RowRun run = RowRun(tile.starts[RESULT], tile.size, job.width, job.width, feeds)
     if job.count > 1:
         return pick_points(run, source.start, &job.points, <char**>tile.starts + COORDINATES, data.step)
     cdef char* indices = load_indices(&job.indexers[0], &job.walk, tile, COORDINATES, tile.size, scratch)
@@ -181,7 +181,7 @@ cdef void copy_padded(
     """One move for each row, where its own width would take two. The next row overwrites the excess."""
     cdef const int64_t* positions = scratch.offsets if job.by_offsets else scratch.positions
     cdef int64_t scale = 1 if job.by_offsets else job.strides[0]
-    move_rows(job.collect, Run(to, count - 1, job.width, padded_width(job.width), feeds), source, positions, scale)
+    move_rows(job.collect, RowRun(to, count - 1, job.width, padded_width(job.width), feeds), source, positions, scale)
     memcpy(to + (count - 1) * job.width, shifted(source, positions[count - 1] * scale), job.width)
 
 
@@ -191,7 +191,7 @@ cdef void copy_from_afar(
     """Prefetching each row only slows down indices that go through the data in order."""
     cdef bint dense = job.strides[0] == job.width and is_dense(&job.walk.operands[RESULT], job.width)
     if dense and mostly_within(positions, GROUP, GROUP):
-        copy_stretches(Run(to, positions.shape[0], job.width, job.width, feeds), source, positions, scratch.patched)
+        copy_stretches(RowRun(to, positions.shape[0], job.width, job.width, feeds), source, positions, scratch.patched)
         return
     cdef bint in_order = mostly_within(positions, 0, GROUP * LINE // 2 // llabs(job.strides[0]))
     cdef Direction collect = COLLECT if in_order else COLLECT_FAR
@@ -221,15 +221,15 @@ cdef void copy_rows(
     Py_ssize_t count, Feed* feeds, Scratch* scratch,
 ) noexcept nogil:
     cdef const Operand* result = &job.walk.operands[RESULT]
-    cdef Run staged
+    cdef RowRun staged
     if job.width > LONG_ROW:
         copy_long_rows(job, to, source, view(<int64_t*>positions, count), scale)
     elif result.pattern != NULL:
-        staged = Run(scratch.stage, count, job.width, job.width, feeds)
+        staged = RowRun(scratch.stage, count, job.width, job.width, feeds)
         move_rows(collect, staged, source, positions, scale)
         move_tile(SPREAD, staged, result, to)
     else:
-        move_rows(collect, Run(to, count, result.step, job.width, feeds), source, positions, scale)
+        move_rows(collect, RowRun(to, count, result.step, job.width, feeds), source, positions, scale)
 
 
 cdef void copy_long_rows(

@@ -41,7 +41,7 @@ cdef struct OneHotJob:
     bint writes_fill
     bint writes_on
     Indexer indexer
-    Table table
+    LookUpTable table
     uint8_t byte_table[256]
     Walk walk
 
@@ -54,7 +54,7 @@ cdef bint table_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch*
 
 
 cdef void fill_identity(OneHotJob* job) noexcept:
-    cdef Table* table = &job.table
+    cdef LookUpTable* table = &job.table
     cdef Py_ssize_t column
     for column in range(job.depth):
         fill_run(table.rows + column * table.padded, table.width, job.off, False)
@@ -159,7 +159,7 @@ cdef void fill_missing_rows(const OneHotJob* job, char* start, Py_ssize_t count,
             if job.class_stride == width:
                 fill_run(row, job.depth * width, job.fill, False)
             else:
-                move_evenly(SPREAD, Run(<char*>job.fill.bytes, job.depth, 0, width, NULL), row, job.class_stride)
+                move_evenly(SPREAD, RowRun(<char*>job.fill.bytes, job.depth, 0, width, NULL), row, job.class_stride)
 
 
 cdef inline void set_on_values(
@@ -168,8 +168,9 @@ cdef inline void set_on_values(
     cdef const int64_t[::1] positions = view(scratch.positions, count), offsets = view(scratch.offsets, count)
     cdef int64_t[::1] kept = view(scratch.patched, count)
     cdef Py_ssize_t j, found = 0 if any_missing else count
-    for j in range(count if any_missing else 0):
-        kept[found] = offsets[j]
-        found += positions[j] != depth
-    cdef int64_t* places = scratch.patched if any_missing else scratch.offsets
-    move_rows(SPREAD, Run(<char*>on.bytes, found, 0, on.width, NULL), start, places, 1)
+    if any_missing:
+        for j in range(count):
+            kept[found] = offsets[j]
+            found += positions[j] != depth
+    cdef int64_t* marked = scratch.patched if any_missing else scratch.offsets
+    move_rows(SPREAD, RowRun(<char*>on.bytes, found, 0, on.width, NULL), start, marked, 1)

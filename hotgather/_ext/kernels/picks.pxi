@@ -34,7 +34,7 @@ cdef inline uint64_t plain_end(const Indexer* indexer) noexcept nogil:
 
 
 cdef inline bint pick_one(
-    Form form, Rows rows, Py_ssize_t j, Source source, const index_t* indices, uint64_t end, chunk_t* _kind
+    Form form, RowsView rows, Py_ssize_t j, Source source, const index_t* indices, uint64_t end, chunk_t* _kind
 ) noexcept nogil:
     cdef uint64_t index = (<volatile index_t*>indices)[j]
     if form != UNCHECKED and hg_unlikely(index >= end):
@@ -47,7 +47,7 @@ cdef inline bint pick_one(
 
 
 cdef inline bint pick_all(
-    Form form, Rows rows, Source source, const index_t* indices, uint64_t end, Feed* feeds, chunk_t* kind
+    Form form, RowsView rows, Source source, const index_t* indices, uint64_t end, Feed* feeds, chunk_t* kind
 ) noexcept nogil:
     cdef Feed first = feeds[0] if feeds != NULL else Feed(NULL, 0)
     cdef Feed second = feeds[1] if feeds != NULL else Feed(NULL, 0)
@@ -65,9 +65,9 @@ cdef inline bint pick_all(
     return done == rows.shape[0]
 
 
-cdef bint pick_as(const Run* run, const Source* given, index_t* indices, uint64_t end, chunk_t* kind) noexcept nogil:
+cdef bint pick_as(const RowRun* run, const Source* given, index_t* indices, uint64_t end, chunk_t* kind) noexcept nogil:
     cdef Source source = given[0]
-    cdef Rows rows = view_rows(run.start, run.count, sizeof(chunk_t), sizeof(chunk_t))
+    cdef RowsView rows = view_rows(run.start, run.count, sizeof(chunk_t), sizeof(chunk_t))
     if chunk_t is AnyBytes:
         return False
     elif run.step != sizeof(chunk_t):
@@ -85,7 +85,7 @@ cdef bint pick_as(const Run* run, const Source* given, index_t* indices, uint64_
         return pick_all(DENSE, rows, source, indices, end, run.feeds, kind)
 
 
-cdef inline bint pick_by(const Run* run, const Source* source, index_t* indices, uint64_t end) noexcept nogil:
+cdef inline bint pick_by(const RowRun* run, const Source* source, index_t* indices, uint64_t end) noexcept nogil:
     if source.width == 1:
         return pick_as(run, source, indices, end, <uint8_t*>NULL)
     if source.width == 2:
@@ -101,7 +101,7 @@ cdef inline bint pick_by(const Run* run, const Source* source, index_t* indices,
     return pick_as(run, source, indices, end, <Bytes64*>NULL)
 
 
-cdef bint pick(Run run, Source source, char* indices, int index_width, uint64_t end) noexcept nogil:
+cdef bint pick(RowRun run, Source source, char* indices, int index_width, uint64_t end) noexcept nogil:
     """Fill a run from contiguous, native indices below `end`. False leaves it to be written again."""
     if index_width == 8:
         return pick_by(&run, &source, <uint64_t*>indices, end)
@@ -119,16 +119,18 @@ cdef inline bint mark_as(
     cdef uint64_t index
     cdef lane_t bits
     memcpy(&bits, item, sizeof(lane_t))
-    for j in range(count if rows.pattern != NULL else 0):
-        index = (<volatile index_t*>indices)[j]
-        if hg_unlikely(index >= end):
-            return False
-        memcpy(shifted(rows.start, index * rows.scale + rows.pattern[j]), &bits, sizeof(lane_t))
-    for j in range(count if rows.pattern == NULL else 0):
-        index = (<volatile index_t*>indices)[j]
-        if hg_unlikely(index >= end):
-            return False
-        memcpy(shifted(rows.start, index * rows.scale + j * rows.step), &bits, sizeof(lane_t))
+    if rows.pattern != NULL:
+        for j in range(count):
+            index = (<volatile index_t*>indices)[j]
+            if hg_unlikely(index >= end):
+                return False
+            memcpy(shifted(rows.start, index * rows.scale + rows.pattern[j]), &bits, sizeof(lane_t))
+    else:
+        for j in range(count):
+            index = (<volatile index_t*>indices)[j]
+            if hg_unlikely(index >= end):
+                return False
+            memcpy(shifted(rows.start, index * rows.scale + j * rows.step), &bits, sizeof(lane_t))
     return True
 
 
@@ -172,7 +174,7 @@ cdef struct Points:
 
 
 cdef inline bint follow_points(
-    Rows found, const char* data, Points points, int coordinates, char** given, int64_t data_step, index_t* _kind
+    RowsView found, const char* data, Points points, int coordinates, char** given, int64_t data_step, index_t* _kind
 ) noexcept nogil:
     cdef char* starts[MAX_POINT]
     cdef Py_ssize_t j
@@ -198,7 +200,7 @@ cdef inline bint follow_points(
 
 
 cdef inline bint points_as(
-    Rows found, const char* data, const Points* points, char** starts, int64_t data_step, index_t* kind
+    RowsView found, const char* data, const Points* points, char** starts, int64_t data_step, index_t* kind
 ) noexcept nogil:
     if points.count == 2:
         return follow_points(found, data, points[0], 2, starts, data_step, kind)
@@ -208,7 +210,7 @@ cdef inline bint points_as(
 
 
 cdef bint points_by(
-    Run run, const char* data, const Points* points, char** starts, int64_t data_step, index_t* kind
+    RowRun run, const char* data, const Points* points, char** starts, int64_t data_step, index_t* kind
 ) noexcept nogil:
     if data == NULL:
         return points_as(view_rows(run.start, run.count, 8, 8), NULL, points, starts, data_step, kind)
@@ -224,7 +226,7 @@ cdef bint points_by(
 
 
 cdef inline bint pick_points(
-    Run run, const char* data, const Points* points, char** starts, int64_t data_step
+    RowRun run, const char* data, const Points* points, char** starts, int64_t data_step
 ) noexcept nogil:
     """Fill a dense run from a tile's points, if all are plain: with their items, or without `data` their offsets."""
     if points.width == 8:

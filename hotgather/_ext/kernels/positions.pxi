@@ -50,7 +50,7 @@ cdef object read_rule(Rule* rule, source):
     rule.table, rule.table_size, rule.low = NULL, 0, source.low
     if source.table is not None:
         rule.table, rule.table_size = <int64_t*>(<cnp.ndarray?>source.table).data, len(source.table)
-    listed = sorted([*source.extra_ignored, *[source.ignore] * rule.ignores])
+    listed = sorted([source.ignore, *source.extra_ignored] if rule.ignores else source.extra_ignored)
     rule.first_ignored = min([index for index in listed if index >= 0], default=INT64_MAX)
     rule.ignored, rule.ignored_count, rule.ignores_nan = NULL, len(listed), source.ignores_missing
     if not (source.extra_ignored or source.ignores_missing or (rule.ignores and rule.mode > FILL)):
@@ -73,7 +73,7 @@ cdef inline void set_indexer(Indexer* indexer, const Rule* rule, cnp.ndarray ind
 
 
 cdef inline void swap_bytes(lane_t* lanes, Py_ssize_t count) noexcept nogil:
-    cdef Rows numbers = view_rows(<char*>lanes, count, sizeof(lane_t), sizeof(lane_t))
+    cdef RowsView numbers = view_rows(<char*>lanes, count, sizeof(lane_t), sizeof(lane_t))
     cdef Py_ssize_t j, low, high
     for j in range(count):
         for low in range(<Py_ssize_t>sizeof(lane_t) // 2):
@@ -88,7 +88,7 @@ cdef inline char* load_tile(
     cdef char* loaded = <char*>scratch.loaded
     if format.aligned and not format.swapped and (count == 1 or is_dense(operand, format.width)):
         return start
-    move_tile(COLLECT, Run(loaded, count, format.width, format.width, NULL), operand, start)
+    move_tile(COLLECT, RowRun(loaded, count, format.width, format.width, NULL), operand, start)
     if format.swapped:
         if format.width == 2:
             swap_bytes(<int16_t*>loaded, count)
@@ -132,12 +132,13 @@ cdef bint copy_as(const number_t* start, position_t* to, Py_ssize_t count, const
             if position_t is uint8_t or number_t is uint64_t:
                 seen |= indices[j]
         if position_t is int64_t and number_t is uint64_t:
-            for j in range(count if seen > <uint64_t>INT64_MAX else 0):
-                if positions[j] < 0 and indexer.rule.mode == WRAP and indexer.size:
-                    far -= far % indexer.size  # so it stays clear of any index that is ignored
-                    positions[j] = <uint64_t>positions[j] % <uint64_t>indexer.size + far
-                elif positions[j] < 0:
-                    positions[j] = INT64_MAX
+            if seen > <uint64_t>INT64_MAX:
+                for j in range(count):
+                    if positions[j] < 0 and indexer.rule.mode == WRAP and indexer.size:
+                        far -= far % indexer.size  # so it stays clear of any index that is ignored
+                        positions[j] = <uint64_t>positions[j] % <uint64_t>indexer.size + far
+                    elif positions[j] < 0:
+                        positions[j] = INT64_MAX
         return sizeof(position_t) > 1 or <uint64_t>seen < 256
 
 
@@ -202,9 +203,10 @@ cdef Outcome apply_rule(const Indexer* indexer, int64_t* start, Py_ssize_t count
         for j in range(count):
             value = positions[j]
             positions[j] = value + (size if value < 0 else 0) - (size if value >= size else 0)
-        for j in range(0 if all_below(positions, size) else count):  # divide only for what lies further out
-            value = positions[j] % size
-            positions[j] = value + (size if value < 0 else 0)
+        if not all_below(positions, size):
+            for j in range(count):  # divide only for what lies further out
+                value = positions[j] % size
+                positions[j] = value + (size if value < 0 else 0)
         return ALL_FOUND
     if rule.table != NULL:
         for j in range(count):

@@ -11,7 +11,7 @@ cdef struct Feed:
     const char* next
     Py_ssize_t step  # bytes for each group of rows
 
-cdef struct Run:
+cdef struct RowRun:
     # Evenly spaced rows.
     char* start
     Py_ssize_t count
@@ -59,8 +59,8 @@ cdef inline void fetch(Feed* feed) noexcept nogil:
 
 
 cdef inline void move_chunks(
-    Direction direction, Rows rows, char* base, const int64_t[::1] positions, int64_t scale, Feed* feeds, bint exact,
-    chunk_t* kind,
+    Direction direction, RowsView rows, char* base, const int64_t[::1] positions, int64_t scale, Feed* feeds,
+    bint exact, chunk_t* kind,
 ) noexcept nogil:
     cdef Feed first = feeds[0] if feeds != NULL else Feed(NULL, 0)
     cdef Feed second = feeds[1] if feeds != NULL else Feed(NULL, 0)
@@ -93,9 +93,9 @@ cdef inline void move_chunks(
 
 
 cdef void move_as(
-    Direction direction, const Run* run, char* base, const int64_t* positions, int64_t scale, chunk_t* kind
+    Direction direction, const RowRun* run, char* base, const int64_t* positions, int64_t scale, chunk_t* kind
 ) noexcept nogil:
-    cdef Rows rows = view_rows(run.start, run.count, run.step, run.width)
+    cdef RowsView rows = view_rows(run.start, run.count, run.step, run.width)
     if run.width == sizeof(chunk_t):
         move_chunks(direction, rows, base, view(<int64_t*>positions, run.count), scale, run.feeds, True, kind)
     else:
@@ -103,7 +103,7 @@ cdef void move_as(
 
 
 cdef void move_rows(
-    Direction direction, Run run, const char* start, const int64_t* positions, int64_t scale
+    Direction direction, RowRun run, const char* start, const int64_t* positions, int64_t scale
 ) noexcept nogil:
     cdef char* base = <char*>start
     if run.width < 2:
@@ -124,8 +124,8 @@ cdef void move_rows(
         move_as(direction, &run, base, positions, scale, <AnyBytes*>NULL)
 
 
-cdef inline void move_evenly(Direction direction, Run run, const char* start, Py_ssize_t stride) noexcept nogil:
-    """Move any number of rows from or to places that lie `stride` apart."""
+cdef inline void move_evenly(Direction direction, RowRun run, const char* start, Py_ssize_t stride) noexcept nogil:
+    """Move any number of rows from or to addresses that lie `stride` apart."""
     cdef Py_ssize_t done = 0, total = run.count
     while done < total:
         run.count = min(total - done, BYTE_TILE)
@@ -134,7 +134,7 @@ cdef inline void move_evenly(Direction direction, Run run, const char* start, Py
         done += run.count
 
 
-cdef inline void move_tile(Direction direction, Run run, const Operand* operand, const char* start) noexcept nogil:
+cdef inline void move_tile(Direction direction, RowRun run, const Operand* operand, const char* start) noexcept nogil:
     """Collect an operand's tile into a run, or spread a run over it."""
     if operand.pattern != NULL:
         move_rows(direction, run, start, operand.pattern, 1)
@@ -145,13 +145,14 @@ cdef inline void move_tile(Direction direction, Run run, const Operand* operand,
 cdef inline bint mostly_within(const int64_t[::1] positions, int64_t low, int64_t high) noexcept nogil:
     """Whether, in a few samples, the position a group later is ahead by this much."""
     cdef Py_ssize_t sample, at, hits = 0
-    for sample in range(8 if positions.shape[0] >= 8 * GROUP else 0):
-        at = (positions.shape[0] - GROUP - 1) * sample // 7
-        hits += low <= positions[at + GROUP] - positions[at] <= high
+    if positions.shape[0] >= 8 * GROUP:
+        for sample in range(8):
+            at = (positions.shape[0] - GROUP - 1) * sample // 7
+            hits += low <= positions[at + GROUP] - positions[at] <= high
     return hits >= 5
 
 
-cdef void copy_stretches(Run run, const char* start, const int64_t[::1] positions, int64_t* ends) noexcept nogil:
+cdef void copy_stretches(RowRun run, const char* start, const int64_t[::1] positions, int64_t* ends) noexcept nogil:
     """Copy dense rows, with each stretch of consecutive positions as one. `ends` has room for a number for each row."""
     cdef Py_ssize_t j, end, first = 0, stretches = 0, count = positions.shape[0], width = run.width
     cdef int64_t gaps, lead
@@ -168,8 +169,9 @@ cdef void copy_stretches(Run run, const char* start, const int64_t[::1] position
             end += 1
         prefetch_run(start + positions[first] * width, min((end - first) * width, 8 * LINE))
         ends[stretches], stretches, first = end, stretches + 1, end
-    for _ in range(count // GROUP if run.feeds != NULL else 0):
-        fetch(&run.feeds[0])
+    if run.feeds != NULL:
+        for _ in range(count // GROUP):
+            fetch(&run.feeds[0])
     first = 0
     for j in range(stretches):
         memcpy(run.start + first * width, start + positions[first] * width, (ends[j] - first) * width)

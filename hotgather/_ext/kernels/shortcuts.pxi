@@ -1,7 +1,8 @@
 # The quick way in for calls on plain arrays.
 #
 # A shortcut raises no error of its own. It reuses the plan that the Python checks made for the same options, and hands
-# anything unusual, a bad index included, to the general path. docs/architecture.md lists the rules that it repeats.
+# anything unusual, a bad index included, to the function that its caller gave it.
+# docs/architecture.md lists the rules that it repeats.
 
 cimport cython
 from cpython.long cimport PyLong_AsLongLongAndOverflow
@@ -25,7 +26,7 @@ cdef enum:
     RECENT = 16
 
 
-cdef enum Given:
+cdef enum LabelsForm:
     # The labels of an encoding. An alphabet takes no integers but an array's, and nothing else takes text.
     ARRAY, INTEGERS, TEXT
 
@@ -47,7 +48,7 @@ cdef tuple as_tuple(Options options):
     return tuple([<object>options.values[at] for at in range(options.count)])
 
 
-cdef class Recent:
+cdef class CachedPlan:
     """A plan, with the arguments that it was made for."""
 
     cdef tuple options
@@ -90,27 +91,27 @@ cdef inline bint same_options(tuple ours, Options theirs) except -1:
     return True
 
 
-cdef inline Recent recall(list recents, Options options, dtype, int data_ndim, int index_ndim, Py_ssize_t count):
-    cdef Recent recent
+cdef inline CachedPlan recall(list cache, Options options, dtype, int data_ndim, int index_ndim, Py_ssize_t count):
+    cdef CachedPlan cached
     cdef Py_ssize_t at
-    with cython.critical_section(recents):
-        for at in range(len(recents)):
-            recent = <Recent>recents[at]
+    with cython.critical_section(cache):
+        for at in range(len(cache)):
+            cached = <CachedPlan>cache[at]
             if (
-                recent.dtype is dtype and recent.data_ndim == data_ndim and recent.index_ndim == index_ndim
-                and recent.count in (-1, count) and same_options(recent.options, options)
+                cached.dtype is dtype and cached.data_ndim == data_ndim and cached.index_ndim == index_ndim
+                and cached.count in (-1, count) and same_options(cached.options, options)
             ):
                 if at:
-                    recents[at], recents[at - 1] = recents[at - 1], recent
-                return recent
+                    cache[at], cache[at - 1] = cache[at - 1], cached
+                return cached
     return None
 
 
-cdef int remember(list recents, Recent recent) except -1:
+cdef int remember(list cache, CachedPlan cached) except -1:
     """It must be complete, since other threads can use it at once."""
-    with cython.critical_section(recents):
-        recents.insert(0, recent)
-        del recents[RECENT:]
+    with cython.critical_section(cache):
+        cache.insert(0, cached)
+        del cache[RECENT:]
     return 0
 
 
@@ -123,13 +124,13 @@ cdef cacheable_plan(plans, tuple arguments):
 
 def remembered(memo, tuple arguments, /):
     cdef Options options = Options(PySequence_Fast_ITEMS(arguments), len(arguments))
-    cdef Recent recent = recall(recent_others, options, memo, 0, 0, 0)
-    if recent is not None:
-        return recent.spec
+    cdef CachedPlan cached = recall(recent_others, options, memo, 0, 0, 0)
+    if cached is not None:
+        return cached.spec
     result = memo.get_if_cacheable(*arguments)
     if result is None:
         return memo(*arguments)
-    remember(recent_others, Recent(result, arguments, memo, 0, 0))
+    remember(recent_others, CachedPlan(result, arguments, memo, 0, 0))
     return result
 
 
@@ -278,15 +279,16 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
     index_ndim = first.ndim + in_parts
     count = len(<tuple>indices) if in_parts else first.shape[first.ndim - 1] if first.ndim else 0
 
-    cdef Recent recent = recall(recent_gathers, options, data.descr, data.ndim, index_ndim, count)
-    if recent is None:
+    cdef CachedPlan cached = recall(recent_gathers, options, data.descr, data.ndim, index_ndim, count)
+    if cached is None:
         plan = cacheable_plan(plans, (data.descr, data.ndim, index_ndim, count, *as_tuple(options)))
         if plan is None:
             return None
         made = GatherSpec(plan) if runs(plan) else None
-        recent = Recent(made, as_tuple(options), data.descr, data.ndim, index_ndim, count if plan.layout.packed else -1)
-        remember(recent_gathers, recent)
-    cdef GatherSpec spec = <GatherSpec>recent.spec
+        coordinates = count if plan.layout.packed else -1
+        cached = CachedPlan(made, as_tuple(options), data.descr, data.ndim, index_ndim, coordinates)
+        remember(recent_gathers, cached)
+    cdef GatherSpec spec = <GatherSpec>cached.spec
     if spec is None or (in_parts and not spec.packed):
         return None
 
@@ -322,7 +324,7 @@ cdef bint is_direct(plan) except -1:
     return looked_up and plan.depth is not None and not plan.sparse and runs(plan)
 
 
-cdef inline quick_one_hot(plans, cnp.ndarray labels, Given given, out, Options options):
+cdef inline quick_one_hot(plans, cnp.ndarray labels, LabelsForm form, out, Options options):
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef cnp.ndarray result
     cdef int axis
@@ -331,24 +333,24 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, Given given, out, Options o
         return None
     dtype = None if out is None else (<cnp.ndarray>out).descr
 
-    cdef Recent recent = recall(recent_encodings, options, dtype, 0, labels.ndim, 0)
-    if recent is None:
+    cdef CachedPlan cached = recall(recent_encodings, options, dtype, 0, labels.ndim, 0)
+    if cached is None:
         plan = cacheable_plan(plans, (dtype, labels.ndim, *as_tuple(options)))
         if plan is None:
             return None
         made = OneHotSpec(plan) if is_direct(plan) else None
-        recent = Recent(made, as_tuple(options), dtype, 0, labels.ndim)
-        recent.depth, recent.integers_only = plan.depth or 0, plan.classes is not None
-        recent.takes_text = plan.classes is not None and plan.classes.alphabet is not None
-        remember(recent_encodings, recent)
-    cdef bint readable = is_readable(labels) and (cnp.PyArray_ISINTEGER(labels) or not recent.integers_only)
-    if recent.spec is None or not readable or given == (INTEGERS if recent.takes_text else TEXT):
+        cached = CachedPlan(made, as_tuple(options), dtype, 0, labels.ndim)
+        cached.depth, cached.integers_only = plan.depth or 0, plan.classes is not None
+        cached.takes_text = plan.classes is not None and plan.classes.alphabet is not None
+        remember(recent_encodings, cached)
+    cdef bint readable = is_readable(labels) and (cnp.PyArray_ISINTEGER(labels) or not cached.integers_only)
+    if cached.spec is None or not readable or form == (INTEGERS if cached.takes_text else TEXT):
         return None
 
-    cdef OneHotSpec spec = <OneHotSpec>recent.spec
+    cdef OneHotSpec spec = <OneHotSpec>cached.spec
     cdef int ndim = labels.ndim + 1 - spec.multi
     for axis in range(ndim):
-        shape[axis] = recent.depth if axis == spec.axis else labels.shape[axis - (axis > spec.axis)]
+        shape[axis] = cached.depth if axis == spec.axis else labels.shape[axis - (axis > spec.axis)]
     if out is None:
         result = new_encoding(spec, labels, ndim, shape, &zeroed)
     elif takes_result(<cnp.ndarray>out, ndim, shape, spec.dtype):
@@ -366,25 +368,25 @@ cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     indices, out = <object>arguments[2], <object>arguments[3]
     cdef bint is_text = type(indices) is str or type(indices) is bytes
     cdef cnp.ndarray labels = short_text(indices) if is_text else plain_indices(indices)
-    cdef Given given = TEXT if is_text else ARRAY if labels is indices else INTEGERS
-    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, given, out, options)
+    cdef LabelsForm form = TEXT if is_text else ARRAY if labels is indices else INTEGERS
+    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, form, out, options)
     return (<object>arguments[1])(indices, out, as_tuple(options)) if result is None else result
 
 
 cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     cdef Options options = read_options(arguments + 3, count - 3)
     cdef cnp.ndarray result, encoded = <cnp.ndarray>arguments[2]
-    cdef Recent recent
+    cdef CachedPlan cached
     if is_plain(encoded):
-        recent = recall(recent_decodings, options, encoded.descr, encoded.ndim, 0, 0)
-        if recent is None:
+        cached = recall(recent_decodings, options, encoded.descr, encoded.ndim, 0, 0)
+        if cached is None:
             plan = cacheable_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
             if plan is not None and runs(plan):
-                recent = Recent(DecodeSpec(plan), as_tuple(options), encoded.descr, encoded.ndim, 0)
-                remember(recent_decodings, recent)
-        if recent is not None:
+                cached = CachedPlan(DecodeSpec(plan), as_tuple(options), encoded.descr, encoded.ndim, 0)
+                remember(recent_decodings, cached)
+        if cached is not None:
             note(SHORTCUT)
-            result = run_decode(<DecodeSpec>recent.spec, encoded)
+            result = run_decode(<DecodeSpec>cached.spec, encoded)
             return result if result.ndim else result[()]
     return (<object>arguments[1])(encoded, as_tuple(options))
 

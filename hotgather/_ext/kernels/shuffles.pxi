@@ -11,14 +11,14 @@ cdef enum:
     PAGE = 4096  # the smallest that any system has
     NOTHING = 0x80  # in a mask
 
-cdef struct DeviceContext:
+cdef struct ShuffleOffsets:
     int32_t source
     int32_t to
 
 cdef struct Shuffles:
     Py_ssize_t count
     uint8_t* masks  # each has a half for each half of its window
-    DeviceContext* places
+    ShuffleOffsets* offsets
     Py_ssize_t rows  # in a group
     Py_ssize_t pitch  # from one row of the data to the next
     Py_ssize_t extent  # of a row of the data, up to the end of its last pick
@@ -31,23 +31,23 @@ cdef bint plan_shuffles(
     """Complete a plan that has its `rows` and `pitch`. Give up once it shows that plain moves are quicker."""
     cdef int64_t offsets[SHUFFLED]
     cdef int64_t offset, low = 0, high = 0
-    cdef Py_ssize_t row, j, byte, held = 0, done = 0
-    plan.masks, plan.places = <uint8_t*>shared.table, <DeviceContext*>(shared.table + WINDOW * MAX_SHUFFLES)
+    cdef Py_ssize_t row, j, byte, pending = 0, done = 0
+    plan.masks, plan.offsets = <uint8_t*>shared.table, <ShuffleOffsets*>(shared.table + WINDOW * MAX_SHUFFLES)
     plan.count, plan.extent, plan.row_bytes = 0, 0, positions.shape[0] * width
     for row in range(plan.rows):
         for j in range(positions.shape[0]):
             plan.extent = max(plan.extent, positions[j] * stride + width)
             for byte in range(width):
                 offset = row * plan.pitch + positions[j] * stride + byte
-                if held == SHUFFLED or (held and max(high, offset) - min(low, offset) >= WINDOW):
-                    add_shuffle(plan, offsets, held, low, done)
-                    done, held = done + held, 0
+                if pending == SHUFFLED or (pending and max(high, offset) - min(low, offset) >= WINDOW):
+                    add_shuffle(plan, offsets, pending, low, done)
+                    done, pending = done + pending, 0
                     if plan.count == MAX_SHUFFLES or 3 * (plan.count - 4) * width > 2 * done:
                         return False
-                low, high = (min(low, offset), max(high, offset)) if held else (offset, offset)
-                offsets[held] = offset
-                held += 1
-    add_shuffle(plan, offsets, held, low, done)
+                low, high = (min(low, offset), max(high, offset)) if pending else (offset, offset)
+                offsets[pending] = offset
+                pending += 1
+    add_shuffle(plan, offsets, pending, low, done)
     return True
 
 
@@ -57,7 +57,7 @@ cdef void add_shuffle(Shuffles* plan, const int64_t* offsets, Py_ssize_t count, 
     memset(mask, NOTHING, WINDOW)
     for byte in range(count):
         mask[((offsets[byte] - low) & SHUFFLED) + byte] = (offsets[byte] - low) & (SHUFFLED - 1)
-    plan.places[plan.count] = DeviceContext(<int32_t>low, <int32_t>to)
+    plan.offsets[plan.count] = ShuffleOffsets(<int32_t>low, <int32_t>to)
     plan.count += 1
 
 
@@ -68,23 +68,25 @@ cdef void shuffle_rows(
     cdef Shuffles plan = given[0]
     cdef Py_ssize_t j, readable = (rows - 1) * plan.pitch + plan.extent, writable = rows * plan.row_bytes
     cdef Py_ssize_t group_in = plan.rows * plan.pitch, group_out = plan.rows * plan.row_bytes
-    cdef DeviceContext place
+    cdef ShuffleOffsets at
     cdef char window[WINDOW]
     stream &= plan.count * SHUFFLED == group_out and <uintptr_t>to % SHUFFLED == 0
     while writable > 0:
         if writable >= group_out + SHUFFLED * (not stream) and readable >= group_in - plan.pitch + plan.extent + WINDOW:
-            for j in range(plan.count if stream else 0):
-                hg_shuffle(to + SHUFFLED * j, source + plan.places[j].source, plan.masks + WINDOW * j, True)
-            for j in range(0 if stream else plan.count):
-                hg_shuffle(to + plan.places[j].to, source + plan.places[j].source, plan.masks + WINDOW * j, False)
+            if stream:
+                for j in range(plan.count):
+                    hg_shuffle(to + SHUFFLED * j, source + plan.offsets[j].source, plan.masks + WINDOW * j, True)
+            else:
+                for j in range(plan.count):
+                    hg_shuffle(to + plan.offsets[j].to, source + plan.offsets[j].source, plan.masks + WINDOW * j, False)
         else:
             for j in range(plan.count):
-                place = plan.places[j]
-                if place.to + SHUFFLED <= writable and place.source + WINDOW <= readable:
-                    hg_shuffle(to + place.to, source + place.source, plan.masks + WINDOW * j, stream)
-                elif place.to < writable:
-                    memcpy(window, source + place.source, min(readable - place.source, WINDOW))
+                at = plan.offsets[j]
+                if at.to + SHUFFLED <= writable and at.source + WINDOW <= readable:
+                    hg_shuffle(to + at.to, source + at.source, plan.masks + WINDOW * j, stream)
+                elif at.to < writable:
+                    memcpy(window, source + at.source, min(readable - at.source, WINDOW))
                     hg_shuffle(window, window, plan.masks + WINDOW * j, False)
-                    memcpy(to + place.to, window, min(writable - place.to, SHUFFLED))
+                    memcpy(to + at.to, window, min(writable - at.to, SHUFFLED))
         to, source = shifted(to, group_out), shifted(source, group_in)
         writable, readable = writable - group_out, readable - group_in

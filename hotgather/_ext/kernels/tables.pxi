@@ -5,7 +5,7 @@
 cdef enum:
     TABLE_ROW = 64  # the widest row
 
-cdef struct Table:
+cdef struct LookUpTable:
     char* rows  # NULL if there is no table
     Py_ssize_t width
     Py_ssize_t padded
@@ -21,7 +21,7 @@ cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:
 
 
 cdef inline bint start_table(
-    Table* table, Py_ssize_t size, Py_ssize_t width, Py_ssize_t uses, Scratch* shared
+    LookUpTable* table, Py_ssize_t size, Py_ssize_t width, Py_ssize_t uses, Scratch* shared
 ) noexcept nogil:
     """Reserve `size` rows and one for missing indices, if that pays. Write them, and call `finish_table`."""
     cdef Py_ssize_t count = min(size, TABLE) + 1
@@ -34,7 +34,7 @@ cdef inline bint start_table(
     return table.rows != NULL
 
 
-cdef void finish_table(Table* table, Py_ssize_t count) noexcept:
+cdef void finish_table(LookUpTable* table, Py_ssize_t count) noexcept:
     cdef Py_ssize_t row, byte
     table.vector_rows = 0
     memset(table.bytes, 0, 256)
@@ -51,23 +51,25 @@ cdef void finish_table(Table* table, Py_ssize_t count) noexcept:
 
 
 cdef inline bint pick_rows(
-    char* to, const Table* table, char* indices, int index_width, uint64_t end, Py_ssize_t count
+    char* to, const LookUpTable* table, char* indices, int index_width, uint64_t end, Py_ssize_t count
 ) noexcept nogil:
     """Write contiguous rows, if all the indices are below `end`. Each row's padding is overwritten by the next."""
     cdef Source source = Source(table.rows, table.padded, 0, NULL, table.padded)
     cdef Py_ssize_t most = count - (table.width < table.padded)
     cdef char last[TABLE_ROW]
-    if not pick(Run(to, most, table.width, table.padded, NULL), source, indices, index_width, end):
+    if not pick(RowRun(to, most, table.width, table.padded, NULL), source, indices, index_width, end):
         return False
     if most < count:
         indices += most * index_width
-        if not pick(Run(&last[0], 1, table.padded, table.padded, NULL), source, indices, index_width, end):
+        if not pick(RowRun(&last[0], 1, table.padded, table.padded, NULL), source, indices, index_width, end):
             return False
         memcpy(to + most * table.width, last, table.width)
     return True
 
 
-cdef void look_up_rows(char* to, const Table* table, uint8_t* start, Py_ssize_t count, bint in_vectors) noexcept nogil:
+cdef void look_up_rows(
+    char* to, const LookUpTable* table, uint8_t* start, Py_ssize_t count, bint in_vectors
+) noexcept nogil:
     """The same for one-byte positions. `in_vectors` says that all are below `table.vector_rows`."""
     cdef const uint8_t[::1] positions = view(start, count)
     cdef const uint32_t* colours = <uint32_t*>table.rows
@@ -93,13 +95,13 @@ cdef void look_up_rows(char* to, const Table* table, uint8_t* start, Py_ssize_t 
     pick_rows(to + done * width, table, <char*>start + done, 1, 256, count - done)
 
 
-cdef inline bint reads_bytes(const Indexer* indexer, const Table* table) noexcept nogil:
+cdef inline bint reads_bytes(const Indexer* indexer, const LookUpTable* table) noexcept nogil:
     """Narrowing wide indices to bytes pays only where that allows vector look-ups."""
     return fits_a_byte(indexer) and (indexer.format.width == 1 or table.vector_rows)
 
 
 cdef inline bint look_up_tile(
-    char* to, const Table* table, const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch
+    char* to, const LookUpTable* table, const Indexer* indexer, char* indices, Py_ssize_t count, Scratch* scratch
 ) noexcept nogil:
     cdef Outcome outcome = ALL_FOUND
     if all_bytes_are_positions(indexer):
@@ -116,7 +118,7 @@ cdef inline bint look_up_tile(
 
 
 cdef bint copy_from_table(
-    const Walk* walk, int number, const Indexer* indexer, const Table* table, bint stream, Py_ssize_t first,
+    const Walk* walk, int number, const Indexer* indexer, const LookUpTable* table, bint stream, Py_ssize_t first,
     Py_ssize_t last, Scratch* scratch,
 ) noexcept nogil:
     """Write a contiguous result from a table whose last row is for missing indices. Those are operand `number`."""
@@ -136,5 +138,5 @@ cdef bint copy_from_table(
     return good
 
 
-cdef inline Py_ssize_t table_tile(const Table* table) noexcept nogil:
+cdef inline Py_ssize_t table_tile(const LookUpTable* table) noexcept nogil:
     return max(min(limits.block // table.width, BYTE_TILE), 1)

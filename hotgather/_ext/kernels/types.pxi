@@ -106,7 +106,7 @@ ctypedef fused chunk_t:
     Bytes64
     AnyBytes
 
-ctypedef uint8_t[:, ::1] Rows
+ctypedef uint8_t[:, ::1] RowsView
 
 cdef int64_t RAMP[BYTE_TILE]
 RAMP[:] = range(BYTE_TILE)
@@ -181,8 +181,8 @@ cdef inline number_t[::1] view(number_t* start, Py_ssize_t size) noexcept nogil:
     return numbers
 
 
-cdef inline Rows view_rows(const char* start, Py_ssize_t count, Py_ssize_t step, Py_ssize_t width) noexcept nogil:
-    cdef Rows rows = None
+cdef inline RowsView view_rows(const char* start, Py_ssize_t count, Py_ssize_t step, Py_ssize_t width) noexcept nogil:
+    cdef RowsView rows = None
     rows._data = <char*>start
     rows.shape[0], rows.shape[1], rows.strides[0] = count, width, step
     return rows

@@ -35,14 +35,17 @@ cdef struct Tile:
 cdef void merge_axes(Walk* walk) noexcept nogil:
     cdef int axis, number, kept = 0
     cdef bint merges
+    cdef Py_ssize_t span
     walk.size = 1
     for axis in range(walk.ndim):
         if walk.shape[axis] == 1:
             continue
         walk.size *= walk.shape[axis]
         merges = kept > 0
-        for number in range(walk.count if merges else 0):
-            merges &= walk.operands[number].strides[kept - 1] == walk.operands[number].strides[axis] * walk.shape[axis]
+        if merges:
+            for number in range(walk.count):
+                span = walk.operands[number].strides[axis] * walk.shape[axis]
+                merges &= walk.operands[number].strides[kept - 1] == span
         if merges:
             walk.shape[kept - 1] *= walk.shape[axis]
         else:
