@@ -1,7 +1,5 @@
 """The back end in plain NumPy. It works in chunks, so it makes no temporary as large as its inputs."""
 
-from typing import Any
-
 import numpy as np
 
 from hotgather._fallback.decode import decode
@@ -35,11 +33,11 @@ __all__ = [
 ]
 
 INSTRUCTIONS = "NumPy's own"
-# Each of these has the name of its module. A lazy import must be used here, or that module could later take its place.
+# Each of these has the name of its module. Resolve any lazy import now, or loading the module could later rebind it.
 decode, factorize, gather, one_hot = decode, factorize, gather, one_hot
 
 
-def is_usable_for(plan: Plan, *inputs: Any) -> bool:
+def is_usable_for(plan: Plan, *inputs: object) -> bool:
     return True
 
 
@@ -50,7 +48,7 @@ def empty(shape: Shape, dtype: DType) -> Array:
 def full(shape: Shape, plan: FillPlan) -> Array:
     item = plan.fill
     if not item.dtype.hasobject and not any(item.tobytes()):
-        return np.zeros(shape, item.dtype)  # whose pages need not exist
+        return np.zeros(shape, item.dtype)  # the system need not allocate its pages until they are written
     result = np.empty(shape, item.dtype)
     if item.dtype.isbuiltin == 1:
         result[...] = item
@@ -60,5 +58,5 @@ def full(shape: Shape, plan: FillPlan) -> Array:
 
 
 @outside_compiler
-def remembered[Result](memo: Memo[Result], arguments: tuple[Any, ...]) -> Result:
+def remembered[Result](memo: Memo[Result], arguments: tuple[object, ...]) -> Result:
     return memo(*arguments)

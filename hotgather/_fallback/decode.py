@@ -21,14 +21,14 @@ def decode(encoded: Array, plan: DecodePlan) -> Array:
         chunk, found = rows[box], columns[box]
         if chunk.dtype.isbuiltin == 2:
             chunk = chunk.astype(np.float32)  # holds bfloat16, float8 and int4 exactly, and ranks NaN as NumPy does
-        if off != off:
+        if off != off:  # the off value is NaN
             is_off = chunk != chunk
             largest = np.fmax.reduce(chunk, axis=-1, keepdims=True)
             found[...] = np.where(is_off.all(axis=-1), missing, (chunk == largest).argmax(axis=-1))
             continue
         chunk.argmax(axis=-1, out=found)
         # Only a row that starts with the off value, and has none larger, can be all off.
-        suspects = (found == 0) & (chunk[..., 0] == off)
-        if suspects.any():
-            found[suspects] = np.where((chunk[suspects] == off).all(axis=-1), missing, 0)
+        candidates = (found == 0) & (chunk[..., 0] == off)
+        if candidates.any():
+            found[candidates] = np.where((chunk[candidates] == off).all(axis=-1), missing, 0)
     return result

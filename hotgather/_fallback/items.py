@@ -13,7 +13,7 @@ def raw(array: Array) -> Array:
 
 
 def as_strings(objects: Array | None, dtype: DType, out: Array | None) -> Array | None:
-    """The last step of a call on `StringDType`, which runs on objects: NumPy's indexing garbles long strings."""
+    """Cast a result back to `StringDType`. Such calls run on objects, because NumPy's indexing garbles long strings."""
     if objects is None:
         return None
     result = np.empty(objects.shape, dtype) if out is None else out

@@ -14,13 +14,14 @@ def compress(columns: Sequence[Array], sizes: Sequence[int]) -> tuple[Array, Arr
     dtype = index_dtype(rows * count, sum(sizes))
     indices, offsets = np.empty(rows * count, dtype), np.arange(0, rows * count + 1, count, dtype=dtype)
     for (cut,) in chunks.boxes((rows,), max(chunks.CHUNK // count, 256)):
-        block, first, has_gaps = indices[end : end + (cut.stop - cut.start) * count].reshape(-1, count), 0, False
-        for to, column, size in zip(block.T, columns, sizes, strict=True):
-            labels = column[cut].astype(column.dtype.newbyteorder("="))  # which no other thread can change
-            np.add(labels, first, out=to, dtype=dtype, casting="unsafe")
+        block = indices[end : end + (cut.stop - cut.start) * count].reshape(-1, count)
+        first, has_gaps = 0, False
+        for target, column, size in zip(block.T, columns, sizes, strict=True):
+            labels = column[cut].astype(column.dtype.newbyteorder("="))  # a copy, which no other thread can change
+            np.add(labels, first, out=target, dtype=dtype, casting="unsafe")
             if labels.item(labels.argmin()) < 0 or labels.item(labels.argmax()) >= size:
                 has_gaps = True
-                to |= -((labels < 0) | (labels >= size)).view(np.int8)
+                target |= -((labels < 0) | (labels >= size)).view(np.int8)  # sets those out of range to -1
             first += size
         ends = offsets[cut.start + 1 : cut.stop + 1]
         if has_gaps:
