@@ -1,7 +1,7 @@
 """The gathers in NumPy.
 
-The result's axes fall into three runs: leading ones that are slices of the data, middle ones that the indices
-reach, and trailing slices again. We walk the middle in chunks.
+The result's axes fall into three groups: leading ones that are slices of the data, middle ones that depend on the
+indices, and trailing ones that are slices again. We walk the middle axes in chunks.
 """
 
 import math
@@ -11,13 +11,13 @@ import numpy as np
 
 from hotgather._fallback.items import raw
 from hotgather._rules import chunks
-from hotgather._rules.bounds import BAD, MISSING, accepts, resolve
+from hotgather._rules.bounds import BAD, MISSING, all_valid, resolve
 from hotgather._rules.layout import ABSENT, MAX_RANK, Layout
 from hotgather._rules.plans import GatherPlan
 from hotgather._rules.types import Array, Box, Shape
 
-_SMALL_DATA = 2**19  # bytes that are worth a copy, if the result is larger still
-_LONG_ROW = 8192  # bytes that are worth a Python step
+_SMALL_DATA = 2**19  # data of up to this many bytes is worth copying, if the result is larger
+_LONG_ROW = 8192  # a row of this many bytes is worth one iteration of a Python loop
 
 
 def gather(
@@ -25,7 +25,7 @@ def gather(
 ) -> Array | None:
     layout = plan.layout
     paired = any(ABSENT not in pair for pair in layout.axes)
-    if out is None and not paired and _take_agrees(data, coordinates, plan, shape):
+    if out is None and not paired and _can_use_take(data, coordinates, plan, shape):
         try:
             return data.take(coordinates[0], layout.indexed[0], mode="clip" if plan.rule.mode == "clip" else "raise")
         except IndexError:
@@ -34,15 +34,17 @@ def gather(
     result = np.empty(shape, data.dtype) if out is None else out
     if out is not None or result.nbytes == 0 or data.size == 0:
         pairs = zip(coordinates, layout.indexed, strict=True)
-        if not all(accepts(coordinate, data.shape[axis], plan.rule) for coordinate, axis in pairs):
+        if not all(all_valid(coordinate, data.shape[axis], plan.rule) for coordinate, axis in pairs):
             return None
     source, target, fill = raw(data), raw(result), raw(plan.fill)
     if result.nbytes == 0 or data.size == 0:
         target[...] = fill
         return result
-    # A contiguous copy of a small table pays. Missing indices point just past the end, so it has fill values there.
-    may_fill = plan.rule.mode == "fill" or plan.rule.ignore is not None
-    padded = [size + (may_fill and axis in layout.indexed) for axis, size in enumerate(data.shape)]
+    # Copy small data to make it contiguous. The copy has fill values just past the end, where missing indices point.
+    padded = list(data.shape)
+    if plan.rule.mode == "fill" or plan.rule.ignore is not None:
+        for axis in layout.indexed:
+            padded[axis] += 1
     if math.prod(padded) * data.itemsize <= min(_SMALL_DATA, result.nbytes // 2):
         source = np.full(padded, fill)
         source[tuple(map(slice, data.shape))] = raw(data)
@@ -52,20 +54,21 @@ def gather(
     trailing = data.ndim - 1 - last
     middle = layout._replace(axes=layout.axes[leading : len(shape) - trailing])
     # `take` is the quickest way, but would copy all of any other array first.
-    flat = _is_flat(source) and _is_flat(target) and not (not paired and picks_channels(data, coordinates[0], layout))
+    flat = _is_flat(source) and _is_flat(target) and (paired or not picks_channels(data, coordinates[0], layout))
     # Other indexing makes a temporary, which must have room for whole rows.
     row_bytes = math.prod(shape[len(shape) - trailing :]) * data.itemsize
     chunk = chunks.CHUNK if flat else 8 * chunks.CHUNK // max(row_bytes, 8)
     starts: dict[Shape, Array] = {}
     for box in chunks.boxes(shape[leading : len(shape) - trailing], chunk):
-        keys, missing = _keys(data.shape, coordinates, plan, middle, box, masks=source.shape == data.shape)
+        keys, missing = _index_arrays(data.shape, coordinates, plan, middle, box, use_mask=source.shape == data.shape)
         if keys is None:
             return None
         part = target[(slice(None),) * leading + box + (...,)]
         if flat:
-            _take(source, _offsets(source.shape, keys, middle, box, last, starts), part, leading, trailing)
+            first, offsets = _offsets(source.shape, keys, middle, box, last, starts)
+            _take(source, first, offsets, part, leading, trailing)
         else:
-            keys |= _ramps(data.shape, middle, box)
+            keys |= _aranges(data.shape, middle, box)
             _index(source, [keys[axis] for axis in sorted(keys)], part, leading, trailing)
         if missing is not None:
             np.copyto(part, fill, where=missing.reshape(missing.shape[: len(box)] + (1,) * trailing))
@@ -81,7 +84,7 @@ def picks_channels(data: Array, indices: Array, layout: Layout) -> bool:
     return indices.size <= 3 and layout.indexed == (data.ndim - 1,) and data.size > _LONG_ROW * data.shape[-1]
 
 
-def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape) -> bool:
+def _can_use_take(data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape) -> bool:
     """Whether one call of `np.take` follows the rule, and copies little. It copies what is strided or read-only."""
     indices = coordinates[0]
     return (
@@ -98,24 +101,26 @@ def _take_agrees(data: Array, coordinates: Sequence[Array], plan: GatherPlan, sh
     )
 
 
-def _keys(
-    data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan, middle: Layout, box: Box, masks: bool
+def _index_arrays(
+    data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan, middle: Layout, box: Box, use_mask: bool
 ) -> tuple[dict[int, Array] | None, Array | None]:
-    """The positions on each indexed axis of the data, shaped to broadcast over the box; and which are missing.
+    """The positions on each indexed axis, shaped to broadcast over the box, and a mask of the missing indices.
 
-    Without `masks`, missing indices point just past the end.
+    Without `use_mask`, missing indices point just past the end instead. The positions are None if an index is bad.
     """
     keys: dict[int, Array] = {}
-    cuts = [
-        np.newaxis if axis == ABSENT else cut if coordinates[0].shape[axis] > 1 else slice(None)
-        for (_, axis), cut in zip(middle.axes, box, strict=True)
-    ]
+    cuts: list[slice | None] = []
+    for (_, axis), cut in zip(middle.axes, box, strict=True):
+        if axis == ABSENT:
+            cuts.append(np.newaxis)
+        else:
+            cuts.append(cut if coordinates[0].shape[axis] > 1 else slice(None))
     missing = None
     for coordinate, axis in zip(coordinates, middle.indexed, strict=True):
         positions, worst = resolve(coordinate[tuple(cuts) or np.newaxis], data_shape[axis], plan.rule)
         if worst == BAD:
             return None, None
-        if worst == MISSING and masks:
+        if worst == MISSING and use_mask:
             found = positions < data_shape[axis]
             missing = ~found if missing is None else missing | ~found
             positions *= found
@@ -123,23 +128,22 @@ def _keys(
     return keys, missing
 
 
-def _ramps(data_shape: Shape, middle: Layout, box: Box) -> dict[int, Array]:
-    """The same for the middle axes of the data that move with the result."""
-    return {
-        axis: (np.arange(cut.start, cut.stop) if data_shape[axis] > 1 else np.zeros(1, np.intp)).reshape(
-            (-1,) + (1,) * (len(box) - position - 1)
-        )
-        for position, ((axis, _), cut) in enumerate(zip(middle.axes, box, strict=True))
-        if axis != ABSENT
-    }
+def _aranges(data_shape: Shape, middle: Layout, box: Box) -> dict[int, Array]:
+    """An `arange` for each middle axis that runs along the data, shaped to broadcast over the box."""
+    aranges = {}
+    for position, ((axis, _), cut) in enumerate(zip(middle.axes, box, strict=True)):
+        if axis != ABSENT:
+            arange = np.arange(cut.start, cut.stop) if data_shape[axis] > 1 else np.zeros(1, np.intp)
+            aranges[axis] = arange.reshape((-1,) + (1,) * (len(box) - position - 1))
+    return aranges
 
 
 def _offsets(
     data_shape: Shape, keys: dict[int, Array], middle: Layout, box: Box, last: int, starts: dict[Shape, Array]
 ) -> tuple[int, Array]:
-    """Where a box's rows lie among the data's, as a first row and the offsets from it. The keys are used up.
+    """The data rows that a box selects, as a first row and the offsets from it. This overwrites the arrays in `keys`.
 
-    To broadcast over short axes is slow, so `starts` keeps the sum of the ramps for each shape of box.
+    Broadcasting over short axes is slow, so `starts` caches the sum of the aranges for each shape of box.
     """
 
     def step(axis: int) -> int:
@@ -150,18 +154,17 @@ def _offsets(
     if moving:
         sizes = tuple(cut.stop - cut.start for cut in box)
         if sizes not in starts:
-            ramps = _ramps(data_shape, middle, tuple(slice(0, size) for size in sizes))
-            starts[sizes] = sum((ramp * step(axis) for axis, ramp in ramps.items()), np.zeros(sizes, np.intp))
+            aranges = _aranges(data_shape, middle, tuple(slice(0, size) for size in sizes))
+            starts[sizes] = sum((arange * step(axis) for axis, arange in aranges.items()), np.zeros(sizes, np.intp))
         others.append(starts[sizes])
     for other in others:
         offsets = np.add(offsets, other, out=offsets) if offsets.shape == other.shape else offsets + other
     return sum(cut.start * step(axis) for axis, cut in moving if data_shape[axis] > 1), np.ravel(offsets)
 
 
-def _take(source: Array, places: tuple[int, Array], part: Array, leading: int, trailing: int) -> None:
-    first, offsets = places
-    rows_each = math.prod(source.shape[leading : source.ndim - trailing])
-    tables = source.reshape(math.prod(source.shape[:leading]), rows_each, -1)[:, first:]
+def _take(source: Array, first: int, offsets: Array, part: Array, leading: int, trailing: int) -> None:
+    rows_per_table = math.prod(source.shape[leading : source.ndim - trailing])
+    tables = source.reshape(math.prod(source.shape[:leading]), rows_per_table, -1)[:, first:]
     rows = part.reshape(len(tables), len(offsets), -1)
     # Any mode but "raise" lets `take` write straight to `out`.
     if rows.flags.c_contiguous:
@@ -173,7 +176,7 @@ def _take(source: Array, places: tuple[int, Array], part: Array, leading: int, t
 
 def _index(source: Array, keys: list[Array], part: Array, leading: int, trailing: int) -> None:
     end = part.ndim - trailing
-    if len(keys) == MAX_RANK:  # one more than NumPy indexes with, but most such axes have one element
+    if len(keys) == MAX_RANK:  # NumPy takes one index array fewer, but most of so many axes must have size 1
         keys = [key for key, size in zip(keys, source.shape, strict=True) if size > 1]
         source = source.squeeze()
     if part.nbytes >= _LONG_ROW * math.prod(part.shape[leading:end]):

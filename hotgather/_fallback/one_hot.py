@@ -7,7 +7,7 @@ import numpy as np
 
 from hotgather._fallback.items import as_strings, raw
 from hotgather._rules import chunks
-from hotgather._rules.bounds import BAD, FOUND, MISSING, Rule, accepts, resolve, resolved_chunks
+from hotgather._rules.bounds import BAD, FOUND, MISSING, Rule, all_valid, resolve, resolved_chunks
 from hotgather._rules.plans import OneHotPlan
 from hotgather._rules.types import Array, Box, Shape
 
@@ -31,8 +31,9 @@ def one_hot(labels: Array, plan: OneHotPlan, shape: Shape, out: Array | None) ->
 
     # Fresh pages are zero already, so `zeros` saves a pass.
     zeroed = out is None and off_is_zero and strategy is _scatter
-    result = out if out is not None else (np.zeros if zeroed else np.empty)(shape, dtype)
-    if (out is not None or result.nbytes == 0) and not accepts(labels, depth, plan.rule):
+    allocate = np.zeros if zeroed else np.empty
+    result = allocate(shape, dtype) if out is None else out
+    if (out is not None or result.nbytes == 0) and not all_valid(labels, depth, plan.rule):
         return None
     if result.nbytes == 0:
         return result
@@ -63,11 +64,14 @@ def _byte_chunks(labels: Array, depth: int, rule: Rule) -> Iterator[tuple[Box, A
         if not plain or (largest := columns.max()) >= plain:
             columns = np.frombuffer(columns.tobytes().translate(table), np.uint8).reshape(chunk.shape)
             largest = columns.max()
-        yield box, columns, FOUND if largest < depth else MISSING if largest == depth else BAD
+        if largest < depth:
+            yield box, columns, FOUND
+        else:
+            yield box, columns, MISSING if largest == depth else BAD
 
 
 def identity_rows(depth: int, on: Array, off: Array, fill: Array) -> Array:
-    """The row of each class as bare bits, and then that of a missing label."""
+    """The encoded row of each class as bare bits, followed by the row of a missing label."""
     table = np.full((depth + 1, depth), raw(off))
     table[np.arange(depth), np.arange(depth)] = raw(on)
     table[depth] = raw(fill)
@@ -89,9 +93,9 @@ def _is_one(item: Array) -> bool:
 
 
 def _compare(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
-    """For items of 0 and 1, which NumPy's comparisons write themselves."""
+    """Encode by comparing the labels with each class. On and off must be 1 and 0, which `np.equal` writes directly."""
     depth, dtype = rows.shape[-1], plan.on.dtype
-    ramp = np.arange(depth, dtype=np.uint8).reshape((-1,) + (1,) * (labels.ndim - plan.axis))
+    classes = np.arange(depth, dtype=np.uint8).reshape((-1,) + (1,) * (labels.ndim - plan.axis))
     rule = plan.rule
     needs_no_check = rule.mode == "fill" and rule.table is None and rule.ignore is None and not rule.wrap_negative
     is_direct = needs_no_check and labels.dtype.kind in "iu" and not _has_own_fill(plan)
@@ -100,7 +104,7 @@ def _compare(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
             return False
         planes = np.moveaxis(rows[box], -1, plan.axis).view(bool if dtype.itemsize == 1 else dtype)
         columns = columns if is_direct else columns.astype(np.uint8, copy=False)
-        np.equal(np.expand_dims(columns, plan.axis), ramp, out=planes)
+        np.equal(np.expand_dims(columns, plan.axis), classes, out=planes)
         if worst == MISSING and _has_own_fill(plan):
             rows[box][columns == depth] = raw(plan.fill)
     return True
@@ -110,7 +114,7 @@ def _scatter(labels: Array, plan: OneHotPlan, rows: Array) -> bool:
     """Set the on values in rows that are all off."""
     depth = rows.shape[-1]
     if _has_own_fill(plan):
-        # In a pass of its own, since an item's labels may lie in two chunks.
+        # This needs a pass of its own, or it could erase the on values of a row whose labels lie in two chunks.
         for box, columns, _ in resolved_chunks(labels, depth, plan.rule):
             missing = columns == depth
             _rows_of(rows, box, plan)[missing.any(axis=-1) if plan.multi else missing] = raw(plan.fill)

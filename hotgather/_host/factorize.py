@@ -1,7 +1,7 @@
-"""A column's distinct values, and a code for each row that says which it has.
+"""Finding a column's distinct values, and each row's code among them.
 
-What the values mean, their order and which are missing, is for the caller to say. So a library's own rules run on a
-few values, and never on the rows.
+The caller decides how the values are ordered and which are missing. That way a library's own rules run only on the
+distinct values, and never on every row.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ from hotgather._rules.labels.keys import Time, is_missing, key_of
 from hotgather._rules.plans import GatherOptions, gather_plans
 from hotgather._rules.types import Array, DType
 
-_FEW = 2000  # rows, for which NumPy's `take` starts sooner than ours
+_FEW_ROWS = 2000  # below this, NumPy's `take` is quicker than ours because it has less overhead
 _TAKE = GatherOptions("gather", 0, 0, "raise", None, None)
 _CODE_DTYPES = [(2 ** (8 * size - 1) - 1, np.dtype(f"i{size}")) for size in (1, 2, 4, 8)]
 
@@ -33,47 +33,46 @@ class Factors(NamedTuple):
         return bool(self.codes.size) and self.codes.item(self.codes.argmin()) < 0
 
     def counts(self) -> Array:
-        """Of each distinct value, and then of the nulls."""
+        """How often each distinct value occurs, followed by the number of nulls."""
         size = len(self.distinct) + 1
-        parts = (
-            np.bincount(self.codes[box] + np.intp(1), minlength=size) for box in boxes((len(self.codes),), size + 2**16)
-        )
-        return np.roll(sum(parts, np.zeros(size, np.intp)), -1)
+        counts = np.zeros(size, np.intp)
+        for box in boxes((len(self.codes),), size + 2**16):
+            counts += np.bincount(self.codes[box] + np.intp(1), minlength=size)
+        return np.roll(counts, -1)
 
 
 class Levels(NamedTuple):
     """The values of a column that each get a column of a result."""
 
-    codes: Array  # of the rows
-    ranks: Sequence[int] | Array  # for each code its place among the values, or -1 if it stands for a missing one
+    codes: Array  # one for each row
+    ranks: Sequence[int] | Array  # for each code, its index in `values`, or -1 if it stands for a missing one
     values: Any  # in order: an array, or for pandas a list or an Index
 
 
 def factorize(column: Column) -> Factors:
-    """The values that occur, in any order. NaN, -0.0 and objects that are missing are distinct values as any other."""
+    """Find the values that occur, in any order. NaN, -0.0 and missing objects count as ordinary distinct values."""
     if column.holds_lists():
         raise TypeError("it holds lists")
     return _factorize_parts(column.parts)
 
 
-def listed_categories(column: Column) -> Factors:
-    """All that a column lists, in their order. One that is listed twice counts once, and a missing one is a null."""
+def _factorize_listed(column: Column) -> Factors:
+    """Use every category that a column lists, in its order. A repeated one counts once, and a missing one is null."""
     if not column.parts:
         return _factorize_parts([])
     coded = [part.values for part in column.parts if isinstance(part.values, Coded)]
-    listed = _factorize_parts(_each_list_once(coded))
-    levels, ranks = _without_missing(listed.distinct)
-    ranks = ending_in_null(ranks, len(levels))[listed.codes]
+    listed = _factorize_parts(_unique_categories(coded))
+    levels, ranks = _drop_missing(listed.distinct)
+    ranks = _with_null_entry(ranks, len(levels))[listed.codes]
     # Number the levels by where each is first listed.
     order = np.unique(ranks[ranks >= 0], return_index=True)[1].argsort()
-    return Factors(
-        _codes_through(coded, ending_in_null(order.argsort(), len(levels))[ranks], len(levels)), levels[order]
-    )
+    new_codes = _with_null_entry(order.argsort(), len(levels))[ranks]
+    return Factors(_recode_all(coded, new_codes, len(levels)), levels[order])
 
 
 def levels_of(column: Column) -> Levels:
     if column.categories is Categories.LISTED:
-        codes, values = listed_categories(column)
+        codes, values = _factorize_listed(column)
         return Levels(codes, range(len(values)), values)
     codes, distinct = factorize(column)
     try:
@@ -84,21 +83,21 @@ def levels_of(column: Column) -> Levels:
 
 
 def with_shared_levels(columns: list[Column]) -> tuple[Array | None, list[Column]]:
-    """The levels that categorical columns share, and the columns as codes into them. If none is one, they stay."""
+    """The shared levels of categorical columns, and the columns as codes into them. None if none is categorical."""
     found = [levels_of(column) for column in columns if column.categories is not Categories.NONE]
     if not found:
         return None, columns
     values = found[0].values
     if len(found) < len(columns) or not all(np.array_equal(each.values, values) for each in found[1:]):
         raise ValueError("the columns have different categories: give them one categorical type, or pass `classes`")
-    codes = [recoded(each.codes, ending_in_null(each.ranks, len(values))) for each in found]
+    codes = [recoded(each.codes, _with_null_entry(each.ranks, len(values))) for each in found]
     return values, [column_of(Part(Coded(each, Part(values)))) for each in codes]
 
 
 def in_order(distinct: Array) -> tuple[Array, Sequence[int] | Array]:
-    """The levels, which are the values sorted and without the missing; and the level of each value, or -1."""
+    """Sort the values and drop the missing ones. Also return each value's index in the result, or -1 if missing."""
     if distinct.dtype.kind != "O":
-        return _without_missing(distinct)
+        return _drop_missing(distinct)
     values = distinct.tolist()
     if set(map(type, values)) <= {str}:
         levels = sorted(values)
@@ -110,7 +109,7 @@ def in_order(distinct: Array) -> tuple[Array, Sequence[int] | Array]:
 
 def sorted_objects[Value](values: list[Value]) -> list[Value]:
     """Times are sorted by their instant. Python compares those of one zone by the wall clock, which may go back."""
-    if Time in set(map(type, values)) or _repeat_an_hour(values, values):
+    if Time in set(map(type, values)) or _has_repeated_hour(values, values):
         return sorted(values, key=key_of)
     return sorted(values)  # type: ignore[type-var]
 
@@ -119,19 +118,20 @@ def code_dtype(largest: int) -> DType:
     return next(dtype for limit, dtype in _CODE_DTYPES if largest < limit)
 
 
-def ending_in_null(numbers: Sequence[int] | Array, count: int) -> Array:
-    """A table for `recoded` that keeps a null as it is. The numbers are below `count`."""
+def _with_null_entry(numbers: Sequence[int] | Array, count: int) -> Array:
+    """Append -1 to numbers that are below `count`, so that `recoded` maps a null to a null."""
     table = np.empty(len(numbers) + 1, code_dtype(count))
     table[:-1], table[-1] = numbers, -1
     return table
 
 
 def recoded(codes: Array, numbers: Array, out: Array | None = None) -> Array:
-    """`numbers[codes]`, so the last is that of a null."""
-    if len(codes) < _FEW:
+    """Compute `numbers[codes]`. A null has the code -1, so it gets the last number."""
+    if len(codes) < _FEW_ROWS:
         return numbers.take(codes, out=out)
     plan = gather_plans(numbers.dtype, 1, 1, 0, *_TAKE)
-    if (result := kernels.active.gather(numbers, [codes], plan, codes.shape, out)) is None:
+    result = kernels.active.gather(numbers, [codes], plan, codes.shape, out)
+    if result is None:
         raise MalformedError("its codes were changed while it was read")
     return result
 
@@ -139,15 +139,15 @@ def recoded(codes: Array, numbers: Array, out: Array | None = None) -> Array:
 def _factorize_parts(parts: Sequence[Part]) -> Factors:
     values = parts[0].values if parts else []
     if isinstance(values, Coded):
-        return _factorize_codes([part.values.trimmed() for part in parts if isinstance(part.values, Coded)])
+        return _factorize_codes([part.values.drop_unused() for part in parts if isinstance(part.values, Coded)])
     if isinstance(values, list) or (isinstance(values, np.ndarray) and values.dtype.hasobject):
         return _factorize_objects(parts)
     return Factors(*kernels.active.factorize(parts))
 
 
 def _factorize_objects(parts: Sequence[Part]) -> Factors:
-    if len(parts) == 1 and isinstance(values := parts[0].values, np.ndarray):
-        items = values.astype(object, copy=False)
+    if len(parts) == 1 and isinstance(parts[0].values, np.ndarray):
+        items = parts[0].values.astype(object, copy=False)
     else:
         items = objects([item for part in parts for item in Part(part.values).tolist()])
     if all(part.nulls is None for part in parts):
@@ -160,48 +160,49 @@ def _factorize_objects(parts: Sequence[Part]) -> Factors:
 
 def _factorize_items(items: Array) -> Factors:
     codes, distinct = kernels.active.factorize([Part(items)])
-    if _repeat_an_hour(items, distinct.tolist()):  # then the dict has taken two instants for one
+    if _has_repeated_hour(items, distinct.tolist()):  # the dict may have merged two different instants
         keys = [key_of(item) if isinstance(item, datetime) and item == item else item for item in items.tolist()]
         codes, _ = kernels.active.factorize([Part(objects(keys))])
         distinct = items[np.unique(codes, return_index=True)[1]]
     return Factors(codes, distinct)
 
 
-def _repeat_an_hour(items: Iterable[object], distinct: Iterable[object]) -> bool:
-    """Whether one is a datetime in the hour after its zone's clocks went back. Python's own compare wrongly there."""
+def _has_repeated_hour(items: Iterable[object], distinct: Iterable[object]) -> bool:
+    """Whether any item is in the hour that repeats when clocks go back. Python's datetimes compare wrongly there."""
     return datetime in set(map(type, distinct)) and any(getattr(item, "fold", 0) for item in items)
 
 
 def _factorize_codes(coded: list[Coded]) -> Factors:
-    listed = _factorize_parts(_each_list_once(coded))
-    found = Factors(_codes_through(coded, listed.codes, len(listed.distinct)), listed.distinct)
+    listed = _factorize_parts(_unique_categories(coded))
+    found = Factors(_recode_all(coded, listed.codes, len(listed.distinct)), listed.distinct)
     first_rows = found._replace(codes=found.codes[: 16 * len(found.distinct)])
-    if len(found.codes) > _FEW and first_rows.counts()[:-1].all():
+    if len(found.codes) > _FEW_ROWS and first_rows.counts()[:-1].all():
         return found  # the first rows often show that every category is used
-    if (is_used := found.counts()[:-1] > 0).all():
+    is_used = found.counts()[:-1] > 0
+    if is_used.all():
         return found
-    numbers = ending_in_null(is_used.cumsum() - 1, len(is_used))
+    numbers = _with_null_entry(is_used.cumsum() - 1, len(is_used))
     return Factors(recoded(found.codes, numbers), found.distinct[is_used])
 
 
-def _each_list_once(coded: list[Coded]) -> list[Part]:
+def _unique_categories(coded: list[Coded]) -> list[Part]:
     return list({id(each.categories): each.categories for each in coded}.values())
 
 
-def _codes_through(coded: list[Coded], numbers: Array, count: int) -> Array:
-    """New codes below `count` for all the rows. `numbers` has one for each category of `_each_list_once`."""
+def _recode_all(coded: list[Coded], numbers: Array, count: int) -> Array:
+    """Recode and concatenate the parts. `numbers` has a code below `count` for each of `_unique_categories`' items."""
     if len(coded) == 1 and np.array_equal(numbers, np.arange(len(numbers))):
         return coded[0].codes
     tables, first = {}, 0
-    for categories in _each_list_once(coded):
-        tables[id(categories)] = ending_in_null(numbers[first : first + categories.size], count)
+    for categories in _unique_categories(coded):
+        tables[id(categories)] = _with_null_entry(numbers[first : first + categories.size], count)
         first += categories.size
     codes = [recoded(each.codes, tables[id(each.categories)]) for each in coded]
     return codes[0] if len(codes) == 1 else np.concatenate(codes)
 
 
-def _without_missing(distinct: Array) -> tuple[Array, Array]:
-    """The values that are not missing, and where each value is among them, or -1. Numbers and times come sorted."""
+def _drop_missing(distinct: Array) -> tuple[Array, Array]:
+    """Drop the missing values, and sort numbers and times. Also return each value's index in the result, or -1."""
     ranks = np.full(len(distinct), -1)
     if distinct.dtype.kind == "O":
         present = np.array([type(value) is str or not is_missing(value) for value in distinct.tolist()], bool)
@@ -209,4 +210,6 @@ def _without_missing(distinct: Array) -> tuple[Array, Array]:
         return distinct[present], ranks
     present = distinct == distinct
     levels, ranks[present] = np.unique(distinct[present], return_inverse=True)
-    return levels + 0 if levels.dtype.kind == "f" else levels, ranks  # with no -0.0
+    if levels.dtype.kind == "f":
+        levels = levels + 0  # turns -0.0 into 0.0
+    return levels, ranks

@@ -7,11 +7,13 @@ from typing import Any, Protocol
 
 from hotgather import _fallback
 from hotgather._rules.arguments import as_choice
-from hotgather._rules.labels.forms import Part
+from hotgather._rules.labels.forms import Part, Text
 from hotgather._rules.labels.keys import Keys
 from hotgather._rules.memo import Memo
 from hotgather._rules.plans import DecodePlan, FillPlan, GatherPlan, OneHotPlan, Plan
 from hotgather._rules.types import Array, DType, Shape
+
+type Dispatch = Callable[..., object]  # an operation's general path
 
 
 class Kernels(Protocol):
@@ -22,7 +24,7 @@ class Kernels(Protocol):
 
     INSTRUCTIONS: str
 
-    def is_usable_for(self, plan: Plan, /, *inputs: Any) -> bool:
+    def is_usable_for(self, plan: Plan, /, *inputs: object) -> bool:
         """Whether it can run this plan on these arrays, by their types and dtypes."""
 
     def empty(self, shape: Shape, dtype: DType, /) -> Array: ...
@@ -37,49 +39,42 @@ class Kernels(Protocol):
 
     def decode(self, encoded: Array, plan: DecodePlan, /) -> Array: ...
 
-    def look_up(self, keys: Keys, values: Any, /) -> Array:
-        """The flat columns of `Text`, of objects, of NumPy's text, or of the rows of a 2-D array of numbers."""
+    def look_up(self, keys: Keys, values: Text | list[Any] | Array, /) -> Array:
+        """The column of each label, as a flat array. In a 2-D array of numbers, each row is one label."""
 
     def factorize(self, parts: Sequence[Part], /) -> tuple[Array, Array]:
-        """For each label its place among the distinct ones, or -1 for a null; and those, in any order.
+        """Return each label's code, which is -1 for a null, and the distinct labels in any order.
 
-        The parts are all `Text` or all flat arrays of one dtype, whose items are told apart by their bits. Or there is
-        one, of objects and with no nulls; those are told apart as in a dict, and come in the order of their first use.
+        The parts are all `Text`, or all flat arrays of one dtype, and labels are compared bit for bit. Objects come as
+        one part with no nulls. They are compared as in a dict, and are returned in the order of their first use.
         """
 
     def compress(self, columns: Sequence[Array], sizes: Sequence[int], /) -> tuple[Array, Array]:
-        """CSR's indices and offsets for columns of integers, whose classes lie side by side.
+        """CSR indices and offsets for the encodings of integer columns, joined side by side.
 
         There is at least one column, and all have one length. A label outside `range(size)` stores nothing.
         """
 
-    def remembered[Result](self, memo: Memo[Result], arguments: tuple[Any, ...], /) -> Result:
-        """`memo(*arguments)`, as quickly as it can be had."""
+    def remembered[Result](self, memo: Memo[Result], arguments: tuple[object, ...], /) -> Result:
+        """Return `memo(*arguments)`, through a quicker cache if these kernels have one."""
 
     # A shortcut runs a call on plain arrays from a remembered plan, and hands any other call to `otherwise`.
-    # It takes the fields of the options one by one, or as one tuple.
+    # `args` are the fields of the options, one by one or as one tuple.
 
     def gather_shortcut(
-        self,
-        plans: Memo[GatherPlan],
-        otherwise: Callable[..., Any],
-        data: Any,
-        indices: Any,
-        out: Any,
-        /,
-        *options: Any,
+        self, plans: Memo[GatherPlan], otherwise: Dispatch, data: object, indices: object, out: object, /, *args: object
     ) -> Any: ...
 
     def one_hot_shortcut(
-        self, plans: Memo[OneHotPlan], otherwise: Callable[..., Any], indices: Any, out: Any, /, *options: Any
+        self, plans: Memo[OneHotPlan], otherwise: Dispatch, indices: object, out: object, /, *args: object
     ) -> Any: ...
 
     def decode_shortcut(
-        self, plans: Memo[DecodePlan], otherwise: Callable[..., Any], encoded: Any, /, *options: Any
+        self, plans: Memo[DecodePlan], otherwise: Dispatch, encoded: object, /, *args: object
     ) -> Any: ...
 
 
-def kernels_for(plan: Plan, *inputs: Any) -> Kernels:
+def kernels_for(plan: Plan, *inputs: object) -> Kernels:
     """The compiled kernels if they can run the call, or else the fallback, which takes any NumPy array."""
     return active if active.is_usable_for(plan, *inputs) else fallback
 
@@ -99,4 +94,4 @@ def _load() -> tuple[Kernels, str]:
 
 
 fallback: Kernels = _fallback
-active, reason = _load()  # the best for NumPy's arrays, whose shortcuts the public functions call
+active, reason = _load()  # the public functions call the shortcuts of `active`

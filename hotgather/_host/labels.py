@@ -1,4 +1,4 @@
-"""Any labels as the numbers that an encoding kernel reads."""
+"""Converting labels of any kind to the numbers that an encoding kernel reads."""
 
 from typing import Any, NamedTuple
 
@@ -7,30 +7,30 @@ import numpy as np
 from hotgather._host import kernels
 from hotgather._rules.arrays import first_leaf
 from hotgather._rules.bounds import Rule, first_bad
-from hotgather._rules.errors import ElementError, not_whole
+from hotgather._rules.errors import ElementError, not_whole_error
 from hotgather._rules.index_errors import make_label_error
-from hotgather._rules.labels.classes import Classes, several
+from hotgather._rules.labels.classes import Classes, as_ignore_list
 from hotgather._rules.labels.column import Column
 from hotgather._rules.labels.containers import as_label_numbers, as_labels, missing_rows
-from hotgather._rules.labels.forms import Coded, Labels, Part, Rows, Text
+from hotgather._rules.labels.forms import Coded, Labels, Part, RowOffsets, Text
 from hotgather._rules.labels.keys import BROKEN, COLUMN_RULES, IGNORED, UNKNOWN, Keys, is_missing, key_of, kind_of
-from hotgather._rules.labels.text import characters
+from hotgather._rules.labels.text import as_character_codes
 from hotgather._rules.plans import OneHotOptions, OneHotPlan, as_length
-from hotgather._rules.types import Array, Shape, number_kind
+from hotgather._rules.types import Array, DType, Shape, number_kind
 
-ANY_WORDS: list[str] = []  # for `read_column`, where the values will be counted and none is expected
+ANY_WORDS: list[str] = []  # tells `read_column` that the values will be factorized, so no word is known yet
 
 
 class LabelCodes(NamedTuple):
     """Labels as the numbers that an encoding kernel reads."""
 
-    labels: Labels | Array  # as the user wrote them, for errors; of a string, the codes of its characters
-    codes: Array  # in their shape, or flat if there are rows
-    # If the labels have been looked up, each code is a column, UNKNOWN or IGNORED. This is that of a missing label.
+    labels: Labels | Array  # as the user wrote them, for errors; with an alphabet, the character codes
+    codes: Array  # in the labels' shape, or flat if there are rows
+    # The code of a missing label. It is set only after a look-up, when each code is a column, UNKNOWN or IGNORED.
     missing_column: int | None = None
 
     @property
-    def rows(self) -> Rows | None:
+    def rows(self) -> RowOffsets | None:
         """For lists of labels that differ in length, where each starts."""
         return self.labels.rows if isinstance(self.labels, Labels) else None
 
@@ -52,7 +52,7 @@ def to_label_codes(value: object, options: OneHotOptions) -> LabelCodes:
         value = missing_rows(value.shape[0])  # a missing value has no type, so it may be a missing list
     result = _to_label_codes(value, options)
     if is_flat_column and result.rows is None and result.codes.ndim < 2:
-        raise _single_labels()
+        raise _single_labels_error()
     return result
 
 
@@ -70,14 +70,14 @@ def _are_all_missing(column: Column) -> bool:
     return not column.shape[0] or (is_missing(column.item((0,))) and all(map(is_missing, column.tolist())))
 
 
-def _single_labels() -> TypeError:
+def _single_labels_error() -> TypeError:
     return TypeError(
         "multi_hot needs a list of labels in each row, but this column has single labels. Split text into lists "
         "first, as `.str.split` does. For one label in each row, use one_hot"
     )
 
 
-def _to_label_codes(value: Any, options: OneHotOptions) -> LabelCodes:
+def _to_label_codes(value: object, options: OneHotOptions) -> LabelCodes:
     classes, padding = options.classes, None
     length = as_length(options)
     labels = as_labels(value, classes, options.multi)
@@ -85,12 +85,12 @@ def _to_label_codes(value: Any, options: OneHotOptions) -> LabelCodes:
         return LabelCodes(labels, as_label_numbers(labels))
     if classes.alphabet is not None:
         # Only an array holds character codes.
-        if _has_integers(labels) and (isinstance(value, Labels) or not _is_or_lists_arrays(value)):
+        if _has_integers(labels) and (isinstance(value, Labels) or not _holds_arrays(value)):
             raise TypeError(
                 "the classes are an alphabet, but the labels are integers: pass character codes as an array"
             )
-        labels, padding = characters(labels, classes.alphabet, length, options.multi, isinstance(value, Column))
-    elif isinstance(value, str | bytes) and _is_several(value) and _are_characters(classes):
+        labels, padding = as_character_codes(labels, classes.alphabet, length, options.multi, isinstance(value, Column))
+    elif isinstance(value, str | bytes) and _has_many_characters(value) and _are_characters(classes):
         raise TypeError(
             f"{value!r:.40} is one label, and no class is so long. For a sequence, pass the classes as a str"
         )
@@ -98,11 +98,11 @@ def _to_label_codes(value: Any, options: OneHotOptions) -> LabelCodes:
     if classes.table is not None and padding is None and len(labels.parts) == 1 and labels.parts[0].nulls is None:
         values = labels.parts[0].values
         if isinstance(values, np.ndarray) and number_kind(values.dtype) in ("int", "bool", "float"):
-            return LabelCodes(labels, labels.arranged(values))
+            return LabelCodes(labels, labels.reshape_flat(values))
     keys = classes.keys(classes.ignored(options.ignore_index))
     if classes.channels:
-        return _colours(labels, classes, keys)
-    columns = _columns(labels, classes, keys)
+        return _look_up_colours(labels, classes, keys)
+    columns = _look_up_labels(labels, classes, keys)
     if classes.are_integers and classes.types and columns.size and columns.min() < 0:
         _refuse_fractions(labels)
     if padding is not None:
@@ -111,26 +111,25 @@ def _to_label_codes(value: Any, options: OneHotOptions) -> LabelCodes:
 
 
 def by_category(labels: Labels, options: OneHotOptions) -> tuple[LabelCodes, OneHotOptions]:
-    """For labels whose parts share categories, which are then the classes: their columns, and the options for those."""
+    """Use the categories that all the parts share as the classes. Return the codes and the options that encode them."""
     if options.multi and len(labels.shape) == 1:
-        raise _single_labels()
+        raise _single_labels_error()
     parts = [part.values for part in labels.parts if isinstance(part.values, Coded)]
     codes = parts[0].codes if len(parts) == 1 else np.concatenate([part.codes for part in parts])
-    categories, ignored = parts[0].categories, [key_of(label) for label in several(options.ignore_index)]
+    categories = parts[0].categories
+    ignored = [key_of(label) for label in as_ignore_list(options.ignore_index)]
     if ignored:
-        keys, found = Keys(dict.fromkeys(ignored, IGNORED), 0), np.full(categories.size + 1, UNKNOWN, np.int8)
-        found[:-1], found[-1] = _part_columns(categories, None, keys), keys.missing
+        keys = Keys(dict.fromkeys(ignored, IGNORED), 0)
+        found = np.append(_look_up_part(categories, None, keys), np.int8(keys.missing))
         columns = np.where(found == IGNORED, IGNORED, np.arange(len(found), dtype=np.min_scalar_type(-2 - len(found))))
         columns[-1] = keys.missing
         codes = columns.take(codes)
-    ignore = None if options.ignore_index is None else IGNORED
-    return LabelCodes(labels, labels.arranged(codes), IGNORED if None in ignored else UNKNOWN), options._replace(
-        depth=categories.size, ignore_index=ignore
-    )
+    options = options._replace(depth=categories.size, ignore_index=None if options.ignore_index is None else IGNORED)
+    return LabelCodes(labels, labels.reshape_flat(codes), IGNORED if None in ignored else UNKNOWN), options
 
 
 def is_left_to_library(rows: int) -> bool:
-    """Whether a column's own library would find the codes of so many values sooner than the back end."""
+    """Whether a column's own library would find the codes of this many rows faster than the kernels."""
     return uses_fallback() and rows > 500
 
 
@@ -149,12 +148,12 @@ def _has_integers(labels: Labels) -> bool:
     )
 
 
-def _is_or_lists_arrays(value: Any) -> bool:
-    first = first_leaf(value)
+def _holds_arrays(value: object) -> bool:
+    first: Any = first_leaf(value)
     return bool(np.ndim(first)) or isinstance(first, np.ndarray)
 
 
-def _is_several(text: str | bytes) -> bool:
+def _has_many_characters(text: str | bytes) -> bool:
     return len(text if isinstance(text, str) else text.decode(errors="replace")) > 1
 
 
@@ -163,119 +162,119 @@ def _are_characters(classes: Classes) -> bool:
 
 
 def _refuse_fractions(labels: Labels) -> None:
-    """Among integer classes a fraction is no unknown label, but a mistake."""
+    """With integer classes, a fractional label is always an error, even where an unknown label is not."""
     if all(getattr(part.values, "dtype", np.dtype(object)).kind in "biu" for part in labels.parts):
         return
     try:
         numbers = as_label_numbers(labels)
     except TypeError:
-        return  # such as Decimal, which only equality can judge
+        return  # labels such as Decimal can only be compared for equality
     if (position := first_bad(numbers, 0, Rule("fill"))) is not None:
-        raise not_whole(numbers.item(position), position)
+        raise not_whole_error(numbers.item(position), position)
 
 
-def _columns(labels: Labels, classes: Classes, keys: Keys) -> Array:
-    parts = [_part_columns(part, classes, keys) for part in labels.parts] or [np.empty(0, keys.dtype)]
-    return labels.arranged(parts[0] if len(parts) == 1 else np.concatenate(parts))
+def _look_up_labels(labels: Labels, classes: Classes, keys: Keys) -> Array:
+    parts = [_look_up_part(part, classes, keys) for part in labels.parts] or [np.empty(0, keys.dtype)]
+    return labels.reshape_flat(parts[0] if len(parts) == 1 else np.concatenate(parts))
 
 
-def _part_columns(part: Part, classes: Classes | None, keys: Keys) -> Array:
-    """Flat. With `classes`, labels of another kind than theirs are refused."""
+def _look_up_part(part: Part, classes: Classes | None, keys: Keys) -> Array:
+    """The column of each label, as a flat array. If `classes` is given, labels of another kind raise an error."""
     values, nulls = part
     if isinstance(values, Coded):
-        values = values.trimmed()
-        judge = classes if values.codes.max(initial=-1) >= 0 else None  # labels that are all missing have no kind
-        found = np.append(_part_columns(values.categories, judge, keys), keys.dtype.type(keys.missing))
+        values = values.drop_unused()
+        expected = classes if values.codes.max(initial=-1) >= 0 else None  # labels that are all missing have no kind
+        found = np.append(_look_up_part(values.categories, expected, keys), keys.dtype.type(keys.missing))
         columns: Array = found.take(values.codes)
     elif isinstance(values, Text):
-        columns = _text_columns(keys, values, nulls)
+        columns = _look_up_text(keys, values, nulls)
         _check_kind("text", "text", classes, nulls if len(values) else np.ones(1, bool))
     elif isinstance(values, list) or values.dtype.kind == "O":
-        columns = _object_columns(values if isinstance(values, list) else values.reshape(-1), classes, keys)
+        columns = _look_up_objects(values if isinstance(values, list) else values.reshape(-1), classes, keys)
     else:
-        columns = _array_columns(values.reshape(-1), None if nulls is None else nulls.reshape(-1), classes, keys)
+        columns = _look_up_array(values.reshape(-1), None if nulls is None else nulls.reshape(-1), classes, keys)
     if nulls is not None:
         np.putmask(columns, nulls.reshape(-1), keys.missing)
     return columns
 
 
-def _text_columns(keys: Keys, text: Text, nulls: Array | None) -> Array:
+def _look_up_text(keys: Keys, text: Text, nulls: Array | None) -> Array:
     columns = _look_up(keys, text)
     if uses_fallback() or (columns.size and columns.item(columns.argmin()) == BROKEN):
         text.check(nulls)
     return columns
 
 
-def _array_columns(values: Array, nulls: Array | None, classes: Classes | None, keys: Keys) -> Array:
+def _look_up_array(values: Array, nulls: Array | None, classes: Classes | None, keys: Keys) -> Array:
     dtype = values.dtype
     if dtype.kind in "SU":
         _check_kind("text", dtype, classes, None if values.size else np.ones(1, bool))
         return _look_up(keys, values.astype(dtype.newbyteorder("="), copy=False))
     if dtype.kind not in "biufmM" or dtype.isbuiltin == 2 or dtype.itemsize > 8:
-        return _object_columns(Part(values, nulls).tolist(), classes, keys)
+        return _look_up_objects(Part(values, nulls).tolist(), classes, keys)
     if dtype.kind == "M" and np.datetime_data(dtype)[0] in ("Y", "M", "generic"):
         values = values.astype("M8[D]")
-    absent = values != values if dtype.kind in "fmM" else np.zeros(min(values.size, 1), bool)
-    absent = absent if nulls is None else absent | nulls
+    missing = values != values if dtype.kind in "fmM" else np.zeros(min(values.size, 1), bool)
+    missing = missing if nulls is None else missing | nulls
     kind = {"M": "dates", "m": "durations"}.get(dtype.kind, "numbers")
-    _check_kind(kind, dtype, None if classes and classes.alphabet else classes, absent)
-    columns = _look_up(keys, _comparable(values)[:, np.newaxis])
+    _check_kind(kind, dtype, None if classes and classes.alphabet else classes, missing)
+    columns = _look_up(keys, _canonical_bits(values)[:, np.newaxis])
     if dtype.kind in "fmM":
-        np.putmask(columns, absent, keys.missing)
+        np.putmask(columns, missing, keys.missing)
     return columns
 
 
-def _look_up(keys: Keys, values: Any) -> Array:
-    backend = kernels.active if keys.dtype.itemsize <= 4 else kernels.fallback
-    columns: Array = backend.look_up(keys, values)
-    return columns
+def _look_up(keys: Keys, values: Text | list[Any] | Array) -> Array:
+    chosen = kernels.active if keys.dtype.itemsize <= 4 else kernels.fallback
+    return chosen.look_up(keys, values)
 
 
-def _comparable(values: Array) -> Array:
-    """Native, and with one pattern of bits for each value."""
-    if values.dtype.kind in "bf":
-        return np.asarray(values != 0 if values.dtype.kind == "b" else values + values.dtype.type(0))  # no -0.0
+def _canonical_bits(values: Array) -> Array:
+    """Give equal values equal bits, in native byte order, because the look-up compares bits."""
+    if values.dtype.kind == "b":
+        return np.asarray(values != 0)
+    if values.dtype.kind == "f":
+        return np.asarray(values + values.dtype.type(0))  # turns -0.0 into 0.0
     return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
-def _object_columns(items: Any, classes: Classes | None, keys: Keys) -> Array:
-    """The quick look-up finds the usual forms. What it leaves is missing, unknown, of another form, or wrong."""
+def _look_up_objects(items: list[object] | Array, classes: Classes | None, keys: Keys) -> Array:
+    """The kernel finds labels of the usual types. Those that it misses are then looked up one by one, by their key."""
     columns = _look_up(keys, items)
     if not len(columns) or columns.min() >= 0:
         return columns
-    left = np.flatnonzero(columns == UNKNOWN)
-    labels = items[left].tolist() if isinstance(items, np.ndarray) else [items[at] for at in left.tolist()]
+    unknown = np.flatnonzero(columns == UNKNOWN)
+    labels = items[unknown].tolist() if isinstance(items, np.ndarray) else [items[at] for at in unknown.tolist()]
     if (classes is None or "text" in classes.kinds) and set(map(type, labels)) <= {str, bytes}:
         return columns
     distinct = dict(zip(map(id, labels), labels, strict=True))
-    found = {identity: _column_of(label, classes, keys) for identity, label in distinct.items()}
-    columns[left] = list(map(found.__getitem__, map(id, labels)))
+    found = {identity: _look_up_object(label, classes, keys) for identity, label in distinct.items()}
+    columns[unknown] = list(map(found.__getitem__, map(id, labels)))
     return columns
 
 
-def _column_of(label: Any, classes: Classes | None, keys: Keys) -> int:
+def _look_up_object(label: object, classes: Classes | None, keys: Keys) -> int:
     if is_missing(label):
         return keys.missing
     key = key_of(np.asarray(label)[()] if hasattr(label, "__array__") and not np.ndim(label) else label)
     if key is None:
         return keys.missing
-    is_nested = isinstance(key, list | set | np.ndarray) or (
-        isinstance(key, tuple) and classes and tuple not in classes.types
-    )
-    if is_nested:
+    is_stray_tuple = isinstance(key, tuple) and classes is not None and tuple not in classes.types
+    if is_stray_tuple or isinstance(key, list | set | np.ndarray):
         raise TypeError(f"a label is the {type(label).__name__} {label!r:.40}: for several labels a row, use multi_hot")
     _check_kind(kind_of(key), f"{type(label).__name__}, such as {label!r:.40}", classes, None)
     return keys.of_objects.get(key, UNKNOWN)
 
 
-def _check_kind(kind: str, shown: Any, classes: Classes | None, absent: Array | None) -> None:
+def _check_kind(kind: str, description: str | DType, classes: Classes | None, missing: Array | None) -> None:
     """Labels that are all missing have no kind, whatever dtype they were given."""
-    if classes is not None and classes.kinds and kind not in classes.kinds and (absent is None or not absent.all()):
-        theirs = " and ".join(sorted(classes.kinds)).replace("text", "strings")
-        raise TypeError(f"the classes are {theirs}, but the labels are {kind if shown == kind else f'{kind}: {shown}'}")
+    if classes is not None and classes.kinds and kind not in classes.kinds and (missing is None or not missing.all()):
+        class_kinds = " and ".join(sorted(classes.kinds)).replace("text", "strings")
+        label_kind = kind if description == kind else f"{kind}: {description}"
+        raise TypeError(f"the classes are {class_kinds}, but the labels are {label_kind}")
 
 
-def _colours(labels: Labels, classes: Classes, keys: Keys) -> LabelCodes:
+def _look_up_colours(labels: Labels, classes: Classes, keys: Keys) -> LabelCodes:
     try:
         pixels = as_label_numbers(labels)
     except TypeError as error:
@@ -291,7 +290,7 @@ def _colours(labels: Labels, classes: Classes, keys: Keys) -> LabelCodes:
     if rows.dtype.kind == "O" or rows.dtype.isbuiltin == 2 or rows.itemsize > 8:
         columns = _look_up(keys, list(map(tuple, rows.tolist())))
     else:
-        columns = _look_up(keys, _comparable(rows))
+        columns = _look_up(keys, _canonical_bits(rows))
     if rows.dtype.kind not in "biu":
         np.putmask(columns, (rows != rows).any(axis=1), keys.missing)
     return LabelCodes(Labels(pixels.shape, [Part(pixels)]), columns.reshape(pixels.shape[:-1]), keys.missing)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from hotgather._host import kernels
-from hotgather._host.rows import csr
+from hotgather._host.rows import make_csr
 from hotgather._rules.plans import OneHotOptions, OneHotPlan, one_hot_plans
 from hotgather._rules.types import Array, DType
 from hotgather._rules.values import Defaults
@@ -15,7 +15,7 @@ _ENCODE = OneHotOptions(False, None, 0, None, None, None, "fill", False, None, N
 
 
 def as_planes(columns: list[Array], depths: Sequence[int], rows: int, dtype: DType) -> Array:
-    """A row for each class of each column."""
+    """Encode the columns transposed, so that the result has a row for each class of each column."""
     plan = one_hot_plans(dtype, 1, *_ENCODE)
     result, first = kernels.kernels_for(plan).empty((sum(depths), rows), dtype), 0
     for column, depth in zip(columns, depths, strict=True):
@@ -25,15 +25,16 @@ def as_planes(columns: list[Array], depths: Sequence[int], rows: int, dtype: DTy
 
 
 def as_rows(table: Array, depth: int, dtype: DType) -> Array:
-    """`table` has the result's own column numbers, with a row for each column of the input."""
+    """Encode from `table`, which has a row for each input column and holds column numbers of the result."""
     plan = one_hot_plans(dtype, 2, *_ENCODE._replace(multi=True, axis=-1))
     return _encode(table.T, plan, (table.shape[1], depth), None)
 
 
 def as_sparse(columns: Sequence[Array], depths: Sequence[int], dtype: DType, kind: str) -> Any:
     plan = one_hot_plans(dtype, 1, *_ENCODE._replace(sparse=True))
-    return csr(*kernels.active.compress(columns, depths), plan.on, sum(depths), kind)
+    return make_csr(*kernels.active.compress(columns, depths), plan.on, sum(depths), kind)
 
 
 def _encode(labels: Array, plan: OneHotPlan, shape: tuple[int, int], out: Array | None) -> Array:
-    return cast(Array, kernels.kernels_for(plan, labels).one_hot(labels, plan, shape, out))  # "fill" accepts any
+    result = kernels.kernels_for(plan, labels).one_hot(labels, plan, shape, out)
+    return cast(Array, result)  # it is never None, because mode="fill" accepts any label

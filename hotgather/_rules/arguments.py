@@ -5,18 +5,17 @@ import os
 import sys
 from collections.abc import Iterable
 from string.templatelib import Template
-from typing import Any
 
 import numpy as np
 
 
-def as_int(value: Any, name: str) -> int:
+def as_int(value: object, name: str) -> int:
     if isinstance(value, bool | np.bool_) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     return operator.index(value)
 
 
-def as_count(value: Any, name: str, least: int = 0) -> int:
+def as_count(value: object, name: str, least: int = 0) -> int:
     count = as_int(value, name)
     if count < least:
         raise ValueError(f"{name} must be at least {least}, not {count}")
@@ -25,20 +24,20 @@ def as_count(value: Any, name: str, least: int = 0) -> int:
     return count
 
 
-def as_flag(value: Any, name: str) -> bool:
+def as_flag(value: object, name: str) -> bool:
     if not isinstance(value, int | np.bool_) or value not in (0, 1):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
-def as_choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
+def as_choice(value: object, name: str, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return str(value)
 
 
-def lists_items(value: object) -> bool:
-    """A template string can be iterated too, but its pieces are no items."""
+def is_iterable(value: object) -> bool:
+    """Whether the value is an iterable of items. A template string is iterable too, but yields only its own pieces."""
     return isinstance(value, Iterable) and not isinstance(value, Template)
 
 

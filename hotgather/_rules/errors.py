@@ -6,17 +6,17 @@ from hotgather._rules.types import Shape
 
 
 class ElementError(Exception):
-    """An error about one element of an input. An adapter that cut or turned the input can correct its position."""
+    """An error about one element of an input. An adapter that sliced or transposed it can correct the position."""
 
     _wording: tuple[str, str]
 
-    # The message alone must do: pickle, and PyTorch's data loader, make an error again from it.
+    # Only the message is required, because pickle and PyTorch's data loader rebuild an error from it alone.
     def __init__(self, message: str, position: Shape | None = None, value: Any = None) -> None:
         super().__init__(message)
         self.position, self.value = position, value
 
     @classmethod
-    def about(cls, value: Any, subject: str, position: Shape, problem: str) -> Self:
+    def about(cls, value: object, subject: str, position: Shape, problem: str) -> Self:
         error = cls(f"{subject} at position {position} {problem}" if position else f"{subject} {problem}")
         error.position, error.value, error._wording = position, value, (subject, problem)
         return error
@@ -26,7 +26,7 @@ class ElementError(Exception):
         return self.about(self.value, subject, position, problem).with_traceback(self.__traceback__)
 
     def within_a_block(self) -> Self:
-        """The error for a block whose place in the whole input is unknown."""
+        """The error for a block whose offset in the whole input is unknown."""
         subject, problem = self._wording
         return type(self)(f"{subject} at position {self.position} of a block {problem}", None, self.value)
 
@@ -56,7 +56,7 @@ class NotWholeError(ElementError, ValueError):
     """A float label is a fraction, NaN or infinite."""
 
 
-def not_whole(value: Any, position: Shape) -> NotWholeError:
+def not_whole_error(value: object, position: Shape) -> NotWholeError:
     return NotWholeError.about(value, f"label {value}", position, "is not a whole number")
 
 

@@ -1,4 +1,4 @@
-"""What a gather will do, known from shapes and dtypes alone. So it serves lazy and labelled arrays too."""
+"""What a gather will do, worked out from shapes and dtypes alone, so that lazy and labelled arrays can use it too."""
 
 from typing import Any, NamedTuple
 
@@ -25,12 +25,14 @@ class GatherShapes(NamedTuple):
         """For each indexed axis, an array of in-memory indices. All have one shape."""
         if not isinstance(indices, tuple):
             layout = self.plan.layout
-            return [indices[..., number] for number in range(len(layout.indexed))] if layout.packed else [indices]
+            if not layout.packed:
+                return [indices]
+            return [indices[..., number] for number in range(len(layout.indexed))]
         shape = self.index_shape[:-1]
         return [part if part.shape == shape else np.broadcast_to(part, shape) for part in indices]
 
-    def positions(self, indices: Any) -> list[Array]:
-        """The same as the positions that they select. -1 stands for the fill value."""
+    def positions(self, indices: object) -> list[Array]:
+        """Like `coordinates`, but with the rule applied. A position of -1 stands for the fill value."""
         coordinates = self.coordinates(indices if isinstance(indices, tuple) else as_indices(indices))
         found = [np.empty(coordinate.shape, np.intp) for coordinate in coordinates]
         for coordinate, axis, positions in zip(coordinates, self.plan.layout.indexed, found, strict=True):
@@ -51,7 +53,7 @@ def gather_shapes(dtype: DType, data_shape: Shape, index_shape: Shape, options: 
 
 
 def plan_gather(data: Any, indices: HasShape | tuple[HasShape, ...], options: GatherOptions) -> GatherShapes:
-    """The same for arrays, which may be lazy. The indices may be in parts."""
+    """`gather_shapes` for arrays, which may be lazy. The indices may be a tuple with an array for each coordinate."""
     if isinstance(indices, tuple):
         index_shape = (*np.broadcast_shapes(*(part.shape for part in indices)), len(indices))
     else:

@@ -7,33 +7,33 @@ from typing import Any
 import numpy as np
 
 from hotgather._rules.bounds import first_bad
-from hotgather._rules.errors import ElementError, OutOfRangeError, not_whole
+from hotgather._rules.errors import ElementError, OutOfRangeError, not_whole_error
 from hotgather._rules.labels.classes import Classes, shown
 from hotgather._rules.labels.forms import Labels
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.plans import GatherPlan, OneHotPlan
 from hotgather._rules.types import Array, Shape
 
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = _SHORT.maxother = 100
+_SHORT_REPR = reprlib.Repr()
+_SHORT_REPR.maxstring = _SHORT_REPR.maxother = 100
 _MODES = 'mode="fill", "clip" or "wrap"'
 _CHANGED = "an index was out of range, and another thread has changed it since"
 
 
 def make_index_error(data_shape: Shape, coordinates: Sequence[Array], plan: GatherPlan) -> OutOfRangeError:
     rule, layout = plan.rule, plan.layout
-    found = [
-        (position, number)
-        for number, axis in enumerate(layout.indexed)
-        if (position := first_bad(coordinates[number], data_shape[axis], rule)) is not None
-    ]
-    if not found:
+    bad = []
+    for number, axis in enumerate(layout.indexed):
+        position = first_bad(coordinates[number], data_shape[axis], rule)
+        if position is not None:
+            bad.append((position, number))
+    if not bad:
         return OutOfRangeError(_CHANGED)
-    position, number = min(found)
+    position, number = min(bad)
     value, axis = int(coordinates[number][position]), layout.indexed[number]
     size = data_shape[axis]
     if value < 0 and size:
-        remedy = _for_negative(value, size)
+        remedy = _negative_index_hint(value, size)
     elif size == 0:
         remedy = f'Only mode="fill" or ignore_index={value} accepts an index into an empty axis.'
     else:
@@ -59,11 +59,11 @@ def make_label_error(labels: Array | Labels, position: Shape | None, depth: int,
         return OutOfRangeError.about(value, "the label", position, problem)
     if isinstance(value, float | np.floating) and (classes is None or classes.are_integers):
         if not np.isfinite(value) or value != np.floor(value):
-            return not_whole(value, position)
+            return not_whole_error(value, position)
         value = int(value)
     if classes is not None:
         label = chr(value) if classes.alphabet is not None and 0 <= value < 0x110000 else shown(value)
-        text = _SHORT.repr(label)
+        text = _SHORT_REPR.repr(label)
         if isinstance(label, str) and (separator := _separator_in(label, classes)):
             remedy = f"It looks like several labels: split the text at {separator!r}, and pass the lists to multi_hot."
         else:
@@ -72,7 +72,7 @@ def make_label_error(labels: Array | Labels, position: Shape | None, depth: int,
         return OutOfRangeError.about(label, f"label {text}", position, problem)
     value = int(value)
     if value < 0:
-        remedy = _for_negative(value, depth)
+        remedy = _negative_index_hint(value, depth)
     elif value == depth:
         remedy = f"If it is a class, pass depth={depth + 1}. If it marks padding, pass ignore_index={value}."
     else:
@@ -81,13 +81,15 @@ def make_label_error(labels: Array | Labels, position: Shape | None, depth: int,
     return OutOfRangeError.about(value, f"label {value}", position, problem)
 
 
-def _for_negative(value: int, size: int) -> str:
-    """Most often it is padding, which would silently become a real item if it counted from the end."""
+def _negative_index_hint(value: int, size: int) -> str:
+    """Suggest `ignore_index` first: a negative index is usually padding, which wrapping would turn into a real item."""
     remedy = f"If it marks padding, pass ignore_index={value}."
     return f"{remedy} Only if it is meant to count from the end, pass wrap_negative=True." if value >= -size else remedy
 
 
 def _separator_in(label: str, classes: Classes) -> str | None:
-    """One that splits the label into pieces that are all classes."""
-    splits = ((separator, label.split(separator)) for separator in "|;,/ " if separator in label)
-    return next((mark for mark, pieces in splits if all(piece.strip() in classes.columns for piece in pieces)), None)
+    """Find a separator that splits the label into pieces that are all classes."""
+    for separator in "|;,/ ":
+        if separator in label and all(piece.strip() in classes.columns for piece in label.split(separator)):
+            return separator
+    return None

@@ -1,6 +1,6 @@
 """The shape rules of every operation, for sizes that may be numbers, names or unknown."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from numpy.exceptions import AxisError
@@ -43,8 +43,8 @@ class Layout(NamedTuple):
         return tuple(sizes)
 
 
-def _is_number(size: Any) -> bool:
-    """A tracer's symbol is one, since it can be compared."""
+def _is_number(size: Size) -> bool:
+    """Whether the size can be compared with another. A tracer's symbol can, but a name or None cannot."""
     return size is not None and not isinstance(size, str)
 
 
@@ -60,7 +60,7 @@ def _crop(data: Any, indices: Any) -> Any:
     return indices
 
 
-def _broadcast(data: Any, indices: Any) -> Any:
+def _broadcast(data: Size, indices: Size) -> Size:
     if data == 1 or indices == 1:
         return indices if data == 1 else data
     if _is_number(data) and _is_number(indices):
@@ -69,10 +69,10 @@ def _broadcast(data: Any, indices: Any) -> Any:
     return next((size for size in (data, indices) if isinstance(size, int)), None)
 
 
-_PAIRINGS: dict[str, Any] = {"equal": _equal, "crop": _crop, "broadcast": _broadcast}
+_PAIRINGS: dict[str, Callable[..., Any]] = {"equal": _equal, "crop": _crop, "broadcast": _broadcast}
 
 
-def as_axis(axis: Any, ndim: int) -> int:
+def as_axis(axis: object, ndim: int) -> int:
     number = as_int(axis, "axis")
     if not -ndim <= number < ndim:
         raise AxisError(number, ndim)
@@ -96,7 +96,7 @@ def _layout(data_ndim: int, index_ndim: int, batch: int, indexed: Sequence[int],
     return Layout(axes, tuple(indexed), packed=packed)
 
 
-def gather(data_ndim: int, index_ndim: int, axis: Any, batch_dims: Any) -> Layout:
+def gather(data_ndim: int, index_ndim: int, axis: object, batch_dims: object) -> Layout:
     batch = as_count(batch_dims, "batch_dims")
     if batch > index_ndim or (batch and batch >= data_ndim):
         raise ValueError(
@@ -109,14 +109,14 @@ def gather(data_ndim: int, index_ndim: int, axis: Any, batch_dims: Any) -> Layou
     return _layout(data_ndim, index_ndim, batch, [along], packed=False)
 
 
-def elementwise(data_ndim: int, index_ndim: int, axis: Any, pairing: str) -> Layout:
+def elementwise(data_ndim: int, index_ndim: int, axis: object, pairing: str) -> Layout:
     along = as_axis(axis, data_ndim)
     if data_ndim != index_ndim:
         raise ValueError(f"data and indices must have the same rank, not {data_ndim} and {index_ndim}")
     return Layout(tuple((ABSENT if other == along else other, other) for other in range(data_ndim)), (along,), pairing)
 
 
-def gather_nd(data_ndim: int, index_ndim: int, coordinates: int, batch_dims: Any) -> Layout:
+def gather_nd(data_ndim: int, index_ndim: int, coordinates: int, batch_dims: object) -> Layout:
     batch = as_count(batch_dims, "batch_dims")
     if index_ndim == 0:
         raise ValueError("indices must have a last axis that lists coordinates, but it is a scalar")
@@ -130,8 +130,8 @@ def gather_nd(data_ndim: int, index_ndim: int, coordinates: int, batch_dims: Any
     return _layout(data_ndim, index_ndim, batch, range(batch, batch + coordinates), packed=True)
 
 
-def class_axis(index_ndim: int, axis: Any, multi: bool = False) -> int:
-    """Where an encoding has its classes. With `multi` they replace the last axis."""
+def class_axis(index_ndim: int, axis: object, multi: bool = False) -> int:
+    """The axis of an encoding that runs over the classes. With `multi` it replaces the last axis of the labels."""
     if multi and index_ndim == 0:
         raise ValueError("multi_hot needs a last axis that lists each item's labels, but indices is a scalar")
     ndim = index_ndim if multi else index_ndim + 1
@@ -144,5 +144,8 @@ def one_hot[AnySize: (int, Size)](
 ) -> tuple[AnySize, ...]:
     """The shape of an encoding, for an axis that `class_axis` gave."""
     sizes = list(indices)
-    sizes[axis : axis + multi] = [depth]
+    if multi:
+        sizes[axis : axis + 1] = [depth]
+    else:
+        sizes.insert(axis, depth)
     return tuple(sizes)

@@ -8,8 +8,8 @@ import numpy as np
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.types import DType
 
-_CAPACITY, _RECENT = 128, 32
-_HEAVY, _LONG = 2**18, 2**10  # bytes and items. A larger argument is not kept, which bounds the memory of all that are.
+_MAX_RESULTS, _MAX_RECENT = 128, 32
+_MAX_BYTES, _MAX_LENGTH = 2**18, 2**10  # a larger argument is not cached, which bounds the cache's memory
 _EXACT_UNDER_EQUALITY = {type(None), bool, int, str, bytes, range}
 
 
@@ -24,10 +24,12 @@ class _UncacheableError(Exception):
     pass
 
 
-def _key(value: Any) -> Any:
+def _key(value: Any) -> tuple[object, ...]:
     """A key that tells apart what `==` does not: 0, 0.0, -0.0 and False give different results."""
     kind = type(value)
-    if (isinstance(value, Frozen) and value.nbytes > _HEAVY) or (kind in (str, bytes, tuple) and len(value) > _LONG):
+    if isinstance(value, Frozen) and value.nbytes > _MAX_BYTES:
+        raise _UncacheableError
+    if kind in (str, bytes, tuple) and len(value) > _MAX_LENGTH:
         raise _UncacheableError
     if kind in _EXACT_UNDER_EQUALITY or isinstance(value, type | Frozen):
         return kind, value
@@ -42,7 +44,7 @@ def _key(value: Any) -> Any:
 
 
 def _is_cacheable(dtype: DType) -> bool:
-    """Users can rename fields through their array, and an array of objects must hold the very ones that they gave."""
+    """Whether calls may share an item of this dtype. Field names are mutable, and objects must keep their identity."""
     return dtype.names is None and dtype.kind != "O"
 
 
@@ -53,9 +55,9 @@ class Memo[Result]:
         self._make, self._result_dtype = make, result_dtype
         self._results: dict[Hashable, Result] = {}
         # A loop passes the very same objects, and their ids make a much quicker key. Holding them keeps the ids valid.
-        self._by_ids: dict[Hashable, tuple[Result, tuple[Any, ...]]] = {}
+        self._by_ids: dict[Hashable, tuple[Result, tuple[object, ...]]] = {}
 
-    def __call__(self, *arguments: Any) -> Result:
+    def __call__(self, *arguments: object) -> Result:
         result = self._cached(arguments)
         return self._make(*arguments) if result is None else result
 
@@ -65,7 +67,8 @@ class Memo[Result]:
         return self._cached(arguments)
 
     def _cached(self, arguments: tuple[object, ...]) -> Result | None:
-        if recent := self._by_ids.get(ids := tuple(map(id, arguments))):
+        ids = tuple(map(id, arguments))
+        if recent := self._by_ids.get(ids):
             return recent[0]
         try:
             key = _key(arguments)
@@ -76,10 +79,10 @@ class Memo[Result]:
             result = self._make(*arguments)
             if self._result_dtype and not _is_cacheable(self._result_dtype(result)):
                 return None
-            if len(self._results) >= _CAPACITY:
+            if len(self._results) >= _MAX_RESULTS:
                 self._results.clear()
             self._results[key] = result
-        if len(self._by_ids) >= _RECENT:
+        if len(self._by_ids) >= _MAX_RECENT:
             self._by_ids.clear()
         self._by_ids[ids] = result, arguments
         return result

@@ -31,7 +31,7 @@ def as_writable(out: object) -> Array:
 
 
 def as_out(out: object, shape: Shape, dtype: DType) -> Array:
-    """Both of the checks above, for an adapter that fills a NumPy `out` itself."""
+    """`as_writable` and `check_out` together, for an adapter that fills a NumPy `out` itself."""
     target = as_writable(out)
     check_out(target.dtype, target.shape, dtype, shape)
     return target
@@ -41,7 +41,8 @@ def refuse_self_overlap(out: Array) -> None:
     """Only the strides are read, so the array need not have any memory."""
     if out.flags.forc or not out.nbytes:
         return
-    # Two elements that overlap first differ on some axis. Move both to the start of that axis and of the earlier ones.
+    # If two elements overlap, take the first axis on which their indices differ. They still overlap when both are
+    # shifted so that one is at the start of that axis and of all earlier ones, so one test for each axis is enough.
     slabs = (out[(0,) * axis] for axis in range(out.ndim))
     if any(overlaps(slab[:1], [slab[1:]]) for slab in slabs):
         raise ValueError("out's elements share memory, as in a broadcast view or a sliding window")

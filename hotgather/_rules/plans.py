@@ -1,21 +1,22 @@
-"""Options, as the user gave them, and plans: the same, checked and in the form that the back ends take.
+"""Options are a call's arguments as the user gave them. A plan is the checked form that the back ends take.
 
 A plan depends on dtypes and ranks, never on sizes or values. The public functions pass the fields of the options one by
-one and in this order, which is much quicker than building a tuple. `input_names` are those of its arrays.
+one and in this order, which is much quicker than building a tuple. `input_names` names a call's array arguments.
 """
 
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hotgather._rules import layout as layouts
 from hotgather._rules.arguments import as_choice, as_count, as_flag, as_int
-from hotgather._rules.bounds import Rule, ignoring
-from hotgather._rules.labels.classes import Classes, several
+from hotgather._rules.bounds import Rule, rule_ignoring
+from hotgather._rules.labels.classes import Classes, as_ignore_list
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.memo import Memo
-from hotgather._rules.types import Array, DType, number_kind
+from hotgather._rules.types import Array, DeviceArray, DType, number_kind
 from hotgather._rules.values import Defaults, as_item, default_item, dtype_of, sized
 
 PYTHON_DTYPES = Defaults(float=np.dtype(np.float64), int=np.dtype(np.int64), complex=np.dtype(np.complex128))
@@ -25,18 +26,18 @@ _ENCODING_DTYPES = Defaults(float=np.dtype(np.float32), int=np.dtype(np.int64), 
 class GatherOptions(NamedTuple):
     operation: str  # the name of the public function
     axis: Any
-    batch_dims: Any
-    mode: Any
-    wrap_negative: Any
-    fill_value: Any
-    ignore_index: Any = None
+    batch_dims: object
+    mode: object
+    wrap_negative: object
+    fill_value: object
+    ignore_index: object = None
 
     @property
     def input_names(self) -> tuple[str, ...]:
         return "data", "indices"
 
-    def is_in_parts(self, indices: Any) -> bool:
-        """Whether the indices are an array for each coordinate. To the other gathers, a tuple is a list."""
+    def is_in_parts(self, indices: object) -> bool:
+        """Whether the indices are a tuple with an array for each coordinate. Other gathers read a tuple as a list."""
         return isinstance(indices, tuple) and self.operation == "gather_nd"
 
 
@@ -44,17 +45,17 @@ class OneHotOptions(NamedTuple):
     multi: bool
     depth: Any
     axis: Any
-    on_value: Any
-    off_value: Any
+    on_value: object
+    off_value: object
     dtype: Any
-    mode: Any
-    wrap_negative: Any
-    ignore_index: Any
-    fill_value: Any
+    mode: object
+    wrap_negative: object
+    ignore_index: object
+    fill_value: object
     classes: Classes | None
-    sparse: Any
+    sparse: object
     defaults: Defaults
-    length: Any = None
+    length: object = None
     smoothing: Any = None
 
     @property
@@ -64,8 +65,8 @@ class OneHotOptions(NamedTuple):
 
 class DecodeOptions(NamedTuple):
     axis: Any
-    off_value: Any
-    missing: Any
+    off_value: object
+    missing: object
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -109,7 +110,7 @@ type Plan = GatherPlan | OneHotPlan | DecodePlan | FillPlan
 
 
 def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int, *given: Any) -> GatherPlan:
-    """`coordinates` is the last size of the indices, and matters to `gather_nd` alone."""
+    """`coordinates` is the size of the last axis of the indices. Only `gather_nd` uses it."""
     options = GatherOptions(*given)
     if options.operation == "gather":
         layout = layouts.gather(data_ndim, index_ndim, options.axis, options.batch_dims)
@@ -123,7 +124,7 @@ def _plan_gather(dtype: DType, data_ndim: int, index_ndim: int, coordinates: int
         raise TypeError(f"data has dtype {dtype}, whose strings have no width: NumPy cannot make such a result")
     mode = as_choice(options.mode, "mode", ("raise", "fill", "clip", "wrap"))
     wrap = mode == "raise" if options.wrap_negative is None else as_flag(options.wrap_negative, "wrap_negative")
-    rule = ignoring(mode, wrap, [as_int(index, "ignore_index") for index in several(options.ignore_index)])
+    rule = rule_ignoring(mode, wrap, [as_int(index, "ignore_index") for index in as_ignore_list(options.ignore_index)])
     if mode == "fill" or options.ignore_index is not None:
         return GatherPlan(layout, rule, _given_or_default(options.fill_value, 0, dtype, "fill_value"))
     if options.fill_value is not None:
@@ -143,7 +144,7 @@ def _plan_one_hot(out_dtype: DType | None, index_ndim: int, *given: Any) -> OneH
     depth = options.depth if classes is None else classes.depth
     depth = None if depth is None else as_count(depth, "depth")
     if options.smoothing is not None:
-        options = _smoothed(options, depth)
+        options = _with_smoothing(options, depth)
 
     dtype = _result_dtype(options, out_dtype)
     if options.smoothing is not None and number_kind(dtype) not in ("float", "complex"):
@@ -182,14 +183,16 @@ def _label_rule(options: OneHotOptions) -> Rule:
             raise ValueError("wrap_negative has no meaning with classes, whose labels are not positions")
         classes, ignored = options.classes, options.classes.ignored(options.ignore_index)
         if classes.table is None:
-            return Rule(mode)  # its labels are looked up first
-        return ignoring(mode, False, [_whole(key) for key in ignored], table=classes.table, low=classes.low)
-    labels = several(options.ignore_index)
-    return ignoring(mode, wrap_negative, [None if is_missing(x) else as_int(x, "ignore_index") for x in labels])
+            return Rule(mode)  # the labels are looked up before a kernel sees them
+        return rule_ignoring(mode, False, [_ignored_index(key) for key in ignored], classes.table, classes.low)
+    labels = as_ignore_list(options.ignore_index)
+    return rule_ignoring(mode, wrap_negative, [None if is_missing(x) else as_int(x, "ignore_index") for x in labels])
 
 
-def _whole(key: Any) -> int | None:
-    return None if key is None else int(key) if isinstance(key, bool) else as_int(key, "ignore_index")
+def _ignored_index(key: object) -> int | None:
+    if key is None:
+        return None
+    return int(key) if isinstance(key, bool) else as_int(key, "ignore_index")
 
 
 def as_length(options: OneHotOptions) -> int | str | None:
@@ -202,24 +205,24 @@ def as_length(options: OneHotOptions) -> int | str | None:
     return as_count(options.length, "length")
 
 
-def _smoothed(options: OneHotOptions, depth: int | None) -> OneHotOptions:
-    """The values that smoothing stands for. Until the depth is known, any will do."""
-    share = options.smoothing
-    if isinstance(share, bool | np.bool_) or not isinstance(share, Real):
-        raise TypeError(f"smoothing must be a number, not {share!r}")
-    if not 0 <= float(share) <= 1:
-        raise ValueError(f"smoothing must be from 0 to 1, not {share}")
+def _with_smoothing(options: OneHotOptions, depth: int | None) -> OneHotOptions:
+    """Set the on and off values that `smoothing` stands for. Until the depth is known, they are placeholders."""
+    smoothing = options.smoothing
+    if isinstance(smoothing, bool | np.bool_) or not isinstance(smoothing, Real):
+        raise TypeError(f"smoothing must be a number, not {smoothing!r}")
+    if not 0 <= float(smoothing) <= 1:
+        raise ValueError(f"smoothing must be from 0 to 1, not {smoothing}")
     if options.on_value is not None or options.off_value is not None:
         raise ValueError("pass smoothing, or on_value and off_value, not both")
-    on, off = smoothed_values(float(share), depth or 1)
+    on, off = smoothed_values(float(smoothing), depth or 1)
     return options._replace(
         on_value=on, off_value=off, fill_value=0.0 if options.fill_value is None else options.fill_value
     )
 
 
-def smoothed_values(share: float, depth: Any) -> tuple[Any, Any]:
-    off = share / depth
-    return 1 - share + off, off
+def smoothed_values(smoothing: float, depth: DeviceArray | int) -> tuple[DeviceArray | float, DeviceArray | float]:
+    off = smoothing / depth
+    return 1 - smoothing + off, off
 
 
 def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:
@@ -235,14 +238,14 @@ def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:
     return sized(dtype, values if options.fill_value is None else [*values, options.fill_value])
 
 
-def _plan_decode(dtype: DType, ndim: int, axis: Any, off_value: Any, missing: Any) -> DecodePlan:
+def _plan_decode(dtype: DType, ndim: int, axis: object, off_value: object, missing: object) -> DecodePlan:
     if number_kind(dtype) not in ("bool", "int", "float"):
         raise TypeError(f"encoded must hold bools, integers or floats, which have a largest value, not {dtype}")
     missing = int(as_item(as_int(missing, "missing"), np.dtype(np.int64), "missing"))
     return DecodePlan(layouts.as_axis(axis, ndim), as_item(off_value, dtype, "off_value"), missing)
 
 
-def _plan_fill(value: Any, dtype: Any, defaults: Defaults) -> FillPlan:
+def _plan_fill(value: object, dtype: DTypeLike | None, defaults: Defaults) -> FillPlan:
     chosen = dtype_of([value], defaults, PYTHON_DTYPES) if dtype is None else np.dtype(dtype)
     return FillPlan(as_item(value, sized(chosen, [value]), "the fill value"))
 

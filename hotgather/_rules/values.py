@@ -1,4 +1,4 @@
-"""Users' values as items of a dtype: which dtype they ask for, and whether it can hold them."""
+"""Converting users' values to items of a dtype: which dtype they imply, and whether it can hold them."""
 
 from collections.abc import Sequence
 from contextvars import ContextVar
@@ -25,7 +25,7 @@ _NO_DEFAULTS = Defaults()
 current_defaults: ContextVar[Defaults] = ContextVar("hotgather_default_dtypes", default=_NO_DEFAULTS)
 
 
-def dtype_of(values: Sequence[Any], defaults: Defaults, otherwise: Defaults) -> DType:
+def dtype_of(values: Sequence[object], defaults: Defaults, otherwise: Defaults) -> DType:
     """The dtype of the NumPy-typed values, or else the one for the widest kind among the Python values."""
     typed = [as_array(value, "a value").dtype for value in values if hasattr(value, "__array__")]
     if typed:
@@ -37,7 +37,7 @@ def dtype_of(values: Sequence[Any], defaults: Defaults, otherwise: Defaults) -> 
     return np.result_type(*(np.asarray(value) for value in values))
 
 
-def _is_kind(value: Any, python: type) -> bool:
+def _is_kind(value: object, python: type) -> bool:
     return isinstance(value, python) and (python is bool or not isinstance(value, bool))
 
 
@@ -48,16 +48,17 @@ def python_dtype(kind: str, defaults: Defaults, otherwise: Defaults) -> DType:
     return chosen
 
 
-def sized(dtype: DType, values: Sequence[Any]) -> DType:
+def sized(dtype: DType, values: Sequence[object]) -> DType:
     """Complete a dtype that leaves its width or unit to the values, such as `str` or `datetime64`."""
     if dtype.subdtype is not None:
         raise TypeError(f"dtype {dtype} has a shape of its own: put that into the array's shape")
     if dtype.kind in "SU" and dtype.itemsize == 0:
         return np.result_type(np.empty(0, dtype), *(np.asarray(value).astype(dtype) for value in values))
     if dtype.kind == "M" and _lacks_unit(dtype):
-        return np.result_type(dtype, *(_numpy_times(np.asarray(value), dtype).astype(dtype) for value in values))
+        return np.result_type(dtype, *(_as_numpy_times(np.asarray(value), dtype).astype(dtype) for value in values))
     if dtype.kind == "m" and _lacks_unit(dtype):
-        if not (units := {unit for value in values for unit in _units_of_durations(np.asarray(value), dtype)}):
+        units = {unit for value in values for unit in _units_of_durations(np.asarray(value), dtype)}
+        if not units:
             raise ValueError(f"dtype {dtype} has no unit, and no value gives one: pass a dtype such as 'm8[s]'")
         return np.result_type(*units)
     return dtype
@@ -68,14 +69,14 @@ def _lacks_unit(dtype: DType) -> bool:
 
 
 def _units_of_durations(source: Array, dtype: DType) -> list[DType]:
-    """Numbers, text and NaT have none."""
+    """The dtypes of the durations among the values. Numbers, text and NaT have no unit, so they give none."""
     if source.dtype.kind != "O":
         return [source.dtype] if source.dtype.kind == "m" else []
     durations = (value for value in source.flat if isinstance(value, timedelta | np.timedelta64))
-    return [np.timedelta64(_numpy_time(duration, dtype)).dtype for duration in durations]
+    return [np.timedelta64(_as_numpy_time(duration, dtype)).dtype for duration in durations]
 
 
-def as_item(value: Any, dtype: DType, name: str) -> Array:
+def as_item(value: object, dtype: DType, name: str) -> Array:
     """One value as a read-only 0-d array of `dtype`, or an error if that would change it by more than rounding."""
     item = np.zeros((), dtype)
     if dtype.kind == "O":
@@ -111,16 +112,16 @@ def convert(source: Array, dtype: DType, name: str) -> Array:
     shape, source = source.shape, source.reshape(-1)
     try:
         with np.errstate(all="ignore"):
-            result, kept = _cast_numbers(source, dtype) if number_kind(dtype) else _cast_others(source, dtype)
+            result, is_exact = _cast_numbers(source, dtype) if number_kind(dtype) else _cast_others(source, dtype)
     except OverflowError as error:
         raise OverflowError(f"{name} is out of range for dtype {dtype}: {error}") from None
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} cannot be held in dtype {dtype}: {error}") from None
-    if not kept.all():
-        lost = source.item(int(kept.argmin()))
+    if not is_exact.all():
+        lost = source.item(int(is_exact.argmin()))
         whole = isinstance(lost, int) or (isinstance(lost, float) and lost.is_integer())
-        refusal = OverflowError if whole and number_kind(dtype) in ("int", "float", "complex") else ValueError
-        raise refusal(f"{name}: dtype {dtype} cannot hold {lost!r}")
+        error_type = OverflowError if whole and number_kind(dtype) in ("int", "float", "complex") else ValueError
+        raise error_type(f"{name}: dtype {dtype} cannot hold {lost!r}")
     return result.reshape(shape)
 
 
@@ -138,7 +139,7 @@ def _convert_fields(source: Array, dtype: DType, name: str) -> Array:
 
 
 def _cast_numbers(source: Array, dtype: DType) -> tuple[Array, Array]:
-    """The cast to a numeric dtype, and where it kept the value."""
+    """Cast to a numeric dtype. Also return a mask of the values that changed by no more than rounding."""
     kind, source_kind = number_kind(dtype), number_kind(source.dtype)
     if source.dtype.kind == "O":
         if not all(hasattr(value, "real") for value in source):
@@ -148,25 +149,25 @@ def _cast_numbers(source: Array, dtype: DType) -> tuple[Array, Array]:
     elif source_kind is None:
         raise TypeError(f"a value of dtype {source.dtype} is not a number")
     if source_kind == "complex" and kind != "complex":
-        result, kept = _cast_numbers(source.real, dtype)
-        return result, kept & (source.imag == 0)
+        result, is_exact = _cast_numbers(source.real, dtype)
+        return result, is_exact & (source.imag == 0)
     result = source.astype(dtype)
     if kind in ("float", "complex"):
-        kept = (np.isfinite(result) == np.isfinite(source)) & (np.isnan(result) == np.isnan(source))
+        is_exact = (np.isfinite(result) == np.isfinite(source)) & (np.isnan(result) == np.isnan(source))
         if dtype.isbuiltin == 2:  # the smallest formats have no infinity, and saturate
-            kept &= ~(abs(source.astype(complex)) > 1.25 * abs(result.astype(complex)) + 1)
-        return result, kept
-    # A value that wrapped around can come back whole, but then with the other sign.
-    kept = (result.astype(source.dtype) == source) & ((result < 0) == (source < 0))
+            is_exact &= ~(abs(source.astype(complex)) > 1.25 * abs(result.astype(complex)) + 1)
+        return result, is_exact
+    # A value that wrapped around can survive the round trip, but then the cast has changed its sign.
+    is_exact = (result.astype(source.dtype) == source) & ((result < 0) == (source < 0))
     if source_kind == "float" and dtype.kind in "iu":
         # Arm saturates, and the largest integer rounds back up to the float that overflowed.
-        kept &= source < np.float64(np.iinfo(dtype.newbyteorder("=")).max + 1)
-    return result, kept
+        is_exact &= source < np.float64(np.iinfo(dtype.newbyteorder("=")).max + 1)
+    return result, is_exact
 
 
 def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:
-    """The cast to text, time or raw bytes, and where it kept the value."""
-    source = _numpy_times(source, dtype)
+    """Cast to text, time or raw bytes. Also return a mask of the values that did not change."""
+    source = _as_numpy_times(source, dtype)
     if {source.dtype.kind, dtype.kind} == {"m", "M"}:
         raise TypeError("a date and a duration are different things")
     result = source.astype(dtype)
@@ -176,24 +177,25 @@ def _cast_others(source: Array, dtype: DType) -> tuple[Array, Array]:
         return result, np.ones(source.shape, bool)
     if dtype.kind in "mM":
         exact = source.astype(dtype.kind + "8") if source.dtype.kind in "OSU" else source
-        kept = result.astype(exact.dtype) == exact
+        is_exact = result.astype(exact.dtype) == exact
         if dtype.kind == "M" and exact is not source:  # text in fine units wraps around as it is parsed
-            kept &= result.astype("M8[Y]") == source.astype("M8[Y]")
-        return result, kept | (exact != exact)  # NaT differs from itself
+            is_exact &= result.astype("M8[Y]") == source.astype("M8[Y]")
+        return result, is_exact | (exact != exact)  # NaT differs from itself
     return result, np.full(source.shape, dtype.kind != "V" or source.itemsize <= dtype.itemsize)
 
 
-def _numpy_times(source: Array, dtype: DType) -> Array:
-    """Objects on their way to a time dtype. NumPy would drop pandas's nanoseconds, and any time zone."""
+def _as_numpy_times(source: Array, dtype: DType) -> Array:
+    """Prepare objects for a cast to a time dtype. NumPy would silently drop pandas's nanoseconds and any time zone."""
     if source.dtype.kind != "O" or dtype.kind not in "mM":
         return source
-    return np.array([_numpy_time(value, dtype) for value in source.flat], object).reshape(source.shape)
+    return np.array([_as_numpy_time(value, dtype) for value in source.flat], object).reshape(source.shape)
 
 
-def _numpy_time(value: Any, dtype: DType) -> Any:
-    # NumPy warns of a NaT or a count that has no unit. Any other unit of dates prevails over years.
+def _as_numpy_time(value: object, dtype: DType) -> Any:
+    # NumPy warns about a NaT or a count that has no unit. Years are a safe unit, as any other wins in promotion.
     spells_nat = isinstance(value, str | bytes) and (not value or value.lower() in ("nat", b"nat"))
-    if value is None or spells_nat or (isinstance(value, date) and value != value):  # pandas's serves for both kinds
+    # pandas's NaT is a `date`, even where it stands for a missing duration.
+    if value is None or spells_nat or (isinstance(value, date) and value != value):
         return np.datetime64("NaT", "Y") if dtype.kind == "M" else np.array("NaT").astype(dtype)[()]
     if dtype.kind == "m" and isinstance(value, int | np.signedinteger | str) and not isinstance(value, np.timedelta64):
         return np.array(value).astype(dtype)[()]

@@ -28,8 +28,8 @@ class Alphabet(Frozen):
     """
 
     __slots__ = ("_columns", "_is_bytes", "ignore_case", "letters", "unknown")
-    _columns: dict[str, int]  # with the other case
-    _is_bytes: bool  # its characters are bytes, shown as Latin-1
+    _columns: dict[str, int]  # with `ignore_case`, it has both cases of each letter
+    _is_bytes: bool  # whether the letters were given as bytes, which are decoded as Latin-1
     letters: Any
     ignore_case: bool
     unknown: str
@@ -39,15 +39,15 @@ class Alphabet(Frozen):
     ) -> None:
         if isinstance(letters, Mapping):
             pairs = [(letter, as_count(column, "a letter's column")) for letter, column in letters.items()]
-            kept: Any = dict(pairs)
+            stored: Any = dict(pairs)
         elif isinstance(letters, str | bytes | bytearray):
-            kept = str.__str__(letters) if isinstance(letters, str) else bytes(letters)
-            pairs = [(kept[at : at + 1], at) for at in range(len(kept))]
+            stored = str.__str__(letters) if isinstance(letters, str) else bytes(letters)
+            pairs = [(stored[at : at + 1], at) for at in range(len(stored))]
         else:
             raise TypeError(f"letters must be a string or a mapping, not {type(letters).__name__}")
         if not isinstance(unknown, str | bytes):
             raise TypeError(f"unknown must be a string, not {type(unknown).__name__}")
-        state = {"letters": kept, "ignore_case": as_flag(ignore_case, "ignore_case"), "unknown": as_letters(unknown)}
+        state = {"letters": stored, "ignore_case": as_flag(ignore_case, "ignore_case"), "unknown": as_letters(unknown)}
         state |= {"_columns": {}, "_is_bytes": any(isinstance(letter, bytes) for letter, _ in pairs)}
         for name, value in state.items():
             object.__setattr__(self, name, value)
@@ -55,16 +55,16 @@ class Alphabet(Frozen):
         for letter, column in pairs:
             if not isinstance(letter, str | bytes) or len(letter) != 1:
                 raise TypeError(f"each letter must be one character, not {letter!r}")
-            for case in self._cases(as_letters(letter)):
+            for case in self._with_other_case(as_letters(letter)):
                 if self._columns.setdefault(case, column) != column:
                     raise ValueError(f"class {as_letters(letter)!r} is listed twice")
         if not pairs:
             raise ValueError("classes is empty")
-        if both := set(self._cases(self.unknown)) & set(self._columns):
+        if both := set(self._with_other_case(self.unknown)) & set(self._columns):
             raise ValueError(f"{min(both)!r} is both a letter and unknown")
 
-    def _cases(self, letters: str) -> list[str]:
-        """The characters, and then any other case of them that is also one character."""
+    def _with_other_case(self, letters: str) -> list[str]:
+        """List the characters. With `ignore_case`, add the other case of each, if that is one character too."""
         others = (letter.swapcase() for letter in letters if letter.isascii() or not self._is_bytes)
         return [*letters, *(other for other in others if self.ignore_case and len(other) == 1)]
 
@@ -81,20 +81,22 @@ class Alphabet(Frozen):
     def __hash__(self) -> int:
         return hash(self._meaning())
 
-    def _meaning(self) -> tuple[Any, ...]:
+    def _meaning(self) -> tuple[object, ...]:
         return tuple(self._columns.items()), self._is_bytes, self.ignore_case, self.unknown
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {"letters": self.letters, "ignore_case": self.ignore_case, "unknown": self.unknown}
 
     def __setstate__(self, arguments: dict[str, Any]) -> None:
         Alphabet.__init__(self, **arguments)
 
-    def __setattr__(self, name: str, value: Any) -> NoReturn:
+    def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("an Alphabet is immutable: make a new one")
 
     def __repr__(self) -> str:
-        options = ", ignore_case=True" * self.ignore_case + f", unknown={self.unknown!r}" * bool(self.unknown)
+        options = ", ignore_case=True" if self.ignore_case else ""
+        if self.unknown:
+            options += f", unknown={self.unknown!r}"
         return f"Alphabet({self.letters!r}{options})"
 
 

@@ -4,49 +4,50 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from hotgather._rules.errors import broken_text
-from hotgather._rules.types import Array, DType, Shape
+from hotgather._rules.types import Array, Box, DType, Shape
 
-INLINE = 12  # the longest string that a view holds itself
+INLINE = 12  # the longest string, in bytes, that is stored inside its view
 _INDEX_DTYPES = np.dtype(np.int32), np.dtype(np.int64)
 
 
 @dataclass(slots=True)
 class Text:
-    """Strings in Arrow's buffers: between offsets into one of them, or as views of 16 bytes into several."""
+    """Strings in Arrow's layouts: offsets into one buffer, or views of 16 bytes that point into a list of buffers."""
 
-    places: Array  # one more offset than there are strings; or for each view, four int32
+    places: Array  # 1-D offsets, one more than there are strings; or 2-D views, with four int32 for each string
     buffers: Sequence[Array]
     is_bytes: bool
 
     def __len__(self) -> int:
-        return len(self.places) - (self.places.ndim == 1)
+        return len(self.places) - 1 if self.places.ndim == 1 else len(self.places)
 
     def __getitem__(self, cut: slice) -> Text:
-        return replace(self, places=self.places[cut.start : cut.stop + (self.places.ndim == 1)])
+        stop = cut.stop + 1 if self.places.ndim == 1 else cut.stop
+        return replace(self, places=self.places[cut.start : stop])
 
     def take(self, positions: Array) -> Text:
         if self.places.ndim == 2:
             return replace(self, places=self.places[positions])
         starts, ends, data = self.places[positions], self.places[positions + 1], self.buffers[0].data
-        if self._lie_outside(starts, ends).any():
+        if self._outside_buffer(starts, ends).any():
             raise broken_text()
         joined = b"".join([data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)])
         return Text(offsets_of(ends - starts), [np.frombuffer(joined, np.uint8)], self.is_bytes)
 
     def check(self, nulls: Array | None) -> None:
-        """Raise if a string that is not null lies outside the buffers. The compiled look-up sees that for itself."""
+        """Raise if a string that is not null lies outside the buffers. The compiled look-up has its own check."""
         if self.places.ndim == 1:
             starts, ends = self.places[:-1], self.places[1:]
             if self.places[0] >= 0 and self.places[-1] <= len(self.buffers[0]) and not np.count_nonzero(ends < starts):
                 return
-            is_broken = self._lie_outside(starts, ends)
+            is_broken = self._outside_buffer(starts, ends)
         else:
-            sizes, _, sources, starts = self.places.view(np.uint32).T  # where a negative number is too large
+            sizes, _, sources, starts = self.places.view(np.uint32).T  # so that a negative one is too large
             if not np.count_nonzero(sizes > INLINE):
                 return
             room = np.array([*map(len, self.buffers), 0]).take(sources, mode="clip")
@@ -54,7 +55,7 @@ class Text:
         if np.count_nonzero(is_broken if nulls is None else is_broken & ~nulls):
             raise broken_text()
 
-    def _lie_outside(self, starts: Array, ends: Array) -> Array:
+    def _outside_buffer(self, starts: Array, ends: Array) -> Array:
         outside: Array = (starts < 0) | (ends < starts) | (ends > len(self.buffers[0]))
         return outside
 
@@ -67,10 +68,10 @@ class Text:
             items = [text[start - first : end - first] for start, end in pairwise(offsets)]
         else:
             # The view of a null may point anywhere.
-            sources: Any = defaultdict(bytes, enumerate(buffer.data for buffer in self.buffers))
-            own = self.places.tobytes()
+            buffers: dict[int, bytes | memoryview] = defaultdict(bytes, enumerate(each.data for each in self.buffers))
+            inline = self.places.tobytes()
             items = [
-                own[16 * row + 4 : 16 * row + 4 + size] if size <= INLINE else bytes(sources[source][at : at + size])
+                inline[16 * row + 4 : 16 * row + 4 + size] if size <= INLINE else bytes(buffers[source][at : at + size])
                 for row, (size, _, source, at) in enumerate(self.places.tolist())
             ]
         return items if self.is_bytes else [item.decode(errors="surrogateescape") for item in items]
@@ -78,7 +79,7 @@ class Text:
 
 @dataclass(slots=True)
 class Coded:
-    """Positions among categories, where -1 is a missing label. Its part has no other nulls."""
+    """Codes into a list of categories. A missing label has the code -1, so a part of this form needs no null mask."""
 
     codes: Array
     categories: Part
@@ -89,22 +90,22 @@ class Coded:
     def __getitem__(self, cut: slice) -> Coded:
         return Coded(self.codes[cut], self.categories)
 
-    def trimmed(self) -> Coded:
-        """The same labels with no more categories than rows, so that a row costs the same among any number."""
+    def drop_unused(self) -> Coded:
+        """Drop unused categories if they far outnumber the rows, so that the cost depends only on the rows."""
         if len(self.categories.values) <= 8 * len(self.codes):
             return self
         codes, used = codes_in_use(self.codes)
         return Coded(codes, self.categories.take(used))
 
 
-# An array holds numbers, times, NumPy's text or objects, and a list objects.
-type Values = Array | list[Any] | Text | Coded
+# An array holds numbers, times, NumPy's strings or objects. A list holds objects.
+type PartValues = Array | list[Any] | Text | Coded
 
 
 class Part(NamedTuple):
     """Labels of one form. Only an array may have several axes, and only as the sole part."""
 
-    values: Values
+    values: PartValues
     nulls: Array | None = None
 
     def cut(self, start: int, stop: int) -> Part:
@@ -124,7 +125,7 @@ class Part(NamedTuple):
         if isinstance(values, Text):
             values.check(self.nulls)
         if isinstance(values, Coded):
-            values = values.trimmed()
+            values = values.drop_unused()
             items: list[Any] = objects([*values.categories.tolist(), None])[values.codes].tolist()
         elif isinstance(values, np.ndarray):
             items = list(values.flat) if values.dtype.kind in "mM" else values.ravel().tolist()
@@ -137,7 +138,7 @@ class Part(NamedTuple):
     def item(self, at: int) -> Any:
         if not isinstance(self.values, np.ndarray):
             return self.cut(at, at + 1).tolist()[0]
-        cell: Any = (*(slice(index, index + 1) for index in np.unravel_index(at, self.values.shape)), ...)
+        cell: Box = (*(slice(index, index + 1) for index in np.unravel_index(at, self.values.shape)), ...)
         return Part(self.values[cell], None if self.nulls is None else self.nulls.flat[at : at + 1]).tolist()[0]
 
     @property
@@ -145,8 +146,8 @@ class Part(NamedTuple):
         return self.values.size if isinstance(self.values, np.ndarray) else len(self.values)
 
 
-class Rows(NamedTuple):
-    """Where each item's labels start, with one more offset for the end; and which items are missing altogether."""
+class RowOffsets(NamedTuple):
+    """The offset of each row's labels, with one more for the end, and a mask of the rows that are null."""
 
     offsets: Array
     nulls: Array | None = None
@@ -154,21 +155,21 @@ class Rows(NamedTuple):
 
 @dataclass(slots=True)
 class Labels:
-    """Parts that lie end to end. With `rows`, `shape` is that of the items, and each has any number of labels."""
+    """Labels stored as consecutive parts. With `rows`, each element of `shape` is a list of any number of labels."""
 
     shape: Shape
     parts: Sequence[Part]
-    rows: Rows | None = None
-    order: Any = "C"  # "F" for the columns of a table
+    rows: RowOffsets | None = None
+    order: Literal["C", "F"] = "C"  # "F" for the columns of a table
 
-    def arranged(self, flat: Array) -> Array:
-        """One value for each label, in the labels' shape."""
+    def reshape_flat(self, flat: Array) -> Array:
+        """Give an array with one value for each label the labels' shape. With `rows`, it stays flat."""
         return flat.reshape(self.shape, order=self.order) if self.rows is None else flat.reshape(-1)
 
     def tolist(self) -> list[Any]:
         """Flat, and in C order."""
         items = self.parts[0].tolist() if len(self.parts) == 1 else [x for part in self.parts for x in part.tolist()]
-        return items if self.order == "C" else self.arranged(objects(items)).ravel().tolist()
+        return items if self.order == "C" else self.reshape_flat(objects(items)).ravel().tolist()
 
     def item(self, position: Shape) -> Any:
         if self.rows is None:
@@ -193,23 +194,24 @@ def joined_columns(shape: Shape, columns: Sequence[Labels]) -> Labels:
 
 
 def codes_in_use(codes: Array) -> tuple[Array, Array]:
-    """New codes among only the categories that are used, and the old codes of those. A null stays -1."""
+    """Renumber codes to skip unused categories, and also return the old codes that are used. A null stays -1."""
     used, codes = np.unique(codes, return_inverse=True)
-    has_null = int(used[:1].sum() < 0)
-    return codes - has_null, used[has_null:]
+    if used.size and used[0] < 0:
+        return codes - 1, used[1:]
+    return codes, used
 
 
-def objects(items: Collection[Any]) -> Array:
+def objects(items: Collection[object]) -> Array:
     """A flat array of exactly these items. `np.array` would go into tuples, and pad text to the longest."""
     return np.fromiter(items, object, len(items))
 
 
-def offsets_of(counts: Any) -> Array:
+def offsets_of(counts: Sequence[int] | Array) -> Array:
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])
     return offsets
 
 
 def index_dtype(*sizes: int) -> DType:
-    """That of a sparse result's positions, as SciPy chooses it."""
+    """The dtype of a sparse result's indices and offsets, as SciPy chooses it."""
     return _INDEX_DTYPES[max(sizes) >= 2**31 - 1]

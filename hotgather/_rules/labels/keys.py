@@ -15,7 +15,7 @@ from hotgather._rules.types import Array, DType
 # What a look-up gives for a label that has no column.
 UNKNOWN, IGNORED = -1, -2
 BROKEN = -3  # for a string that lies outside its buffers
-COLUMN_RULES = {mode: Rule(mode, ignore=IGNORED) for mode in ("raise", "fill")}  # for what it gives
+COLUMN_RULES = {mode: Rule(mode, ignore=IGNORED) for mode in ("raise", "fill")}  # for looked-up labels
 
 # The attoseconds in each unit of time that has a fixed length.
 _DAY = 86_400 * 10**18
@@ -23,7 +23,7 @@ _TICKS = {"W": 7 * _DAY, "D": _DAY, "h": _DAY // 24, "m": 60 * 10**18}
 _TICKS |= {unit: 1000 ** (6 - power) for power, unit in enumerate(["s", "ms", "us", "ns", "ps", "fs", "as"])}
 _EPOCH, _NAIVE_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1), timedelta(microseconds=1)
 ZONED, TIMES_OF_DAY = "dates with a time zone", "times of day"
-# These are tuples and not unions, which take longer to make than the rest of a label's key.
+# These are tuples, because building a union would take longer than the rest of `key_of`.
 _KINDS: dict[str, tuple[type, ...]] = {
     "text": (str, bytes),
     "dates": (date, np.datetime64),
@@ -52,21 +52,21 @@ class Time:
         return str(self.shown)
 
 
-def is_missing(label: Any) -> bool:
+def is_missing(label: object) -> bool:
     """None, NaN, NaT or `pd.NA`."""
     if isinstance(label, _MAY_BE_NAN):
         return bool(label != label)
     return label is None or type(label).__name__ == "NAType"
 
 
-def kind_of(key: Any) -> str:
+def kind_of(key: object) -> str:
     if isinstance(key, Time):
         return key.kind
     return next((kind for kind, types in _KINDS.items() if isinstance(key, types)), "objects")
 
 
-def key_of(label: Any) -> Any:
-    """The one form of all the labels that equal this one. That of a missing label is None."""
+def key_of(label: object) -> Any:
+    """The canonical form of a label, which all equal labels share. A missing label's key is None."""
     if isinstance(label, str):
         return str.__str__(label)
     if isinstance(label, datetime) and label == label:
@@ -93,15 +93,19 @@ def _datetime_key(label: Any) -> Time:
         return Time(kind, int(label.asm8.view(np.int64)) * _TICKS[unit], label)
 
 
-def _time_key(label: Any) -> Time:
-    kind, value = kind_of(label), getattr(label, "asm8", label)  # with pandas's nanoseconds
-    value = np.datetime64(value) if isinstance(value, date) else np.timedelta64(value) if kind == "durations" else value
+def _time_key(label: object) -> Time:
+    kind = kind_of(label)
+    value: Any = getattr(label, "asm8", label)  # keeps pandas's nanoseconds
+    if isinstance(value, date):
+        value = np.datetime64(value)
+    elif kind == "durations":
+        value = np.timedelta64(value)
     if kind != "durations" and np.datetime_data(value.dtype)[0] in "YM":
         value = value.astype("M8[D]")
-    return Time(kind, int(value.astype(np.int64)) * _tick(value.dtype), label)
+    return Time(kind, int(value.astype(np.int64)) * _attoseconds_per_tick(value.dtype), label)
 
 
-def _tick(dtype: DType) -> int:
+def _attoseconds_per_tick(dtype: DType) -> int:
     unit, count = np.datetime_data(dtype)
     if unit not in _TICKS:
         raise TypeError(f"labels of dtype {dtype} have no fixed length: give them a unit of weeks or less")
@@ -114,28 +118,28 @@ class Keys:
     def __init__(self, columns: dict[Any, int], depth: int) -> None:
         self.columns, self.missing = columns, columns.get(None, UNKNOWN)
         self.dtype = np.dtype(np.int8 if depth < 128 else np.int32 if depth < 2**31 else np.int64)
-        self.tables: dict[Hashable, Any] = {}  # the back ends' own
+        self.tables: dict[Hashable, Any] = {}  # where the back ends cache their look-up tables
 
     @cached_property
     def of_objects(self) -> dict[Any, int]:
-        """Text and bytes meet as UTF-8, but each finds its own kind first."""
-        return {**self.of_bytes, **self.of_text, **self.columns} if self.of_bytes else self.columns
+        """A string also matches its UTF-8 bytes and the reverse, but a class of the label's own type wins."""
+        return {**self._of_bytes, **self._of_text, **self.columns} if self._of_bytes else self.columns
 
     @cached_property
-    def of_bytes(self) -> dict[bytes, int]:
+    def _of_bytes(self) -> dict[bytes, int]:
         encoded = {key.encode(errors="surrogatepass"): n for key, n in self.columns.items() if type(key) is str}
         return encoded | {key: column for key, column in self.columns.items() if type(key) is bytes}
 
     @cached_property
-    def of_text(self) -> dict[str, int]:
+    def _of_text(self) -> dict[str, int]:
         decoded = {key.decode(errors="surrogateescape"): n for key, n in self.columns.items() if type(key) is bytes}
         return decoded | {key: column for key, column in self.columns.items() if type(key) is str}
 
     def of_form(self, form: str) -> dict[Any, int]:
-        """For "objects", "bytes" or "text"; or an array of kind "S" or "U", whose items lose their last zeros."""
+        """`form` is "objects", "bytes", "text", or NumPy's kind "S" or "U", whose strings lose trailing zeros."""
         if form == "objects":
             return self.of_objects
-        columns: dict[Any, int] = self.of_bytes if form in ("bytes", "S") else self.of_text
+        columns: dict[Any, int] = self._of_bytes if form in ("bytes", "S") else self._of_text
         if form not in ("S", "U"):
             return columns
         zero = b"\0" if form == "S" else "\0"
@@ -143,26 +147,30 @@ class Keys:
         return stripped | columns if stripped else columns
 
     def of_dtype(self, dtype: DType, channels: int) -> tuple[Array, Array]:
-        """The keys that a native dtype of numbers or times holds exactly, each as a row of it; and their columns."""
+        """The keys that a native numeric or time dtype holds exactly, as a 2-D array, and their columns."""
         if dtype.kind in "mM":
-            kind, tick = "dates" if dtype.kind == "M" else "durations", _tick(dtype)
+            kind, tick = "dates" if dtype.kind == "M" else "durations", _attoseconds_per_tick(dtype)
             times = (key for key in self.columns if kind_of(key) == kind and key.attoseconds % tick == 0)
             pairs = [((key.attoseconds // tick,), self.columns[key]) for key in times]
         else:
             rows = ((key if isinstance(key, tuple) else (key,), column) for key, column in self.columns.items())
             pairs = [(row, n) for row, n in rows if len(row) == channels and all(isinstance(x, Number) for x in row)]
-        held = np.dtype(np.int64) if dtype.kind in "mM" else np.dtype(np.uint8) if dtype.kind == "b" else dtype
-        limits: Any = np.finfo(held) if held.kind == "f" else np.iinfo(held)
-        low, high = np.array([limits.min, limits.max], held).tolist()
+        storage = dtype
+        if dtype.kind in "mM":
+            storage = np.dtype(np.int64)
+        elif dtype.kind == "b":
+            storage = np.dtype(np.uint8)
+        limits = np.finfo(storage) if storage.kind == "f" else np.iinfo(storage)
+        low, high = np.array([limits.min, limits.max], storage).tolist()
         pairs = [
             (row, n)
             for row, n in pairs
-            if all(x.imag == 0 and (low <= x.real <= high or _is_infinite(x, held)) for x in row)
+            if all(x.imag == 0 and (low <= x.real <= high or _is_infinite(x, storage)) for x in row)
         ]
-        keys = np.array([[x.real for x in row] for row, _ in pairs], held).reshape(len(pairs), channels)
+        keys = np.array([[x.real for x in row] for row, _ in pairs], storage).reshape(len(pairs), channels)
         exact = [tuple(key) == row for key, (row, _) in zip(keys.tolist(), pairs, strict=True)]
         return keys[exact], np.array([column for _, column in pairs], self.dtype)[exact]
 
 
-def _is_infinite(number: Any, dtype: DType) -> bool:
+def _is_infinite(number: complex, dtype: DType) -> bool:
     return dtype.kind == "f" and abs(number) == np.inf
