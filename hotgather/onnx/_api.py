@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.types import Array
-from hotgather.onnx._module import compiled, self_contained
+from hotgather.onnx._module import compile_forward, source_with_weights
 from hotgather.onnx._program import Program, TensorInfo
-from hotgather.onnx._storage import ModelSource, store
+from hotgather.onnx._storage import ModelSource, store_model
 from hotgather.onnx._translate import translate
+
+# What `__reduce__` returns: the function that rebuilds a model, and its arguments.
+type _Reduction = tuple[Callable[..., Model], tuple[object, ...]]
 
 
 class Model:
@@ -37,15 +40,15 @@ class Model:
         [30.0]
     """
 
-    def __init__(self, program: Program, forward: Callable[..., Any], recipe: tuple[Any, ...]) -> None:
+    def __init__(self, program: Program, forward: Callable[..., Any], reduction: _Reduction) -> None:
         self.inputs: list[TensorInfo] = [port.info for port in program.inputs if port.default is None]
         self.optional_inputs: list[TensorInfo] = [port.info for port in program.inputs if port.default is not None]
         self.outputs: list[TensorInfo] = [port.info for port in program.outputs]
         self.forward: Callable[..., Any] = forward
-        self._recipe = recipe  # the function and the arguments that a pickle holds
-        self._names = dict.fromkeys(port.info.name for port in program.inputs)
-        self._required = dict.fromkeys(info.name for info in self.inputs).keys()
-        self._dtypes = [info.dtype for info in self.outputs]
+        self._reduction = reduction
+        self._input_names = dict.fromkeys(port.info.name for port in program.inputs)
+        self._required_names = dict.fromkeys(info.name for info in self.inputs).keys()
+        self._output_dtypes = [info.dtype for info in self.outputs]
 
     @outside_compiler
     def run(self, output_names: Iterable[str] | None, input_feed: Mapping[str, ArrayLike]) -> list[Array]:
@@ -71,39 +74,39 @@ class Model:
             >>> hgo.load(proto).run(None, {"x": [10, 20, 30], "i": [2, 0]})
             [array([30., 10.], dtype=float32)]
         """
-        if type(input_feed) is dict and input_feed.keys() == self._required:
-            results = self.forward(*map(input_feed.get, self._required))
+        if type(input_feed) is dict and input_feed.keys() == self._required_names:
+            results = self.forward(*map(input_feed.get, self._required_names))
         else:
             results = self.forward(*self._arguments(input_feed))
         if type(results) is tuple:
-            arrays = list(map(np.asarray, results, self._dtypes, strict=True))
+            arrays = list(map(np.asarray, results, self._output_dtypes, strict=True))
         else:
-            arrays = [results if type(results) is np.ndarray else np.asarray(results, self._dtypes[0])]
-        return arrays if output_names is None else self._chosen(arrays, output_names)
+            arrays = [results if type(results) is np.ndarray else np.asarray(results, self._output_dtypes[0])]
+        return arrays if output_names is None else self._select_outputs(arrays, output_names)
 
     def _arguments(self, feeds: Mapping[str, ArrayLike]) -> list[ArrayLike | None]:
         if not isinstance(feeds, Mapping):
             raise TypeError(f"input_feed must be a dict from input names to arrays, not {type(feeds).__name__}")
-        problems = [f"input {name!r} is missing" for name in self._required if name not in feeds]
-        problems += [f"{name!r} is not an input" for name in feeds if name not in self._names]
+        problems = [f"input {name!r} is missing" for name in self._required_names if name not in feeds]
+        problems += [f"{name!r} is not an input" for name in feeds if name not in self._input_names]
         if problems:
-            raise ValueError(f"{', and '.join(problems)}: the model's inputs are {list(self._names)}")
-        return [feeds.get(name) for name in self._names]
+            raise ValueError(f"{', and '.join(problems)}: the model's inputs are {list(self._input_names)}")
+        return [feeds.get(name) for name in self._input_names]
 
-    def _chosen(self, arrays: list[Array], wanted: Iterable[str]) -> list[Array]:
-        if isinstance(wanted, str):
-            raise TypeError(f"output_names must be a list of names or None: pass [{wanted!r}]")
-        named = {info.name: array for info, array in zip(self.outputs, arrays, strict=True)}
-        chosen, seen = [], set()
-        for name in wanted:
-            if name not in named:
-                raise ValueError(f"{name!r} is not an output: the model's outputs are {list(named)}")
-            chosen.append(named[name].copy() if name in seen else named[name])
+    def _select_outputs(self, arrays: list[Array], output_names: Iterable[str]) -> list[Array]:
+        if isinstance(output_names, str):
+            raise TypeError(f"output_names must be a list of names or None: pass [{output_names!r}]")
+        by_name = {info.name: array for info, array in zip(self.outputs, arrays, strict=True)}
+        selected, seen = [], set()
+        for name in output_names:
+            if name not in by_name:
+                raise ValueError(f"{name!r} is not an output: the model's outputs are {list(by_name)}")
+            selected.append(by_name[name].copy() if name in seen else by_name[name])
             seen.add(name)
-        return chosen or arrays  # as in onnxruntime, an empty list asks for everything
+        return selected or arrays  # as in onnxruntime, an empty list asks for everything
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._recipe
+    def __reduce__(self) -> _Reduction:
+        return self._reduction
 
     def __repr__(self) -> str:
         return f"Model(inputs={self.inputs}, outputs={self.outputs})"
@@ -134,9 +137,9 @@ def load(path_or_proto: ModelSource, external_data: Mapping[str, bytes] | None =
         >>> model.run(["y"], {"x": [10, 20, 30], "i": [-1]})
         [array([30.], dtype=float32)]
     """
-    stored = store(path_or_proto, external_data)
+    stored = store_model(path_or_proto, external_data)
     program = translate(stored)
-    return Model(program, compiled(program), (load, tuple(stored)))
+    return Model(program, compile_forward(program), (load, tuple(stored)))
 
 
 def to_python(path_or_proto: ModelSource, external_data: Mapping[str, bytes] | None = None) -> str:
@@ -165,4 +168,4 @@ def to_python(path_or_proto: ModelSource, external_data: Mapping[str, bytes] | N
         >>> module["forward"](x=[10, 20, 30], i=[1])
         array([20.], dtype=float32)
     """
-    return self_contained(translate(store(path_or_proto, external_data)))
+    return source_with_weights(translate(store_model(path_or_proto, external_data)))

@@ -1,18 +1,19 @@
 """The classes that a `Model` pickled by hotgather 0.1 names, for `_model.py`. Their names and fields are frozen."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from hotgather._rules.types import Array, DType, Size
 from hotgather.onnx._program import TensorInfo
 
 __all__ = ["Port", "Program", "TensorInfo", "Value"]
 
 
 class Value:
-    """Pickle fills in the attributes. These are the ones that still matter."""
+    """Unpickling sets the attributes. Only those that are still read are declared here."""
 
     variable: str
-    dtype: Any
-    shape: Any
+    dtype: DType
+    shape: tuple[Size, ...] | None
     owner: str | None
 
 
@@ -27,5 +28,5 @@ class Program(NamedTuple):
     doc: str
     inputs: list[Port]
     outputs: list[Port]
-    constants: dict[str, Any]
+    constants: dict[str, Array]
     steps: dict[str, str]

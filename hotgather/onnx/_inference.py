@@ -1,19 +1,19 @@
-"""ONNX's checks and inference for one node, and the rules for sizes that are names."""
+"""ONNX's checks and inference for one node, and shape inference with symbolic sizes, which are names."""
 
 import math
 from collections import Counter
 from collections.abc import Mapping
 from itertools import zip_longest
-from typing import Any
+from typing import cast
 
 import numpy as np
 import onnx
 
-from hotgather._rules.types import Array, DType, Size
-from hotgather.onnx._program import SMALL, Sizes, Value
+from hotgather._rules.types import Array, DType, Shape, Size
+from hotgather.onnx._program import SMALL_SIZE, SymbolicShape, Value
 from hotgather.onnx._reading import read_type
 
-# Where an attribute of each type keeps its value.
+# The field of AttributeProto that stores the value of each attribute type.
 _FIELDS = {
     "INT": "i",
     "INTS": "ints",
@@ -26,7 +26,7 @@ _FIELDS = {
 }
 
 
-def check_node(node: Any, opset: int) -> None:
+def check_node(node: onnx.NodeProto, opset: int) -> None:
     """Check the numbers of a node's inputs and outputs, and the names and types of its attributes."""
     if opset > onnx.defs.onnx_opset_version():
         raise ValueError(f"its opset {opset} is newer than onnx {onnx.__version__} knows: upgrade onnx")
@@ -50,8 +50,10 @@ def check_node(node: Any, opset: int) -> None:
             raise ValueError(f"its attribute {name!r} must be of type {kind}")
 
 
-def onnx_inference(node: Any, opset: int, inputs: Mapping[str, Value], shapes: bool) -> tuple[DType, Sizes | None]:
-    """Check the node's types and infer its result. Without `shapes`, ONNX is shown the dtypes alone."""
+def infer_with_onnx(
+    node: onnx.NodeProto, opset: int, inputs: Mapping[str, Value], with_shapes: bool
+) -> tuple[DType, SymbolicShape | None]:
+    """Check the node's types and infer its result. Without `with_shapes`, ONNX is given only the dtypes."""
     if node.op_type == "Concat" and opset < 4:  # version 4 has inference, and only drops the default axis
         axis = node.attribute[0].i if node.attribute else 1
         node, opset = onnx.helper.make_node("Concat", node.input, node.output, axis=axis), 4
@@ -63,75 +65,81 @@ def onnx_inference(node: Any, opset: int, inputs: Mapping[str, Value], shapes: b
     types, constants = {}, {}
     for name, value in inputs.items():
         code = onnx.helper.np_dtype_to_tensor_dtype(value.dtype)
-        types[name] = onnx.helper.make_tensor_type_proto(code, value.shape if shapes else None)
-        if shapes and value.constant is not None and value.constant.size <= SMALL and value.dtype.kind == "i":
+        types[name] = onnx.helper.make_tensor_type_proto(code, value.shape if with_shapes else None)
+        if with_shapes and value.constant is not None and value.constant.size <= SMALL_SIZE and value.dtype.kind == "i":
             constants[name] = onnx.numpy_helper.from_array(value.constant)
     return read_type(onnx.shape_inference.infer_node_outputs(schema, node, types, constants)[node.output[0]])
 
 
-def count(shape: Sizes | None) -> float:
+def static_size(shape: SymbolicShape | None) -> float:
     """The number of elements, or infinity if that is unknown."""
     known = [size for size in shape or () if isinstance(size, int)]
     return math.prod(known) if shape is not None and len(known) == len(shape) else math.inf
 
 
-def elements(value: Value) -> Array | None:
-    """What is known of a small tensor's elements, as an object array of `Size`."""
-    if value.sizes is not None or count(value.shape) > SMALL:
-        return value.sizes
-    shape: Any = value.shape
-    # A float is no size: a later Cast would change it.
-    return np.full(shape, None) if value.constant is None or value.dtype.kind != "i" else value.constant.astype(object)
+def known_elements(value: Value) -> Array | None:
+    """Return a small tensor's elements as an object array of `Size`, with None for each unknown one."""
+    if value.shape_data is not None or static_size(value.shape) > SMALL_SIZE:
+        return value.shape_data
+    # Floats count as unknown, because a later Cast to integers would change them.
+    if value.constant is None or value.dtype.kind != "i":
+        return np.full(cast("Shape", value.shape), None)  # a finite count means that every size is an int
+    return value.constant.astype(object)
 
 
-def listed(value: Value) -> Sizes | None:
-    """The shape that a tensor lists."""
+def tensor_as_shape(value: Value) -> SymbolicShape | None:
+    """Read a 1-D tensor's elements as a shape, or return None if even their number is unknown."""
     if value.shape is not None and len(value.shape) != 1:
         raise ValueError(f"a list of sizes must have rank 1, not shape {value.shape}")
-    return None if (known := elements(value)) is None else tuple(known.tolist())
+    elements = known_elements(value)
+    return None if elements is None else tuple(elements.tolist())
 
 
-def refined(shape: Sizes | None, hint: Sizes | None) -> Sizes | None:
-    """`shape`, with what it leaves unknown taken from `hint`."""
-    if shape is None or hint is None or len(shape) != len(hint):
-        return hint if shape is None else shape
+def merge_shapes(shape: SymbolicShape | None, hint: SymbolicShape | None) -> SymbolicShape | None:
+    """Fill in the unknown sizes of `shape` from `hint`."""
+    if shape is None:
+        return hint
+    if hint is None or len(shape) != len(hint):
+        return shape
     return tuple(other if size is None else size for size, other in zip(shape, hint, strict=True))
 
 
-def reshaped(data: Sizes | None, target: Sizes | None, allowzero: bool) -> Sizes | None:
+def infer_reshape(data: SymbolicShape | None, target: SymbolicShape | None, allowzero: bool) -> SymbolicShape | None:
     if target is None:
         return None
     if target.count(-1) > 1 or any(isinstance(size, int) and size < -1 for size in target):
         raise ValueError(f"cannot reshape to {target}: only one size may be negative, and it must be -1")
-    kept = dict(enumerate(data or ()))
-    sizes = [kept.get(axis) if size == 0 and not allowzero else size for axis, size in enumerate(target)]
-    rest = _quotient(data, [size for size in sizes if size != -1])
+    data_sizes = dict(enumerate(data or ()))
+    sizes = [data_sizes.get(axis) if size == 0 and not allowzero else size for axis, size in enumerate(target)]
+    rest = _divide_sizes(data, [size for size in sizes if size != -1])
     return tuple(rest if size == -1 else size for size in sizes)
 
 
-def _quotient(whole: Sizes | None, part: list[Size]) -> Size:
-    """One product of sizes over another, if that comes to a number or to one name."""
+def _divide_sizes(whole: SymbolicShape | None, part: list[Size]) -> Size:
+    """Divide one product of sizes by another. Return None unless the result is an integer or a single name."""
     if whole is None or None in (*whole, *part):
         return None
     numerator, denominator = (math.prod(size for size in sizes if isinstance(size, int)) for sizes in (whole, part))
-    above, below = (Counter(size for size in sizes if isinstance(size, str)) for sizes in (whole, part))
-    if below - above or denominator == 0 or numerator % denominator:
+    whole_names, part_names = (Counter(size for size in sizes if isinstance(size, str)) for sizes in (whole, part))
+    if part_names - whole_names or denominator == 0 or numerator % denominator:
         return None
-    names = list((above - below).elements())
+    names = list((whole_names - part_names).elements())
     if not names:
         return numerator // denominator
     return names[0] if len(names) == 1 and numerator == denominator else None
 
 
-def expanded(data: Sizes | None, target: Sizes | None) -> Sizes | None:
+def infer_expand(data: SymbolicShape | None, target: SymbolicShape | None) -> SymbolicShape | None:
     if data is None or target is None:
         return None
-    sizes = []
+    sizes: list[Size] = []
     for pair in zip_longest(reversed(data), reversed(target), fillvalue=1):
         others = set(pair) - {1} or {1}
         numbers = [size for size in others if isinstance(size, int)]
         if len(numbers) > 1 or min(numbers, default=0) < 0:
             raise ValueError(f"shape {data} does not broadcast with {target}")
-        # Either of two different names may stand for 1.
-        sizes.append(numbers[0] if numbers else others.pop() if len(others) == 1 else None)
+        if numbers:
+            sizes.append(numbers[0])
+        else:  # of two different names either may be 1, so the result is unknown
+            sizes.append(others.pop() if len(others) == 1 else None)
     return tuple(reversed(sizes))

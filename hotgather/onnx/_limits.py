@@ -1,15 +1,15 @@
-"""What keeps a small model from taking much time or memory at load. docs/onnx.md states each limit."""
+"""Limits that keep a small model from taking much time or memory to load. docs/onnx.md states each one."""
 
-# The bytes that each kind of growth may take, beyond its share of the model's own size.
-SLACK = 32 * 2**20
+# Each kind of growth may use SLACK_BYTES, plus a multiple of the model's own size.
+SLACK_BYTES = 32 * 2**20
 FOLDED_PER_BYTE = 4
 DENSE_PER_BYTE = 100
 # The nodes, inputs, outputs and attributes that calls of functions may add to those that the model spells out.
-INLINED_PARTS = 100_000
-CALL_DEPTH = 100
-RANK = 64  # NumPy's
+MAX_INLINED_PARTS = 100_000
+MAX_CALL_DEPTH = 100
+MAX_RANK = 64  # NumPy's
 # A size with a longer name counts as unknown, since every node would copy the name.
-SIZE_NAME = 1000
+MAX_SIZE_NAME_LENGTH = 1000
 
 
 class Budget:
@@ -17,7 +17,8 @@ class Budget:
         self.limit = self._left = limit
 
     def spend(self, amount: float) -> bool:
-        """Take the amount, if that much is left."""
-        if enough := amount <= self._left:
-            self._left -= amount
-        return enough
+        """Subtract the amount if that much is left, and return whether it was."""
+        if amount > self._left:
+            return False
+        self._left -= amount
+        return True

@@ -4,7 +4,7 @@ Every release must keep both modules under these names. Nothing else imports the
 """
 
 from hotgather.onnx import _api, _graph, _helpers, _program
-from hotgather.onnx._module import compiled
+from hotgather.onnx._module import compile_forward
 
 # Such a pickle holds Python expressions, which call the public API and these helpers. Before a helper changes its
 # arguments or its meaning, copy the old one here.
@@ -25,8 +25,8 @@ _HELPERS = {
 def Model(old: _graph.Program) -> _api.Model:
     inputs, outputs = list(map(_port, old.inputs)), list(map(_port, old.outputs))
     program = _program.Program(old.doc, inputs, outputs, old.constants, old.steps)
-    # There are no ONNX bytes to pickle, so it is pickled again as it came.
-    return _api.Model(program, compiled(program, _HELPERS), (Model, (old,)))
+    # The old pickle has no ONNX bytes, so the model is pickled again in the old format.
+    return _api.Model(program, compile_forward(program, _HELPERS), (Model, (old,)))
 
 
 def _port(old: _graph.Port) -> _program.Port:

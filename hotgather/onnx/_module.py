@@ -15,21 +15,21 @@ import numpy as np
 
 from hotgather._rules.types import Array
 from hotgather.onnx import _helpers
-from hotgather.onnx._limits import SIZE_NAME
-from hotgather.onnx._program import SMALL, Port, Program
+from hotgather.onnx._limits import MAX_SIZE_NAME_LENGTH
+from hotgather.onnx._program import SMALL_SIZE, Port, Program
 from hotgather.onnx._text import (
     INDENT,
     docstring,
     dtype_name,
-    is_numpys,
-    listing,
+    is_numpy_dtype,
+    list_statement,
     literal,
     names_in,
     python_values,
     statement,
 )
 
-# Every release starts its modules with this, and the command knows its own files by it.
+# Every release must start its modules with this line, because the command recognises its own files by it.
 SUMMARY = "An ONNX graph as plain Python, written by hotgather.onnx."
 
 _HELPERS = dict(inspect.getmembers(_helpers, inspect.isfunction))
@@ -49,57 +49,58 @@ _SERIAL = itertools.count()
 RESERVED = {"forward", "complex", "float", "tuple", *(name for group in _IMPORTS for name in group)}
 
 
-def _executed(source: str, file: str, variables: Mapping[str, Any]) -> dict[str, Any]:
-    """The one place where generated source runs, so that folding, `load` and a written module cannot disagree."""
+def _execute(source: str, file: str, variables: Mapping[str, object]) -> dict[str, Any]:
+    """All generated source runs here, so that constant folding, `load` and a written module cannot disagree."""
     namespace = {**vars(_helpers), "__name__": "model", "ml_dtypes": ml_dtypes, **variables}
     exec(compile(source, file, "exec"), namespace)
     return namespace
 
 
-def evaluate(code: str, variables: Mapping[str, Any]) -> Any:
+def evaluate(code: str, variables: Mapping[str, object]) -> object:
     """The value that an expression has in a generated module."""
-    return _executed(f"_result = {code}", "<ONNX node>", variables)["_result"]
+    return _execute(f"_result = {code}", "<ONNX node>", variables)["_result"]
 
 
-def compiled(program: Program, helpers: Mapping[str, Any] = _HELPERS) -> Callable[..., Any]:
-    """The module's `forward`, with the constants and helpers handed over in memory."""
-    source, file = "\n".join(_forward(program)) + "\n", f"<ONNX model {next(_SERIAL)}>"
-    # A function that stayed in its own globals would keep the weights until the next garbage collection.
-    forward: Callable[..., Any] = _executed(source, file, {**helpers, **program.constants}).pop("forward")
-    # A traceback then shows the line of the node that failed.
+def compile_forward(program: Program, helpers: Mapping[str, object] = _HELPERS) -> Callable[..., Any]:
+    """Return the module's `forward`. The constants and helpers are passed in memory, not as source."""
+    source = "\n".join(_forward_lines(program)) + "\n"
+    file = f"<ONNX model {next(_SERIAL)}>"
+    # Popping it avoids a reference cycle through its globals, which would keep the weights until a garbage collection.
+    forward: Callable[..., Any] = _execute(source, file, {**helpers, **program.constants}).pop("forward")
+    # Register the source, so that a traceback shows the line of the node that failed.
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     weakref.finalize(forward, linecache.cache.pop, file, None)
     return forward
 
 
-def self_contained(program: Program) -> str:
+def source_with_weights(program: Program) -> str:
     """The module, with the weights in base64 at its end."""
     blocks = []
     for variable, array in _weights(program).items():
-        stored, decoding = _stored(array)
-        little = stored.astype(stored.dtype.newbyteorder("<"), copy=False)
-        loading = f"np.frombuffer(b64decode(_data), {literal(little.dtype.str)})"
+        stored, decoding = _serialize(variable, array)
+        little_endian = stored.astype(stored.dtype.newbyteorder("<"), copy=False)
+        loading = f"np.frombuffer(b64decode(_data), {literal(little_endian.dtype.str)})"
         blocks += [
-            f'_data = """\n{encodebytes(little.tobytes()).decode()}"""',
+            f'_data = """\n{encodebytes(little_endian.tobytes()).decode()}"""',
             statement(f"{variable} = {loading}.reshape({literal(stored.shape)})"),
-            *decoding(variable),
+            *decoding,
         ]
     return _source(program, "\n".join([*blocks, "del _data"]) if blocks else "")
 
 
-def with_archive(program: Program) -> tuple[str, dict[str, Any]]:
+def source_and_archive(program: Program) -> tuple[str, dict[str, Array]]:
     """The module, and the arrays that it reads from the .npz file of the same name."""
     arrays, loads, decodings = {}, [], []
     for variable, array in _weights(program).items():
-        arrays[variable], decoding = _stored(array)
+        arrays[variable], decoding = _serialize(variable, array)
         loads.append(f"{INDENT}{variable} = _archive[{literal(variable)}]")
-        decodings += decoding(variable)
+        decodings += decoding
     opening = 'with np.load(Path(__file__).with_suffix(".npz"), allow_pickle=False) as _archive:'
     return _source(program, "\n".join([opening, *loads, *decodings]) if arrays else ""), arrays
 
 
-def _literal_values(array: Array) -> Any:
-    return python_values(array) if array.size <= SMALL else None
+def _literal_values(array: Array) -> object:
+    return python_values(array) if array.size <= SMALL_SIZE else None
 
 
 def _weights(program: Program) -> dict[str, Array]:
@@ -107,16 +108,15 @@ def _weights(program: Program) -> dict[str, Array]:
     return {variable: array for variable, array in program.constants.items() if _literal_values(array) is None}
 
 
-def _stored(array: Array) -> tuple[Array, Callable[[str], list[str]]]:
-    """The array in a dtype that needs no pickle, and the statements that turn a variable of that back."""
+def _serialize(variable: str, array: Array) -> tuple[Array, list[str]]:
+    """Return the array in a dtype that needs no pickle, and the statements that restore the original from it."""
     if array.dtype.hasobject:
         stored = np.frombuffer(json.dumps(array.ravel().tolist()).encode(), np.uint8)
-        codes = ["np.array(json.loads({}.tobytes()), np.object_)", f"{{}}.reshape({literal(array.shape)})"]
-    elif not is_numpys(array.dtype):
-        stored, codes = array.view(f"u{array.itemsize}"), [f"{{}}.view({dtype_name(array.dtype)})"]
-    else:
-        stored, codes = array, []
-    return stored, lambda variable: [statement(f"{variable} = {code.format(variable)}") for code in codes]
+        parse = statement(f"{variable} = np.array(json.loads({variable}.tobytes()), np.object_)")
+        return stored, [parse, statement(f"{variable} = {variable}.reshape({literal(array.shape)})")]
+    if not is_numpy_dtype(array.dtype):
+        return array.view(f"u{array.itemsize}"), [statement(f"{variable} = {variable}.view({dtype_name(array.dtype)})")]
+    return array, []
 
 
 def _source(program: Program, weights: str) -> str:
@@ -125,10 +125,10 @@ def _source(program: Program, weights: str) -> str:
         for variable, array in program.constants.items()
         if (values := _literal_values(array)) is not None
     )
-    forward = "\n".join(_forward(program))
+    forward = "\n".join(_forward_lines(program))
     used = names_in(literals) | names_in(forward) | names_in(weights)
     for name in used & _HELPERS.keys():
-        used |= _needs(name)
+        used |= _names_used_by(name)
     helpers = [inspect.getsource(helper).rstrip() for name, helper in _HELPERS.items() if name in used]
 
     doc = docstring([SUMMARY, "", *program.doc.splitlines()]) if program.doc.strip() else f'"""{SUMMARY}"""'
@@ -138,17 +138,18 @@ def _source(program: Program, weights: str) -> str:
 
 
 @cache
-def _needs(helper: str) -> set[str]:
+def _names_used_by(helper: str) -> set[str]:
     """The names that a helper uses, itself or through other helpers."""
     names = names_in(inspect.getsource(_HELPERS[helper]))
-    return names.union(*map(_needs, names & _HELPERS.keys()))
+    return names.union(*map(_names_used_by, names & _HELPERS.keys()))
 
 
-def _forward(program: Program) -> Iterator[str]:
+def _forward_lines(program: Program) -> Iterator[str]:
     yield _signature(program)
     lines = ["Run the graph."]
     for title, ports in (("Args:", program.inputs), ("Returns:", program.outputs)):
-        lines += ["", title, *map(_described, ports)] if ports else []
+        if ports:
+            lines += ["", title, *map(_describe, ports)]
     yield docstring(lines, INDENT)
 
     for (name, dtype, shape), value, _, default in program.inputs:
@@ -157,28 +158,29 @@ def _forward(program: Program) -> Iterator[str]:
             yield f"{INDENT}if {value} is None:\n{INDENT * 2}{value} = {default}"
         yield statement(f"{value} = {check}", INDENT)
 
-    results, steps = _results(program.outputs), dict(program.steps)
-    if results == list(steps)[-1:]:
+    results, steps = _output_expressions(program.outputs), dict(program.steps)
+    if steps and results == [next(reversed(steps))]:  # the last step is the only output, so return it directly
         results = [steps.popitem()[1]]
-    spent = _last_uses(steps, results)
+    last_used = _last_uses(steps, results)
     for variable, code in steps.items():
         yield statement(f"{variable} = {code}", INDENT)
-        if spent[variable]:
-            yield listing("del", spent[variable], INDENT)
-    yield listing("return", results, INDENT)
+        if last_used[variable]:
+            yield list_statement("del", last_used[variable], INDENT)
+    yield list_statement("return", results, INDENT)
 
 
 def _last_uses(steps: dict[str, str], results: list[str]) -> dict[str, list[str]]:
     """For each step, the earlier steps that nothing needs after it."""
-    needed, spent = set[str]().union(*map(names_in, results)), {}
+    needed = {name for result in results for name in names_in(result)}
+    last_used = {}
     for variable, code in reversed(steps.items()):
-        spent[variable] = sorted(name for name in names_in(code) if name in steps and name not in needed)
-        needed.update(spent[variable])
-    return spent
+        last_used[variable] = sorted(name for name in names_in(code) if name in steps and name not in needed)
+        needed.update(last_used[variable])
+    return last_used
 
 
 def _signature(program: Program) -> str:
-    parameters = [f"{INDENT}{port.value}: Any{' = None' * (port.default is not None)}," for port in program.inputs]
+    parameters = [f"{INDENT}{port.value}: Any{'' if port.default is None else ' = None'}," for port in program.inputs]
     results = [_annotation(port) for port in program.outputs]
     result = results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]"
     return "\n".join(["def forward(", *parameters, statement(f") -> {result}:")])
@@ -188,22 +190,30 @@ def _annotation(port: Port) -> str:
     _, dtype, shape = port.info
     if shape is None:
         return "Any"
-    return f"NDArray[{dtype_name(dtype)}]" if shape else "str" if dtype.hasobject else dtype_name(dtype)
+    if shape:
+        return f"NDArray[{dtype_name(dtype)}]"
+    return "str" if dtype.hasobject else dtype_name(dtype)
 
 
-def _described(port: Port) -> str:
+def _describe(port: Port) -> str:
     name, dtype, shape = port.info
     label = name if name.lower() == f"{port.value}".lower() else f"{port.value} ({name!r})"
-    form = "of any shape" if shape is None else f"of shape {str(shape)[:SIZE_NAME]}" if shape else "scalar"
-    optional = ", optional" * (port.default is not None)
+    if shape is None:
+        form = "of any shape"
+    elif shape:
+        form = f"of shape {str(shape)[:MAX_SIZE_NAME_LENGTH]}"
+    else:
+        form = "scalar"
+    optional = "" if port.default is None else ", optional"
     return f"{INDENT}{label}: {'string' if dtype.hasobject else dtype} {form}{optional}. {port.doc}"
 
 
-def _results(outputs: list[Port]) -> list[str]:
+def _output_expressions(outputs: list[Port]) -> list[str]:
     """Each output as a scalar, or as a C-contiguous array that shares memory with no feed, weight or other output."""
-    results, claimed = [], set()
+    results, returned_owners = [], set()
     for value in (port.value for port in outputs):
-        shared = value.shape != () and (value.owner is None or value.owner in claimed)
-        claimed.add(value.owner)
-        results.append(f"{value}{'.copy()' * shared}{'[()]' * (not value.shape)}")
+        needs_copy = value.shape != () and (value.owner is None or value.owner in returned_owners)
+        returned_owners.add(value.owner)
+        code = f"{value}.copy()" if needs_copy else f"{value}"
+        results.append(code if value.shape else f"{code}[()]")
     return results

@@ -1,14 +1,14 @@
-"""What is known of a graph once it is translated."""
+"""The types that describe a translated graph."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hotgather._rules.types import Array, DType, Size
 
-type Sizes = tuple[Size, ...]
+type SymbolicShape = tuple[Size, ...]
 
-# A tensor of up to this many elements is worked out at load, and written as a literal. Any shape is one.
-SMALL = 64
+# A tensor of up to this many elements is computed at load and written as a literal. Every shape is this small.
+SMALL_SIZE = 64
 
 
 class TensorInfo(NamedTuple):
@@ -32,7 +32,7 @@ class TensorInfo(NamedTuple):
 
     name: str
     dtype: DType
-    shape: Sizes | None
+    shape: SymbolicShape | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +41,11 @@ class Value:
 
     variable: str
     dtype: DType
-    shape: Sizes | None
+    shape: SymbolicShape | None
     constant: Array | None = None
-    # For a tensor that is made from shapes and known only in part: its elements, as an object array of `Size`.
-    sizes: Array | None = None
-    # The variable that made the new, C-contiguous array whose memory this one spans, if any did.
+    # The elements of a tensor that is computed from shapes and only partly known, as an object array of `Size`.
+    shape_data: Array | None = None
+    # The variable that allocated this one's memory, if this one covers all of it and is C-contiguous.
     owner: str | None = None
 
     def __str__(self) -> str:

@@ -1,6 +1,6 @@
 """The kernels as operators of ONNX's reference evaluator."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import onnx.inliner  # noqa: F401  (scripts from 0.1's manual rely on this, as `import onnx` leaves it out)
@@ -12,6 +12,11 @@ from hotgather.onnx import _helpers
 
 # The one attribute of each operator.
 _ATTRIBUTES = {"OneHot": "axis", "Gather": "axis", "GatherElements": "axis", "GatherND": "batch_dims"}
+_GATHERS: dict[str, Callable[..., object]] = {
+    "Gather": hg.gather,
+    "GatherElements": hg.gather_elements,
+    "GatherND": hg.gather_nd,
+}
 
 
 def reference_ops() -> list[type[OpRun]]:
@@ -37,9 +42,10 @@ def reference_ops() -> list[type[OpRun]]:
     return [type(name, (OpRun,), members) for name in _ATTRIBUTES]
 
 
-def _run(self: Any, /, *inputs: Any, **attributes: Any) -> tuple[Array]:
+def _run(self: OpRun, /, *inputs: Array, **attributes: int) -> tuple[Array]:
     operator = type(self).__name__
-    attributes = {name: value for name, value in attributes.items() if not name.startswith("__")}  # tools' notes
+    # ONNX reserves the names that start with "__" for tools' own metadata.
+    attributes = {name: value for name, value in attributes.items() if not name.startswith("__")}
     # The evaluator runs no checker, so the attributes are whatever the model holds.
     for name, value in attributes.items():
         if name != _ATTRIBUTES[operator]:
@@ -53,5 +59,4 @@ def _run(self: Any, /, *inputs: Any, **attributes: Any) -> tuple[Array]:
         wrap = self.run_params["opsets"][""] >= 11
         return (_helpers._one_hot(labels, _helpers._depth(depth), values, attributes["axis"], wrap),)
     data, indices = arrays
-    gather: Any = {"Gather": hg.gather, "GatherElements": hg.gather_elements, "GatherND": hg.gather_nd}[operator]
-    return (np.asarray(gather(data, indices, **attributes), data.dtype),)
+    return (np.asarray(_GATHERS[operator](data, indices, **attributes), data.dtype),)

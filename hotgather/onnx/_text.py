@@ -24,21 +24,21 @@ class Names:
     def __init__(self, reserved: Iterable[str], parameters: Iterable[str]) -> None:
         self._taken = {*reserved, *keyword.kwlist, "l", "I", "O"}  # linters refuse the last three
         self._counts: dict[str, int] = {}
-        # These come first, so that no adjusted name takes the keyword of another input.
+        # Inputs whose names are already valid are reserved first, so that no renamed input takes one of them.
         self._exact = {name for name in parameters if _identifier(name) == name} - self._taken
         self._taken |= self._exact
 
     def parameter(self, name: str) -> str:
         """The name itself wherever Python allows, since callers pass it by keyword."""
-        return name if name in self._exact else self._distinct(_identifier(name))
+        return name if name in self._exact else self._unique(_identifier(name))
 
     def local(self, name: str) -> str:
-        return self._distinct(_identifier(name, _NAME_LENGTH).lower())
+        return self._unique(_identifier(name, _NAME_LENGTH).lower())
 
     def constant(self, name: str) -> str:
-        return self._distinct(_identifier(name, _NAME_LENGTH).upper())
+        return self._unique(_identifier(name, _NAME_LENGTH).upper())
 
-    def _distinct(self, stem: str) -> str:
+    def _unique(self, stem: str) -> str:
         name = stem
         while name in self._taken:
             self._counts[stem] = self._counts.get(stem, 0) + 1
@@ -54,8 +54,8 @@ def _identifier(name: str, length: int = 2 * _NAME_LENGTH) -> str:
     return stem if stem[:1].isalpha() else f"v{stem}"
 
 
-def _filled(parts: Iterable[str], width: int) -> list[str]:
-    """The parts, joined into lines of at most `width`."""
+def _wrap(parts: Iterable[str], width: int) -> list[str]:
+    """Join the parts into lines of at most `width` characters."""
     lines = [""]
     for part in parts:
         if lines[-1] and len(lines[-1] + part) > width:
@@ -64,20 +64,20 @@ def _filled(parts: Iterable[str], width: int) -> list[str]:
     return lines
 
 
-def _escaped(text: str) -> list[str]:
+def _escape(text: str) -> list[str]:
     """Text as it is written between double quotes, in pieces that fit a line. No escape is cut in two."""
-    return _filled((letter.encode("unicode_escape").decode().replace('"', r"\"") for letter in text), 64)
+    return _wrap((letter.encode("unicode_escape").decode().replace('"', r"\"") for letter in text), 64)
 
 
-def literal(value: Any) -> str:
+def literal(value: object) -> str:
     """The source of None, a string, a number, or nested lists and tuples of those."""
     if isinstance(value, str):
-        pieces = [f'"{piece}"' for piece in _escaped(value)]
+        pieces = [f'"{piece}"' for piece in _escape(value)]
         return pieces[0] if len(pieces) == 1 else f"({' '.join(pieces)})"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        return f"({literal(value[0])},)" if len(value) == 1 else f"({', '.join(map(literal, value))})"
     if isinstance(value, float):
         return re.sub("inf|nan", r"np.\g<0>", repr(value))
     if isinstance(value, complex):
@@ -103,13 +103,14 @@ def python_values(array: Array) -> Any:
     return values if np.array(values, array.dtype).tobytes() == array.tobytes() else None
 
 
-def is_numpys(dtype: DType) -> bool:
+def is_numpy_dtype(dtype: DType) -> bool:
     """Whether NumPy itself has the dtype. ONNX's others, such as bfloat16, come from ml_dtypes."""
     return dtype.type.__module__ == "numpy"
 
 
 def dtype_name(dtype: DType) -> str:
-    return f"{'np' if is_numpys(dtype) else 'ml_dtypes'}.{dtype.name}{'_' * (dtype.kind in 'bO')}"
+    module = "np" if is_numpy_dtype(dtype) else "ml_dtypes"
+    return f"{module}.{dtype.name}_" if dtype.kind in "bO" else f"{module}.{dtype.name}"
 
 
 def names_in(code: str) -> set[str]:
@@ -117,27 +118,27 @@ def names_in(code: str) -> set[str]:
 
 
 def docstring(lines: Iterable[str], indent: str = "") -> str:
-    """A docstring of several lines. Each is escaped and wrapped, and keeps its indentation."""
+    """Format a multi-line docstring. Each line is escaped and wrapped, and keeps its indentation."""
     wrapped = []
     for line in lines:
-        margin = indent + INDENT * line.startswith(INDENT)
-        words = (piece for word in line.split() for piece in _escaped(f"{word} "))
-        wrapped += [(margin + part).rstrip() for part in _filled(words, WIDTH - len(margin))]
+        margin = indent + INDENT if line.startswith(INDENT) else indent
+        words = (piece for word in line.split() for piece in _escape(f"{word} "))
+        wrapped += [(margin + part).rstrip() for part in _wrap(words, WIDTH - len(margin))]
     text = "\n".join(wrapped).strip().replace(">>>", ">> >")  # or doctest would run what follows
     return f'{indent}"""{text}\n{indent}"""'
 
 
 def statement(code: str, indent: str = "") -> str:
-    """A statement, which hangs from its first bracket if it is long. After that, its spaces must be in brackets."""
+    """Wrap a long statement after its first bracket. It may break at any later space, so those must be in brackets."""
     if len(indent + code) <= WIDTH or not (bracket := re.search(r"[(\[]", code)):
         return indent + code
     inner = indent + INDENT
-    lines = _filled(_WORD.findall(code, bracket.end()), WIDTH - len(inner))
+    lines = _wrap(_WORD.findall(code, bracket.end()), WIDTH - len(inner))
     return "\n".join([indent + code[: bracket.end()], *(inner + line.rstrip() for line in lines)])
 
 
-def listing(verb: str, items: list[str], indent: str) -> str:
-    """A `return` or `del` statement."""
+def list_statement(command: str, items: list[str], indent: str) -> str:
+    """Format a `return` or `del` statement, in parentheses if it needs wrapping."""
     code = ", ".join(items)
-    bare = len(f"{indent}{verb} {code}") <= WIDTH or len(items) == 1
-    return statement(f"{verb} {code}" if bare else f"{verb} ({code})", indent)
+    bare = len(f"{indent}{command} {code}") <= WIDTH or len(items) == 1
+    return statement(f"{command} {code}" if bare else f"{command} ({code})", indent)
