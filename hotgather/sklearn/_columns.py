@@ -1,10 +1,10 @@
 """The columns of an estimator's input, each as codes and distinct values."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_array
@@ -20,6 +20,13 @@ from hotgather._rules.labels.column import Column, column_of
 from hotgather._rules.labels.forms import Part
 from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    import pyarrow as pa
+
+type FrameOrArray = pd.DataFrame | pl.DataFrame | pa.Table | pa.RecordBatch | Array
+
 
 class CellError(ElementError, ValueError):
     """One value of a table cannot be encoded."""
@@ -32,49 +39,48 @@ class CellTypeError(CellError, TypeError):
 class CodedColumn(NamedTuple):
     """One column of the input, as a code for each row and the distinct values that occur.
 
-    If there are nulls, the last value is the missing one, so that their code of -1 finds it.
+    If the column has nulls, the last value is the missing value, so that their code of -1 indexes it.
     """
 
-    name: Any
-    number: int
+    name: Hashable
+    position: int
     codes: Array
     values: Array
 
     def counts(self) -> Array:
         counts = Factors(self.codes, self.values).counts()
-        counts[-2] += counts[-1]
+        counts[-2] += counts[-1]  # the nulls are counted last, and belong to the last value
         return counts[:-1]
 
-    def first_of(self, among: Array) -> tuple[int, Any]:
-        """The first row whose value is one of those marked, and that value."""
-        row = int(recoded(self.codes, among).argmax())
+    def first_match(self, mask: Array) -> tuple[int, object]:
+        """Return the first row whose value is selected by `mask`, which runs over `values`, and that value."""
+        row = int(recoded(self.codes, mask).argmax())
         value = self.values[self.codes[row]]
         return row, value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value
 
-    def error(self, among: Array, subject: str, problem: str, kind: type[CellError] = CellError) -> CellError:
-        row, value = self.first_of(among)
+    def error(self, mask: Array, subject: str, problem: str, kind: type[CellError] = CellError) -> CellError:
+        row, value = self.first_match(mask)
         message = f"{subject} in column {self.name!r}, such as {value!r:.100} at row {row}{problem}"
-        return kind(message, (row, self.number), value)
+        return kind(message, (row, self.position), value)
 
 
-def as_table(data: Any) -> Any:
-    """A table of pandas, Polars or Arrow, or else a 2-D array."""
+def as_table(data: Any) -> FrameOrArray:
+    """Return a table of pandas, Polars or Arrow as it is, and anything else as a 2-D array."""
     adapter, pandas = adapter_for(data), sys.modules.get("pandas")
-    if (isinstance(adapter, ColumnarAdapter) and adapter.names(data) is not None) or (
-        pandas and isinstance(data, pandas.DataFrame)
-    ):
+    is_columnar = isinstance(adapter, ColumnarAdapter) and adapter.names(data) is not None
+    if is_columnar or (pandas and isinstance(data, pandas.DataFrame)):
         if 0 in data.shape:
             raise ValueError(f"X has shape {data.shape}, but it needs at least one row and one column")
         return data
-    if isinstance(data, list | tuple) and _would_be_changed([*nested_levels(data, 3)][-1]):
+    if isinstance(data, list | tuple) and _needs_object_dtype([*nested_levels(data, 3)][-1]):
         return check_array(data, dtype=object, ensure_all_finite=False)
     array = check_array(data, dtype=None, ensure_all_finite=False)
-    is_converted_text = array.dtype.kind == "U" and not hasattr(data, "dtype")  # which would make "1" of 1
+    is_converted_text = array.dtype.kind == "U" and not hasattr(data, "dtype")  # NumPy may have turned 1 into "1"
     return check_array(data, dtype=object, ensure_all_finite=False) if is_converted_text else array
 
 
-def _would_be_changed(cells: list[Any]) -> bool:
-    """Whether NumPy would change one to find a common dtype: it makes text of all beside text, and rounds wide ints."""
+def _needs_object_dtype(cells: list[object]) -> bool:
+    """Whether NumPy's common dtype could change a cell. It turns numbers beside text into text, and rounds big ints."""
     types = set(map(type, cells))
     if any(issubclass(kind, str | bytes) for kind in types):
         return True
@@ -84,10 +90,10 @@ def _would_be_changed(cells: list[Any]) -> bool:
 
 
 def read_columns(table: Any) -> Iterator[CodedColumn]:
-    """One at a time. A null among objects is None in Polars and Arrow, and NaN in pandas, as scikit-learn sees it."""
+    """Yield the columns. As in scikit-learn, a null among objects is None in Polars and Arrow, and NaN in pandas."""
     adapter = adapter_for(table)
     null: float | None
-    named: Iterable[tuple[object, Any]]
+    named: Iterable[tuple[Hashable, Any]]
     read: Callable[[Any, list[str]], Column]
     list_items: Callable[[Any], list[object]]
     if isinstance(adapter, ColumnarAdapter):
@@ -98,39 +104,39 @@ def read_columns(table: Any) -> Iterator[CodedColumn]:
         list_items = import_module("hotgather._adapters.pandas.columns").items_of
     else:
         named, read, list_items, null = enumerate(table.T), _read_array, list, None
-    for number, (name, column) in enumerate(named):
+    for position, (name, column) in enumerate(named):
         with naming_column(name, partial(list_items, column)):
             factors = factorize(read(column, ANY_WORDS))
-        values = _with_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
-        yield CodedColumn(name, number, factors.codes, values)
+        values = _append_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
+        yield CodedColumn(name, position, factors.codes, values)
 
 
-def in_dtypes_to_learn(table: Any, columns: Iterable[CodedColumn]) -> Iterator[CodedColumn]:
-    """The columns in the dtypes that scikit-learn gives their categories, wherever that changes no value."""
+def cast_like_sklearn(table: FrameOrArray, columns: Iterable[CodedColumn]) -> Iterator[CodedColumn]:
+    """Cast the columns to the dtypes that scikit-learn gives their categories, wherever that changes no value."""
     if isinstance(adapter_for(table), ColumnarAdapter):
-        return _in_one_dtype(list(columns))
+        return _cast_to_common_dtype(list(columns))
     if isinstance(table, np.ndarray):
         return iter(columns)
-    return map(_from_nullable, columns, table.dtypes, strict=True)
+    return map(_cast_nullable, columns, table.dtypes, strict=True)
 
 
 def _read_array(values: Array, words: list[str]) -> Column:
     return column_of(Part(values))
 
 
-def _with_null(values: Array, among_objects: float | None) -> Array:
-    """The values and then a missing one, whose form follows their type alone."""
+def _append_null(values: Array, object_null: float | None) -> Array:
+    """Append a missing value: `object_null` for objects and bools, NaT for times, and otherwise NaN."""
     kind = values.dtype.kind
     if kind in "iu":
         values = _cast(values, np.dtype(float))
     elif kind == "b":
         values = values.astype(object)
-    null = among_objects if kind in "Ob" else "NaT" if kind in "mM" else np.nan
+    null = {"O": object_null, "b": object_null, "m": "NaT", "M": "NaT"}.get(kind, np.nan)
     return np.append(values, np.array([null], values.dtype))
 
 
-def _from_nullable(column: CodedColumn, dtype: Any) -> CodedColumn:
-    """Of pandas's nullable and Arrow dtypes, scikit-learn makes float64 of numbers and bools, and objects of dates."""
+def _cast_nullable(column: CodedColumn, dtype: DType | pd.api.extensions.ExtensionDtype) -> CodedColumn:
+    """For pandas's nullable and Arrow dtypes, scikit-learn casts numbers and bools to float64, and dates to objects."""
     values = column.values
     if not hasattr(dtype, "numpy_dtype"):
         return column
@@ -143,21 +149,25 @@ def _from_nullable(column: CodedColumn, dtype: Any) -> CodedColumn:
     return column._replace(values=values)
 
 
-def _in_one_dtype(columns: list[CodedColumn]) -> Iterator[CodedColumn]:
-    """scikit-learn makes one array of a Polars or Arrow table."""
+def _cast_to_common_dtype(columns: list[CodedColumn]) -> Iterator[CodedColumn]:
+    """scikit-learn converts a Polars or Arrow table to a single array, so its columns share a dtype."""
     dtypes = {column.values.dtype for column in columns}
     kinds = {dtype.kind for dtype in dtypes}
-    shared = np.dtype(object) if "O" in kinds else np.result_type(*dtypes) if kinds <= set("biuf") else None
+    common: DType | None = None
+    if "O" in kinds:
+        common = np.dtype(object)
+    elif kinds <= set("biuf"):
+        common = np.result_type(*dtypes)
     columns.reverse()
-    while columns:  # so that each can be freed once it is learned
+    while columns:  # popping lets each column be freed once it is fitted
         column = columns.pop()
-        yield column if shared is None else column._replace(values=_cast(column.values, shared))
+        yield column if common is None else column._replace(values=_cast(column.values, common))
 
 
 def _cast(values: Array, dtype: DType) -> Array:
-    """In that dtype if it holds them, and else as objects."""
+    """Cast to `dtype`, or to objects if that would round an integer."""
     if dtype.kind == "O" and values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] == "ns":
-        return values  # whose objects would be integers
+        return values  # as objects, nanosecond times would become integers
     if values.dtype.kind == "O":
         return values
     is_rounded = (

@@ -2,16 +2,17 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import sklearn
+from numpy.typing import DTypeLike
 from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import check_array
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hotgather._encoder import OneHot
@@ -22,18 +23,19 @@ from hotgather._rules.labels.forms import objects
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.memory import fits, many_values, too_large
 from hotgather._rules.types import Array
-from hotgather.sklearn import _categories
-from hotgather.sklearn._columns import CodedColumn, as_table, in_dtypes_to_learn, read_columns
+from hotgather.sklearn._categories import check_categories, find_infrequent, learn_categories
+from hotgather.sklearn._columns import CodedColumn, as_table, cast_like_sklearn, read_columns
 from hotgather.sklearn._feature import Feature
 
-_VERSION = 1  # of the stored state
+_VERSION = 1  # of the pickled state
 _POLICIES = ("error", "ignore", "infrequent_if_exist", "warn")
-_JOINS_RARE = ("infrequent_if_exist", "warn")
-_NOT_USERS = (str(Path(__file__).parents[1]) + os.sep, str(Path(sklearn.__file__).parent))  # a warning names the caller
+_INFREQUENT_POLICIES = ("infrequent_if_exist", "warn")
+# Warnings skip the frames of hotgather and scikit-learn, so that they point at the user's call.
+_LIBRARY_PATHS = (str(Path(__file__).parents[1]) + os.sep, str(Path(sklearn.__file__).parent))
 
 
 class ParameterError(ValueError, TypeError):
-    """As scikit-learn's own, it is of both kinds."""
+    """Like scikit-learn's InvalidParameterError, this is both a ValueError and a TypeError."""
 
 
 class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -73,7 +75,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         categories: Any = "auto",
         drop: Any = None,
         sparse_output: bool = True,
-        dtype: Any = np.float64,
+        dtype: DTypeLike | None = np.float64,
         handle_unknown: str = "error",
         min_frequency: float | None = None,
         max_categories: int | None = None,
@@ -88,7 +90,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.max_categories = max_categories
         self.feature_name_combiner = feature_name_combiner
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: object, y: object = None) -> Self:
         """Learn the categories.
 
         Args:
@@ -102,17 +104,18 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ValueError: A parameter is invalid or does not suit `X`, or a value is infinite.
             TypeError: The values of a column cannot be hashed or sorted.
         """
-        self._fit(X, keeps=False)
+        self._fit(X, keep_columns=False)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> Any:
+    def fit_transform(self, X: object, y: object = None, **parameters: object) -> Any:
         """`fit` and then `transform`, with one pass over `X`."""
         if parameters or (type(self).fit, type(self).transform) != (OneHotEncoder.fit, OneHotEncoder.transform):
-            return self.fit(X, y, **parameters).transform(X)  # a subclass has its own
-        columns = self._fit(X, keeps=True)
+            return self.fit(X, y, **parameters).transform(X)  # a subclass may override either
+        columns = self._fit(X, keep_columns=True)
+        # Popping lets each column be freed once it is encoded.
         return self._encode((columns.pop(0) for _ in range(len(columns))), len(columns[0].codes))
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: object) -> Any:
         """Encode a table.
 
         Args:
@@ -125,12 +128,12 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ValueError: The columns differ, or a value is unknown and `handle_unknown` is "error". The error then has
                 its `.value`, and its row and column as `.position`.
         """
-        self._follow_attributes()
+        self._sync_features()
         table = as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._encode(read_columns(table), table.shape[0])
 
-    def inverse_transform(self, X: Any) -> Array:
+    def inverse_transform(self, X: object) -> Array:
         """Return the table that an encoding stands for.
 
         Args:
@@ -142,33 +145,41 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Raises:
             ValueError: `X` has another number of columns, or zeros that this encoder never gives.
         """
-        self._follow_attributes()
-        encoded, features, first = check_array(X, accept_sparse="csr"), self._features, 0
-        if encoded.shape[1] != (depth := sum(feature.depth for feature in features)):
+        self._sync_features()
+        encoded, features = check_array(X, accept_sparse="csr"), self._features
+        depth = sum(feature.depth for feature in features)
+        if encoded.shape[1] != depth:
             raise ValueError(f"X has {encoded.shape[1]} columns, but this encoder gives {depth}")
-        encoded = encoded.tocsc() if hasattr(encoded, "tocsc") else encoded  # or each slice would read it all
+        if hasattr(encoded, "tocsc"):
+            encoded = encoded.tocsc()  # in CSR, each slice of columns would read the whole matrix
         dtypes = {feature.labels.dtype for feature in features}
         mixes_times = len({dtype.kind for dtype in dtypes}) > 1 and any(dtype.kind in "mM" for dtype in dtypes)
         result = np.empty((encoded.shape[0], len(features)), object if mixes_times else np.result_type(*dtypes))
-        blanks = np.zeros(result.shape, bool)
-        for number, feature in enumerate(features):
-            block, first = encoded[:, first : first + feature.depth], first + feature.depth
+        is_unknown = np.zeros(result.shape, bool)
+        start = 0
+        for position, feature in enumerate(features):
+            block = encoded[:, start : start + feature.depth]
+            start += feature.depth
             groups = OneHot(feature.depth).decode(block) if feature.depth else np.full(len(result), -1)
-            if feature.dropped is not None:
-                groups = np.where(groups < 0, feature.dropped, groups + (groups >= feature.dropped))
-            labels = objects(feature.labels) if mixes_times else feature.labels  # which keeps nanoseconds
-            result[:, number], blanks[:, number] = labels.take(groups), groups < 0
-            has_blanks = self.handle_unknown == "ignore" or (
-                self.handle_unknown in _JOINS_RARE and not feature.has_rare
+            if (dropped := feature.dropped_group) is not None:
+                groups = np.where(groups < 0, dropped, groups + (groups >= dropped))
+            labels = objects(feature.labels) if mixes_times else feature.labels  # `objects` keeps nanosecond times
+            result[:, position] = labels.take(groups)
+            is_unknown[:, position] = groups < 0
+            unknown_gives_zeros = self.handle_unknown == "ignore" or (
+                self.handle_unknown in _INFREQUENT_POLICIES and not feature.has_infrequent
             )
-            if not has_blanks and blanks[:, number].any():
+            if not unknown_gives_zeros and is_unknown[:, position].any():
                 raise ValueError(
-                    f"row {blanks[:, number].argmax()} is all zeros for column {self._name(number)!r}, which no "
-                    f"category gives with handle_unknown={self.handle_unknown!r}"
+                    f"row {is_unknown[:, position].argmax()} is all zeros for column {self._column_name(position)!r}, "
+                    f"which no category gives with handle_unknown={self.handle_unknown!r}"
                 )
-        return np.where(blanks, None, result.astype(object)) if blanks.any() else result  # type: ignore[call-overload]
+        if is_unknown.any():
+            result = result.astype(object)
+            result[is_unknown] = None
+        return result
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: object = None) -> Array:
         """Return the name of each column of the result.
 
         Args:
@@ -181,7 +192,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ValueError: `input_features` are not those that were fitted.
             TypeError: `feature_name_combiner` returns no string.
         """
-        self._follow_attributes()
+        self._sync_features()
         combine = self.feature_name_combiner if callable(self.feature_name_combiner) else "{}_{!s}".format
         pairs = zip(OneToOneFeatureMixin.get_feature_names_out(self, input_features), self._features, strict=True)
         names = [combine(name, label) for name, feature in pairs for label in feature.column_labels()]
@@ -190,22 +201,23 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return objects(names)
 
     @outside_compiler
-    def _fit(self, X: Any, keeps: bool) -> list[CodedColumn]:
-        """With `keeps`, return the columns that were read."""
+    def _fit(self, X: object, keep_columns: bool) -> list[CodedColumn]:
+        """Fit, and with `keep_columns` return the columns that were read, so that they need not be read again."""
         self._check_parameters()
-        table, features, names, kept = as_table(X), [], [], []
+        table = as_table(X)
         for name in ("categories", "drop"):
-            listed = getattr(self, name)
-            if listed is not None and not isinstance(listed, str) and len(listed) != table.shape[1]:
-                raise ValueError(f"{name} has {len(listed)} items, but X has {table.shape[1]} columns")
-        for column in in_dtypes_to_learn(table, read_columns(table)):
-            _refuse_infinity(column, among=True)
-            features.append(self._learn(column))
+            given = getattr(self, name)
+            if given is not None and not isinstance(given, str) and len(given) != table.shape[1]:
+                raise ValueError(f"{name} has {len(given)} items, but X has {table.shape[1]} columns")
+        features, names, kept = [], [], []
+        for column in cast_like_sklearn(table, read_columns(table)):
+            _refuse_infinity(column, mask=True)
+            features.append(self._fit_column(column))
             names.append(column.name)
-            if keeps:
+            if keep_columns:
                 kept.append(column)
         wanted = [None] * len(names) if self.drop is None or isinstance(self.drop, str) else list(self.drop)
-        drops = list(map(self._dropped, features, wanted, names, strict=True))
+        drops = list(map(self._code_to_drop, features, wanted, names, strict=True))
         for feature, category in zip(features, drops, strict=True):
             feature.drop(category)
 
@@ -214,126 +226,128 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.categories_ = [feature.categories for feature in features]
         self.drop_idx_ = None if self.drop is None else objects(drops)
         self.__dict__.pop("infrequent_categories_", None)
-        if self._groups_rare():
+        if self._infrequent_enabled():
             self.infrequent_categories_ = [
-                each.categories[each.is_rare] if each.has_rare else None for each in features
+                feature.categories[feature.is_infrequent] if feature.has_infrequent else None for feature in features
             ]
         return kept
 
-    def _learn(self, column: CodedColumn) -> Feature:
-        is_given = not isinstance(self.categories, str)
-        categories = (
-            _categories.checked(self.categories[column.number], column) if is_given else _categories.learned(column)
-        )
+    def _fit_column(self, column: CodedColumn) -> Feature:
+        is_auto = isinstance(self.categories, str)
+        categories = learn_categories(column) if is_auto else check_categories(self.categories[column.position], column)
         feature = Feature(categories)
-        if not is_given and not self._groups_rare():
+        if not self._infrequent_enabled():
+            if not is_auto:
+                self._find_codes(feature, column)  # raises if a value is not among the given categories
             return feature
-        places = self._find(feature, column)
-        if not self._groups_rare():
-            return feature
-        counts = np.bincount(places + 1, column.counts(), len(categories) + 1)[1:]
-        is_rare = _categories.infrequent(counts, len(column.codes), self.min_frequency, self.max_categories)
-        return Feature(categories, categories[is_rare]) if is_rare.any() else feature
+        codes = self._find_codes(feature, column)
+        # Unknown values have the code -1, so they are counted in bin 0, which is discarded.
+        counts = np.bincount(codes + 1, column.counts(), len(categories) + 1)[1:]
+        is_infrequent = find_infrequent(counts, len(column.codes), self.min_frequency, self.max_categories)
+        return Feature(categories, categories[is_infrequent]) if is_infrequent.any() else feature
 
-    def _groups_rare(self) -> bool:
+    def _infrequent_enabled(self) -> bool:
         return self.min_frequency is not None or self.max_categories is not None
 
-    def _dropped(self, feature: Feature, listed: Any, name: Any) -> int | None:
-        """The place of the category that this column drops. `listed` is its item, where `drop` is a list."""
+    def _code_to_drop(self, feature: Feature, given: object, name: Hashable) -> int | None:
+        """Return the code of the category that this column drops. If `drop` is a list, `given` is its item."""
         if self.drop is None or isinstance(self.drop, str):
             drops = self.drop == "first" or (self.drop == "if_binary" and feature.group_count == 2)
             return feature.first_category() if drops else None
-        wanted = objects([listed])
-        place = int(feature.places.find(wanted)[0])
-        if place < 0 and feature.categories.dtype.kind == "f" and isinstance(wanted[0], float):
-            place = int(feature.places.find(wanted.astype(feature.categories.dtype))[0])
-        if place < 0 or feature.is_rare[place]:
-            problem = "is not among its categories" if place < 0 else "is infrequent"
+        wanted = objects([given])
+        code = int(feature.index.find(wanted)[0])
+        if code < 0 and feature.categories.dtype.kind == "f" and isinstance(wanted[0], float):
+            code = int(feature.index.find(wanted.astype(feature.categories.dtype))[0])
+        if code < 0 or feature.is_infrequent[code]:
+            problem = "is not among its categories" if code < 0 else "is infrequent"
             raise ValueError(f"column {name!r} cannot drop {wanted[0]!r}, which {problem}")
-        return place
+        return code
 
-    def _find(self, feature: Feature, column: CodedColumn) -> Array:
-        places = feature.places.find(column.values)
-        if places.min() >= 0:
-            return places
-        is_unknown = places < 0
-        feature.places.refuse_other_types(column, is_unknown)
+    def _find_codes(self, feature: Feature, column: CodedColumn) -> Array:
+        codes = feature.index.find(column.values)
+        if codes.min() >= 0:
+            return codes
+        is_unknown = codes < 0
+        feature.index.refuse_other_types(column, is_unknown)
         _refuse_infinity(column, is_unknown)
         if self.handle_unknown == "error":
-            raise _unknown(column, is_unknown)
-        return places
+            raise _unknown_error(column, is_unknown)
+        return codes
 
     @outside_compiler
-    def _encode(self, columns: Iterable[CodedColumn], rows: int) -> Any:
-        depths, policy, is_sparse = (
-            [feature.depth for feature in self._features],
-            self.handle_unknown,
-            self.sparse_output,
-        )
-        self._check_result(rows, depths)
-        table, first, unseen = np.empty((len(depths), rows), code_dtype((max if is_sparse else sum)(depths))), 0, []
-        for feature, column, out in zip(self._features, columns, table, strict=True):
-            places = self._find(feature, column)
-            if (policy == "warn" or (self.drop is not None and policy != "error")) and places.min() < 0:
-                unseen.append(column.error(places < 0, "", ""))
-            numbers = feature.columns_of(places, policy in _JOINS_RARE)
+    def _encode(self, columns: Iterable[CodedColumn], rows: int) -> object:
+        policy, is_sparse = self.handle_unknown, self.sparse_output
+        depths = [feature.depth for feature in self._features]
+        self._check_output(rows, depths)
+        # The column that is on, for each feature and row. For a sparse result, each feature numbers its own from 0.
+        hot_columns = np.empty((len(depths), rows), code_dtype(max(depths) if is_sparse else sum(depths)))
+        warns = policy == "warn" or (self.drop is not None and policy != "error")
+        start, unseen = 0, []
+        for feature, column, out in zip(self._features, columns, hot_columns, strict=True):
+            codes = self._find_codes(feature, column)
+            if warns and codes.min() < 0:
+                unseen.append(column.error(codes < 0, "", ""))
+            value_columns = feature.columns_of(codes, policy in _INFREQUENT_POLICIES)
             if not is_sparse:
-                numbers, first = np.where(numbers == NO_COLUMN, NO_COLUMN, numbers + first), first + feature.depth
-            recoded(column.codes, numbers.astype(table.dtype), out)
+                value_columns = np.where(value_columns == NO_COLUMN, NO_COLUMN, value_columns + start)
+                start += feature.depth
+            recoded(column.codes, value_columns.astype(hot_columns.dtype), out)
         if unseen:
-            becomes = "the infrequent category, or zeros where there is none" if policy in _JOINS_RARE else "zeros"
+            becomes = (
+                "the infrequent category, or zeros where there is none" if policy in _INFREQUENT_POLICIES else "zeros"
+            )
             warnings.warn(
                 f"Found unknown categories{';'.join(map(str, unseen))}. They become {becomes}",
-                skip_file_prefixes=_NOT_USERS,
+                skip_file_prefixes=_LIBRARY_PATHS,
             )
         if not is_sparse:
-            return as_rows(table, sum(depths), np.dtype(self.dtype))
+            return as_rows(hot_columns, sum(depths), np.dtype(self.dtype))
         kind = "csr_array" if get_config().get("sparse_interface") == "sparray" else "csr_matrix"
-        return as_sparse(list(table), depths, np.dtype(self.dtype), kind)
+        return as_sparse(list(hot_columns), depths, np.dtype(self.dtype), kind)
 
-    def _check_result(self, rows: int, depths: list[int]) -> None:
+    def _check_output(self, rows: int, depths: list[int]) -> None:
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if self.sparse_output and output != "default":
             raise ValueError(f"a {output} table cannot hold a sparse result: pass sparse_output=False")
         if not self.sparse_output and not fits(nbytes := rows * sum(depths) * np.dtype(self.dtype).itemsize):
-            cause = many_values(list(map(self._name, range(len(depths)))), depths)
+            cause = many_values(list(map(self._column_name, range(len(depths)))), depths)
             raise too_large((rows, sum(depths)), nbytes, f"{cause} Pass sparse_output=True, or max_categories.")
 
-    def _name(self, number: int) -> Any:
-        return self.feature_names_in_[number] if hasattr(self, "feature_names_in_") else number
+    def _column_name(self, position: int) -> Hashable:
+        return self.feature_names_in_[position] if hasattr(self, "feature_names_in_") else position
 
     def _check_parameters(self) -> None:
-        def is_one_of(value: Any, *choices: str) -> bool:
+        def is_one_of(value: object, *choices: str) -> bool:
             return isinstance(value, str) and value in choices
 
-        def is_count(value: Any) -> bool:
+        def is_count(value: object) -> bool:
             return value is None or (isinstance(value, Integral) and int(value) >= 1)
 
-        share, drop, combiner = self.min_frequency, self.drop, self.feature_name_combiner
-        is_share = isinstance(share, Real) and 0 < share < 1
-        is_listed = hasattr(drop, "__len__") and not isinstance(drop, str)
+        frequency, drop, combiner = self.min_frequency, self.drop, self.feature_name_combiner
+        is_fraction = isinstance(frequency, Real) and 0 < frequency < 1
+        is_list_like = hasattr(drop, "__len__") and not isinstance(drop, str)
         rules = {
             "categories": (isinstance(self.categories, list) or is_one_of(self.categories, "auto"), '"auto" or a list'),
             "drop": (
-                drop is None or is_listed or is_one_of(drop, "first", "if_binary"),
+                drop is None or is_list_like or is_one_of(drop, "first", "if_binary"),
                 '"first", "if_binary" or a list',
             ),
             "sparse_output": (isinstance(self.sparse_output, bool | np.bool_), "a bool"),
             "handle_unknown": (is_one_of(self.handle_unknown, *_POLICIES), f"one of {_POLICIES}"),
-            "min_frequency": (is_count(share) or is_share, "an int from 1, or a float between 0 and 1"),
+            "min_frequency": (is_count(frequency) or is_fraction, "an int from 1, or a float between 0 and 1"),
             "max_categories": (is_count(self.max_categories), "an int from 1"),
             "feature_name_combiner": (callable(combiner) or is_one_of(combiner, "concat"), '"concat" or a function'),
         }
-        for name, (holds, wanted) in rules.items():
-            if not holds:
+        for name, (is_valid, wanted) in rules.items():
+            if not is_valid:
                 raise ParameterError(f"{name} must be {wanted}, not {getattr(self, name)!r}")
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.allow_nan = True
         return tags
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """The parameters and fitted attributes, by their public names."""
         attributes = dict(vars(self))
         attributes.pop("_features", None)
@@ -346,31 +360,32 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.__dict__.update(state["attributes"])
         self.set_output(transform=state["output"])
         if hasattr(self, "categories_"):
-            self._follow_attributes()
+            self._sync_features()
 
-    def _follow_attributes(self) -> None:
-        """Make the features anew if `categories_` has been given other arrays, as users of scikit-learn may do."""
+    def _sync_features(self) -> None:
+        """Rebuild the features if the arrays in `categories_` were replaced, as scikit-learn's own encoder allows."""
         check_is_fitted(self, "categories_")
         known = [feature.categories for feature in getattr(self, "_features", ())]
         if list(map(id, known)) != list(map(id, self.categories_)):
             nothing = [None] * len(self.categories_)
-            rare = getattr(self, "infrequent_categories_", nothing)
+            infrequent = getattr(self, "infrequent_categories_", nothing)
             drops = nothing if self.drop_idx_ is None else self.drop_idx_
-            self._features = list(map(Feature, map(np.array, self.categories_), rare, drops, strict=True))
+            self._features = list(map(Feature, map(np.array, self.categories_), infrequent, drops, strict=True))
             self.categories_ = [feature.categories for feature in self._features]
 
 
-def _refuse_infinity(column: CodedColumn, among: Array | bool) -> None:
+def _refuse_infinity(column: CodedColumn, mask: Array | bool) -> None:
     if column.values.dtype.kind != "f" or get_config()["assume_finite"]:
         return
-    if (infinite := np.isinf(column.values) & among).any():
+    if (infinite := np.isinf(column.values) & mask).any():
         raise column.error(infinite, "Found infinity", ", which cannot be a category")
 
 
-def _unknown(column: CodedColumn, is_unknown: Array) -> ValueError:
-    """For a missing value, the advice to ignore it would also hide every value that is truly unknown."""
-    if (is_blank := is_unknown & np.array(list(map(is_missing, column.values)))).any():
-        is_unknown = is_blank
+def _unknown_error(column: CodedColumn, is_unknown: Array) -> ValueError:
+    """A missing value gets its own advice, since handle_unknown="ignore" would also hide truly unknown values."""
+    is_unknown_missing = is_unknown & np.array(list(map(is_missing, column.values)))
+    if is_unknown_missing.any():
+        is_unknown = is_unknown_missing
         remedy = ". That is a missing value, and fitting met none there. Impute it, or fit on rows that have one"
     else:
         remedy = '. If new values are expected, and may become zeros, pass handle_unknown="ignore"'
