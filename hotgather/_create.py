@@ -1,7 +1,7 @@
 """Shape-first array creation."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from string.templatelib import Template
 from typing import Any
 
@@ -36,14 +36,16 @@ class Blank:
 
     __slots__ = ("dtype", "names", "shape")
 
-    def __init__(self, shape: Shape | None, names: tuple[Any, ...] | None = None, dtype: DType | None = None) -> None:
+    def __init__(
+        self, shape: Shape | None, names: tuple[Hashable, ...] | None = None, dtype: DType | None = None
+    ) -> None:
         self.shape, self.names, self.dtype = shape, names, dtype
 
     def __repr__(self) -> str:
         return f"Blank(shape={self.shape}, names={self.names}, dtype={self.dtype})"
 
     @outside_compiler
-    def fill(self, value: Any, dtype: Any = None) -> Any:
+    def fill(self, value: object, dtype: object = None) -> Any:
         """Return a new array with `value` everywhere.
 
         Args:
@@ -72,10 +74,10 @@ class Blank:
         arguments = (value, self.dtype if dtype is None else numpy_dtype(dtype), current_defaults.get())
         plan = kernels.active.remembered(fill_plans, arguments)
         array = kernels.kernels_for(plan).full(self.shape, plan)
-        return array if self.names is None else self._named(array)
+        return array if self.names is None else self._as_data_array(array)
 
     @outside_compiler
-    def from_array(self, values: Any, dtype: Any = None) -> Any:
+    def from_array(self, values: object, dtype: object = None) -> Any:
         """Return a copy of `values` in this shape.
 
         Args:
@@ -98,7 +100,7 @@ class Blank:
             array([[0, 1, 2],
                    [3, 4, 5]])
         """
-        array = _as_values(values, self.dtype if dtype is None else numpy_dtype(dtype))
+        array = _values_as_array(values, self.dtype if dtype is None else numpy_dtype(dtype))
         if self.shape is None:
             if array.ndim != len(self.names or ()):
                 raise ValueError(f"the names {self.names} need one axis each, but values has shape {array.shape}")
@@ -108,9 +110,9 @@ class Blank:
             if array.size != math.prod(self.shape):
                 raise ValueError(f"the shape {self.shape} takes {math.prod(self.shape)} values, not {array.size}")
             array = array.reshape(self.shape)
-        return array.copy() if self.names is None else self._named(array.copy())
+        return array.copy() if self.names is None else self._as_data_array(array.copy())
 
-    def _named(self, array: Array) -> Any:
+    def _as_data_array(self, array: Array) -> Any:
         return require("xarray", extra="xarray", feature="a tensor with named axes").DataArray(array, dims=self.names)
 
 
@@ -135,7 +137,7 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
         array([[7, 7],
                [7, 7]])
     """
-    if type(shape) is tuple and _is_plain(shape):
+    if type(shape) is tuple and _is_valid_shape(shape):
         return Blank(shape)
     if isinstance(shape, Mapping):
         return Blank(_as_shape(shape.values()), _as_names(shape))
@@ -169,15 +171,15 @@ def tensor_like(array: Any) -> Blank:
     return Blank(tensor(tuple(array.shape)).shape, getattr(array, "dims", None), np.dtype(numpy_dtype(array.dtype)))
 
 
-def _is_plain(shape: tuple[Any, ...]) -> bool:
-    """Whether the sizes need no conversion and no error."""
+def _is_valid_shape(shape: tuple[object, ...]) -> bool:
+    """Whether the sizes are already valid Python ints, so that `_as_shape` can be skipped."""
     for size in shape:
         if type(size) is not int or not 0 <= size < 2**31:
             return False
     return len(shape) <= MAX_RANK
 
 
-def _as_shape(sizes: Iterable[Any]) -> Shape:
+def _as_shape(sizes: Iterable[object]) -> Shape:
     shape = tuple(as_count(plain_value(size, "a size"), "a size") for size in sizes)
     check_rank(len(shape))
     return shape
@@ -193,7 +195,7 @@ def _as_names(axes: Iterable[Any]) -> tuple[str, ...]:
     return names
 
 
-def _as_values(values: Any, dtype: Any) -> Array:
+def _values_as_array(values: object, dtype: DType | None) -> Array:
     if isinstance(values, bytes | bytearray):
         values = np.frombuffer(values, np.uint8)
     elif isinstance(values, Iterator):
@@ -206,19 +208,19 @@ def _as_values(values: Any, dtype: Any) -> Array:
         array = as_array(values, "values")
     elif dtype is not None and (dtype.names is not None or dtype.kind == "O"):
         # Each field of a tuple stays a Python object until `convert` has checked it.
-        loose = [(name, object, dtype[name].shape) for name in dtype.names] if dtype.names else object
-        array = np.array(values, dtype=loose)
+        object_dtype = [(name, object, dtype[name].shape) for name in dtype.names] if dtype.names else object
+        array = np.array(values, dtype=object_dtype)
     else:
         array = as_numbers(values, "values")
         if dtype is None:
             dtype = _python_values_dtype(values, array)
         elif array.dtype.kind in "fSU" and number_kind(dtype) not in ("float", "complex"):
-            array = np.array(values, dtype=object)  # as they were, before NumPy found them a common dtype
+            array = np.array(values, dtype=object)  # start again, since NumPy's common dtype may have changed them
     return array if dtype is None else convert(array, sized(dtype, [array]), "values")
 
 
-def _python_values_dtype(values: Any, array: Array) -> DType:
-    """The dtype for nested lists: NumPy's choice, unless they hold Python numbers."""
+def _python_values_dtype(values: object, array: Array) -> DType:
+    """Choose the dtype for nested lists. Python numbers get the default dtypes, and for the rest NumPy decides."""
     first = first_leaf(values) if array.size else 0.0
     if array.dtype.kind in "SUO":
         types = set(map(type, np.array(values, dtype=object).flat))

@@ -13,14 +13,14 @@ from hotgather._rules.extras import require
 
 @outside_compiler
 def get_dummies(
-    data: Any,
-    prefix: str | Iterable[Any] | Mapping[Any, Any] | None = None,
+    data: object,
+    prefix: str | Iterable[object] | Mapping[Any, object] | None = None,
     prefix_sep: str | Iterable[str] | Mapping[Any, str] = "_",
     dummy_na: bool = False,
-    columns: Iterable[Any] | None = None,
+    columns: Iterable[object] | None = None,
     sparse: bool = False,
     drop_first: bool = False,
-    dtype: Any = None,
+    dtype: object = None,
 ) -> Any:
     """Replace each column of labels with a column of bools for each of its values, as `pandas.get_dummies` does.
 

@@ -19,10 +19,10 @@ from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.layout import MAX_RANK
 from hotgather._rules.plans import DecodeOptions, OneHotOptions, OneHotPlan, one_hot_plans
-from hotgather._rules.types import OneHotMode, Size
+from hotgather._rules.types import DType, OneHotMode, Size
 from hotgather._rules.values import Defaults, current_defaults
 
-_VERSION = 2  # of the stored state
+_VERSION = 2  # of the pickled state
 _NO_DEFAULTS = Defaults()
 
 
@@ -66,7 +66,7 @@ class OneHot(Encoder):
 
     __slots__ = ("__weakref__", "_missing", "_plan")
     _plan: OneHotPlan
-    _missing: Any  # the default of `decode`, for an encoder that 0.1 stored
+    _missing: object  # the default `missing` of `decode`, which only an encoder pickled by 0.1 has
     __class_getitem__: Any = classmethod(GenericAlias)  # the stub makes it generic
 
     # `torch.compile` fails on an `__init__` that is `outside_compiler`, so `_configure` does the work.
@@ -75,13 +75,13 @@ class OneHot(Encoder):
         depth: int | None = None,
         *,
         axis: int | str = -1,
-        on_value: Any = None,
-        off_value: Any = None,
-        dtype: Any = None,
+        on_value: object = None,
+        off_value: object = None,
+        dtype: object = None,
         mode: OneHotMode = "raise",
         wrap_negative: bool = False,
-        ignore_index: Any = None,
-        fill_value: Any = None,
+        ignore_index: object = None,
+        fill_value: object = None,
         classes: Any = None,
         length: int | str | None = None,
         smoothing: float | None = None,
@@ -107,7 +107,7 @@ class OneHot(Encoder):
         _configure(self, given)
 
     @property
-    def classes(self) -> Any:
+    def classes(self) -> object:
         """The classes as a new list or dict, or as an `Alphabet`; or None if labels are class numbers.
 
         Example:
@@ -129,7 +129,7 @@ class OneHot(Encoder):
         return self._plan.depth
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> DType:
         """The dtype of every result.
 
         Example:
@@ -169,7 +169,7 @@ class OneHot(Encoder):
         return shapes.one_hot(sizes, self.depth, -1 if isinstance(axis, str) else axis)  # a named axis goes last
 
     @outside_compiler
-    def decode(self, encoded: Any, *, missing: Any = None, join: bool = False) -> Any:
+    def decode(self, encoded: object, *, missing: object = None, join: bool = False) -> object:
         """Return the labels of an encoding, or of scores for its classes.
 
         Each row gives one label. If several values are equally large, as in a result of `multi_hot`, the first wins.
@@ -202,17 +202,18 @@ class OneHot(Encoder):
         decoder = Decoder(self._plan, self._options, as_flag(join, "join"))
         return decoder.decode(encoded, None, DecodeOptions(self._options.axis, off_value=None, missing=missing))
 
-    def _arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, object]:
         """The public arguments that make an equal encoder."""
         options = self._options._asdict() | {"classes": self.classes}
         return {name: value for name, value in options.items() if name not in ("multi", "defaults")}
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         origin = 1 if isinstance(self, _FromVersion1) else _VERSION
         return {"version": _VERSION, "arguments": self._arguments(), "missing": self._missing, "origin": origin}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = state if "version" in state else _from_version_1(state)
+        if "version" not in state:
+            state = _from_version_1(state)
         if state["version"] > _VERSION:
             raise ValueError(f"this OneHot was stored in format {state['version']}, by a later hotgather: upgrade it")
         OneHot.__init__(self, **state["arguments"])
@@ -221,35 +222,27 @@ class OneHot(Encoder):
             object.__setattr__(self, "__class__", _FromVersion1)
 
     def __eq__(self, other: object) -> bool:
-        return (self is other or self._meaning() == other._meaning()) if isinstance(other, OneHot) else NotImplemented
+        if not isinstance(other, OneHot):
+            return NotImplemented
+        return self is other or self._equality_key() == other._equality_key()
 
     def __hash__(self) -> int:
         # `torch.compile` hashes and prints an encoder that it meets inside `__init__`, before it has a plan.
         return hash((self.depth, self.dtype)) if hasattr(self, "_plan") else 0
 
-    def _meaning(self) -> tuple[Any, ...]:
-        plan, options, classes = self._plan, self._options, self._plan.classes
+    def _equality_key(self) -> tuple[object, ...]:
+        """Everything that affects results, so that encoders which behave alike are equal however they were written."""
+        plan, options, classes, rule = self._plan, self._options, self._plan.classes, self._plan.rule
         items = [item.tolist() if item.dtype.hasobject else item.tobytes() for item in (plan.on, plan.off, plan.fill)]
-        ignored = (
-            (plan.rule.ignore, plan.rule.extra_ignored, plan.rule.ignores_missing)
-            if classes is None
-            else classes.ignored(options.ignore_index)
-        )
-        named = None if classes is None else (classes.alphabet, classes.columns, classes.first_labels)
-        shape = plan.depth, options.axis, plan.length, plan.sparse
-        return (
-            shape,
-            self.dtype,
-            items,
-            options.smoothing or 0,
-            plan.rule.mode,
-            plan.rule.wrap_negative,
-            ignored,
-            named,
-            self._missing,
-        )
+        labels: tuple[object, ...]
+        if classes is None:
+            labels = rule.ignore, rule.extra_ignored, rule.ignores_missing
+        else:
+            labels = classes.ignored(options.ignore_index), classes.alphabet, classes.columns, classes.first_labels
+        layout = plan.depth, options.axis, plan.length, plan.sparse
+        return layout, self.dtype, items, options.smoothing or 0, rule.mode, rule.wrap_negative, labels, self._missing
 
-    def __setattr__(self, name: str, value: Any) -> NoReturn:
+    def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a OneHot is immutable: make a new one")
 
     def __delattr__(self, name: str) -> NoReturn:
@@ -258,10 +251,12 @@ class OneHot(Encoder):
     def __repr__(self) -> str:
         if not hasattr(self, "_plan"):
             return object.__repr__(self)
-        unset = {"axis": -1, "mode": "raise", "wrap_negative": False, "sparse": False}
-        given = (
-            f"{k}={v!r}" for k, v in self._arguments().items() if v is not None and (k not in unset or v != unset[k])
-        )
+        defaults = {"axis": -1, "mode": "raise", "wrap_negative": False, "sparse": False}
+        given = [
+            f"{name}={value!r}"
+            for name, value in self._arguments().items()
+            if value is not None and (name not in defaults or value != defaults[name])
+        ]
         return f"OneHot({', '.join(given)})"
 
 
@@ -285,8 +280,8 @@ def _configure(encoder: OneHot, given: OneHotOptions) -> None:
     object.__setattr__(encoder, "_missing", None)
 
 
-def _snapshot(value: Any) -> Any:
-    """A value that later writes by the caller cannot reach."""
+def _snapshot(value: object) -> object:
+    """Copy an array, so that the caller cannot change the encoder by writing to it later."""
     value = read_array(value, "a value")
     if hasattr(value, "__array__") and not isinstance(value, type) and (array := as_array(value, "a value")).ndim == 0:
         return array.copy() if array.dtype.kind in "SUV" or not array.dtype.isnative else array[()]
@@ -294,31 +289,37 @@ def _snapshot(value: Any) -> Any:
 
 
 class _FromVersion1(OneHot):
-    """0.1 took a categorical of `depth` categories by its codes, and any integers for an alphabet's character codes."""
+    """An encoder pickled by 0.1, which keeps two behaviours of that version.
+
+    A categorical with `depth` categories is encoded by its codes. With an alphabet, any integers are character codes.
+    """
 
     __slots__ = ()
 
     @outside_compiler
-    def __call__(self, indices: Any, *, out: Any = None) -> Any:
+    def __call__(self, indices: Any, *, out: object = None) -> Any:
         options = self._options
         if options.classes is None and type(indices) is not np.ndarray:
-            dtypes: Any = (
-                indices.dtypes if hasattr(indices, "iloc") and indices.ndim == 2 else [getattr(indices, "dtype", "")]
-            )
+            is_frame = hasattr(indices, "iloc") and indices.ndim == 2
+            dtypes: Iterable[Any] = indices.dtypes if is_frame else [getattr(indices, "dtype", "")]
             if {len(dtype.categories) if str(dtype) == "category" else -1 for dtype in dtypes} == {self.depth}:
                 options = options._replace(depth=None)
         elif options.classes is not None and options.classes.alphabet is not None:
-            is_listed = isinstance(first_leaf(indices, "indices"), int | np.integer | range)
-            is_column = hasattr(indices, "iloc") and np.asarray(indices).dtype.kind in "iu"
-            indices = np.array(indices) if is_listed or is_column else indices
+            is_int_list = isinstance(first_leaf(indices, "indices"), int | np.integer | range)
+            is_int_column = hasattr(indices, "iloc") and np.asarray(indices).dtype.kind in "iu"
+            if is_int_list or is_int_column:
+                indices = np.array(indices)
         return kernels.active.one_hot_shortcut(one_hot_plans, dispatch_one_hot, indices, out, options)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return OneHot, (), self.__getstate__()
 
 
 def _from_version_1(arguments: dict[str, Any]) -> dict[str, Any]:
-    """0.1 stored `classes` as a dict. Single characters were an alphabet, and bytes met text as Latin-1 too."""
+    """Convert the state that 0.1 pickled, in which `classes` is always a dict.
+
+    That version treated classes of single characters as an alphabet, and also matched bytes with text as Latin-1.
+    """
     classes, missing = arguments["classes"] or {}, None
     words = [label for label in classes if isinstance(label, str)]
     latin = {word: word.encode("latin-1") for word in words if "\x80" <= max(word, default="") <= "\xff"}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotgather._functions import Encoder
-from hotgather._rules.types import Size, SizeLike
+from hotgather._rules.types import DType, Size, SizeLike
 from hotgather._typing import (
     Array,
     Axis,
@@ -23,8 +23,8 @@ from hotgather._typing import (
     WrapperT,
 )
 
-# The parameter is what the encoder makes of NumPy labels. Literal["sparse"] stands for SciPy's array, which is Any
-# without its stubs.
+# The type parameter is the encoder's result for NumPy labels. Literal["sparse"] stands for SciPy's array, because
+# that class would match every type when SciPy's stubs are not installed.
 class OneHot[Result = object](Encoder[Result]):
     @overload
     def __init__(
@@ -57,7 +57,7 @@ class OneHot[Result = object](Encoder[Result]):
     @overload
     def decode(self, encoded: WrapperT, *, missing: object = None, join: Literal[False] = False) -> WrapperT: ...
     @overload
-    def decode(self, encoded: RowsT, *, missing: object = None, join: Literal[False] = False) -> NDArray[Any]: ...
+    def decode(self, encoded: RowsT, *, missing: object = None, join: Literal[False] = False) -> Array: ...
     @overload
     def decode(self, encoded: OtherT, *, missing: object = None, join: bool = False) -> Any: ...
     @property
@@ -65,6 +65,6 @@ class OneHot[Result = object](Encoder[Result]):
     @property
     def depth(self) -> int | None: ...
     @property
-    def dtype(self) -> np.dtype[Any]: ...
+    def dtype(self) -> DType: ...
     def output_shape(self, shape: Iterable[SizeLike]) -> tuple[Size, ...]: ...
-    def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
+    def __class_getitem__(cls, item: object, /) -> GenericAlias: ...

@@ -1,9 +1,9 @@
-"""Settings, and the report of them."""
+"""Process-wide settings, and `show_config`, which reports them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from hotgather._rules.values import current_defaults
 
 __version__ = "0.3.0.dev0"
 cache_limit = 512 * 2**20
-# An item for each `default_dtypes` in force, in any thread. `torch.compile` can guard on this, and not on the defaults.
+# This has one item for each open `default_dtypes` block, in any thread. It exists because `torch.compile` can guard on
+# a list, but not on the context variable that holds the defaults.
 open_blocks: list[None] = []
 
 
@@ -59,7 +60,7 @@ def cached_bytes() -> int:
 
 
 @contextmanager
-def default_dtypes(*, float: Any = None, int: Any = None, complex: Any = None) -> Iterator[None]:
+def default_dtypes(*, float: object = None, int: object = None, complex: object = None) -> Iterator[None]:
     """Choose the dtypes that Python floats, ints and complex numbers get in `tensor`, `one_hot` and `multi_hot`.
 
     The choice holds for this thread or task, inside the `with` block. Blocks nest; a kind left out keeps its dtype.

@@ -10,7 +10,7 @@ Example:
 """
 
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 from hotgather._adapters.convert import plain_value
 from hotgather._rules import layout
@@ -175,15 +175,15 @@ def gather_nd(
     return layout.gather_nd(len(data), len(indices), coordinates, batch_dims).shape(data, indices)
 
 
-def _as_size(size: Any, name: str) -> Size:
+def _as_size(size: object, name: str) -> Size:
     return size if size is None or isinstance(size, str) else as_count(plain_value(size, name), name)
 
 
-def _as_shape(shape: Any, name: str) -> tuple[Size, ...]:
+def _as_shape(shape: object, name: str) -> tuple[Size, ...]:
     if isinstance(shape, str) or not isinstance(shape, Iterable):
         raise TypeError(f"{name} must be a sequence of sizes, not {shape!r}")
     return tuple(_as_size(size, f"a size in {name}") for size in shape)
 
 
-def _as_shapes(data_shape: Any, indices_shape: Any) -> tuple[tuple[Size, ...], tuple[Size, ...]]:
+def _as_shapes(data_shape: object, indices_shape: object) -> tuple[tuple[Size, ...], tuple[Size, ...]]:
     return _as_shape(data_shape, "data_shape"), _as_shape(indices_shape, "indices_shape")
