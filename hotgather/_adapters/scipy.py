@@ -1,19 +1,24 @@
-"""Decoding SciPy's sparse arrays, at a cost that follows the stored values."""
+"""Decoding SciPy's sparse arrays, in time proportional to the number of stored values."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hotgather._rules.types import Array
+from hotgather._rules.types import Array, Shape
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
-def is_sparse(value: Any) -> bool:
+def is_sparse(value: object) -> bool:
     return hasattr(value, "toarray") and hasattr(value, "tocoo")
 
 
-def sparse_columns(columns_of: Callable[[Array, int], Array], encoded: Any, axis: int) -> Any:
+def sparse_columns(
+    columns_of: Callable[[Array, int], Array], encoded: sparse.sparray | sparse.spmatrix, axis: int
+) -> Array:
     """What `columns_of(encoded.toarray(), axis)` gives: for each row a column, or -1.
 
     Among equal values only the first can win, so each row is cut down to its stored values and its first other zero.
@@ -22,20 +27,22 @@ def sparse_columns(columns_of: Callable[[Array, int], Array], encoded: Any, axis
     rows, columns, values = _entries(encoded.tocoo(), axis, shape)
     counts = np.bincount(rows, minlength=math.prod(shape))
     starts, result = counts.cumsum() - counts, np.full(len(counts), -1, np.int64)
+    # Rows with the same number of stored values are decoded together, as one dense array.
     by_count = counts.argsort(kind="stable")
     sizes, firsts = np.unique(counts[by_count], return_index=True)
     for count, group in zip(sizes, np.split(by_count, firsts)[1:], strict=True):
         stored = starts[group, np.newaxis] + np.arange(count)
-        places, scores = columns[stored], values[stored]
+        candidates, scores = columns[stored], values[stored]
         if count < depth:
-            places, scores = _with_first_zero(places, scores)
+            candidates, scores = _with_first_zero(candidates, scores)
         winners = columns_of(scores, 1)
         found = winners >= 0
-        result[group[found]] = places[found, winners[found]]
-    return result.reshape(shape)[()]
+        result[group[found]] = candidates[found, winners[found]]
+    decoded: Array = result.reshape(shape)[()]  # a scalar if the input has one axis
+    return decoded
 
 
-def _entries(coo: Any, axis: int, shape: tuple[int, ...]) -> tuple[Array, Array, Array]:
+def _entries(coo: sparse.coo_array, axis: int, shape: Shape) -> tuple[Array, Array, Array]:
     """The row, column and value of each stored element, in order, with duplicates added up as `toarray` does."""
     others = list(coo.coords)
     columns = others.pop(axis)
@@ -49,8 +56,10 @@ def _entries(coo: Any, axis: int, shape: tuple[int, ...]) -> tuple[Array, Array,
     return rows[is_new], columns[is_new], values
 
 
-def _with_first_zero(places: Array, scores: Array) -> tuple[Array, Array]:
+def _with_first_zero(columns: Array, scores: Array) -> tuple[Array, Array]:
     """Rows of stored values in column order, each with a zero put in at the first column that it lacks."""
-    gaps = (places == np.arange(places.shape[1])).sum(axis=1)
-    at, shape = np.arange(len(places)) * places.shape[1] + gaps, (len(places), -1)
-    return np.insert(places, at, gaps).reshape(shape), np.insert(scores, at, 0).reshape(shape)
+    rows, count = columns.shape
+    first_gaps = (columns == np.arange(count)).sum(axis=1)
+    flat_index = np.arange(rows) * count + first_gaps
+    columns, scores = np.insert(columns, flat_index, first_gaps), np.insert(scores, flat_index, 0)
+    return columns.reshape(rows, -1), scores.reshape(rows, -1)
