@@ -1,10 +1,9 @@
-"""Running the core on the blocks of Dask arrays."""
+"""Running an operation on the blocks of Dask arrays."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count, product
-from typing import Any
 from uuid import uuid4
 
 import dask.array as da
@@ -18,7 +17,7 @@ from hotgather._rules.errors import ElementError
 from hotgather._rules.types import Array, Box, DType
 
 
-def in_graph(array: Array, chunks: Sequence[tuple[int, ...]]) -> Any:
+def from_numpy(array: Array, chunks: Sequence[tuple[int, ...]]) -> da.Array:
     """An in-memory array as an input for `map_blocks`: each block is one key, however many tasks read it.
 
     `da.from_array` would copy and hash the array, and so read all of a memory map.
@@ -32,31 +31,31 @@ def in_graph(array: Array, chunks: Sequence[tuple[int, ...]]) -> Any:
 
 def map_blocks(
     name: str,
-    function: Callable[..., Any],
-    inputs: Sequence[tuple[Any, Sequence[int | None]]],
+    function: Callable[..., object],
+    inputs: Sequence[tuple[da.Array, Sequence[int | None]]],
     chunks: Sequence[tuple[int, ...]],
     dtype: DType,
-) -> Any:
+) -> da.Array:
     """Apply `function` to matching blocks, to make an array with these chunks.
 
     Each input comes with the result axis that each of its axes runs along, or None for an axis that the function
     needs whole, and that is one chunk. A position in an error is taken to be one in the last input.
     """
-    arguments: list[Any] = []
-    spare = count(len(chunks))
+    arguments: list[da.Array | tuple[int, ...]] = []
+    unused_axes = count(len(chunks))
     for array, axes in inputs:
-        arguments += [array, tuple(next(spare) if axis is None else axis for axis in axes)]
-    followed = {axis for _, axes in inputs for axis in axes}
-    last, last_axes = arguments[-2:]
-    split = tuple(n for n, blocks in enumerate(last.numblocks) if blocks > 1)
+        arguments += [array, tuple(next(unused_axes) if axis is None else axis for axis in axes)]
+    input_axes = {axis for _, axes in inputs for axis in axes}
+    last, last_axes = inputs[-1][0], arguments[-1]
+    chunked_axes = tuple(n for n, blocks in enumerate(last.numblocks) if blocks > 1)
     return da.blockwise(
-        _Task(function, split, repr(dtype)),
+        _Task(function, chunked_axes, repr(dtype)),
         tuple(range(len(chunks))),
         # Tells each task where its block lies on the axes that have several.
-        ArraySliceDep(tuple(last.chunks[n] for n in split)),
-        tuple(last_axes[n] for n in split),
+        ArraySliceDep(tuple(last.chunks[n] for n in chunked_axes)),
+        tuple(last_axes[n] for n in chunked_axes),
         *arguments,
-        new_axes={axis: sizes for axis, sizes in enumerate(chunks) if axis not in followed},
+        new_axes={axis: sizes for axis, sizes in enumerate(chunks) if axis not in input_axes},
         adjust_chunks=dict(enumerate(chunks)),
         align_arrays=False,
         meta=np.empty((0,) * len(chunks), dtype),
@@ -66,28 +65,28 @@ def map_blocks(
 
 @dataclass(frozen=True)
 class _Task:
-    function: Callable[..., Any]
-    split: tuple[int, ...]
+    function: Callable[..., object]
+    chunked_axes: tuple[int, ...]
     dtype: str  # for the task's key, since Dask gives the dtypes int4 and uint4 the same token
 
-    def __call__(self, box: Box, *blocks: Any) -> Any:
+    def __call__(self, box: Box, *blocks: object) -> object:
         try:
             with single_threaded():  # Dask keeps every core busy already
-                return self.function(*map(_bare, blocks))
+                return self.function(*map(_unwrap_block, blocks))
         except ElementError as error:
-            starts = {axis: cut.start for axis, cut in zip(self.split, box, strict=True)}
-            raise _placed(error, starts) from None
+            starts = {axis: block_slice.start for axis, block_slice in zip(self.chunked_axes, box, strict=True)}
+            raise _with_global_position(error, starts) from None
 
 
-def _bare(block: Any) -> Any:
-    """Dask puts a block into a list for each axis that the result lacks. To have it join them would cost a copy."""
+def _unwrap_block(block: object) -> object:
+    """Dask puts a block into a list for each axis that the result lacks. Its `concatenate=True` would make a copy."""
     while isinstance(block, list):
         (block,) = block
     return block.array if isinstance(block, Shipped) else block
 
 
-def _placed(error: ElementError, starts: dict[int, Any]) -> ElementError:
-    """The error of a block, with its position counted in the whole array."""
+def _with_global_position(error: ElementError, starts: dict[int, float]) -> ElementError:
+    """The error of a block, with its position counted in the whole array. An unknown start is NaN."""
     if error.position is None:
         return error
     if any(map(math.isnan, starts.values())):

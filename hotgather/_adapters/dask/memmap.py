@@ -3,7 +3,7 @@
 import os
 import sys
 from functools import cached_property
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -11,22 +11,24 @@ from hotgather._rules.types import Array, DType, Shape
 
 
 class Shipped:
-    """An array for a task graph. If it maps a file, its pickle names the file and holds no values."""
+    """An array for a task graph. If it maps a file, its pickle names the file and has no values."""
 
-    def __init__(self, source: Array | _View) -> None:
+    def __init__(self, source: Array | _FileRegion) -> None:
         self._source = source
 
     @cached_property
     def array(self) -> Array:
-        # Mapped by the task that needs it, since Dask reports the error of a task best.
-        return self._source.mapped() if isinstance(self._source, _View) else self._source
+        # The file is mapped here and not on unpickling, because Dask reports an error inside a task more clearly.
+        return self._source.mapped() if isinstance(self._source, _FileRegion) else self._source
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Shipped], tuple[Array | _FileRegion]]:
         source = self._source
-        return Shipped, (source if isinstance(source, _View) else _view_of(source) or source,)
+        if not isinstance(source, _FileRegion):
+            source = _find_region(source) or source
+        return Shipped, (source,)
 
 
-class _View(NamedTuple):
+class _FileRegion(NamedTuple):
     """Where in a file an array lies."""
 
     filename: str
@@ -47,13 +49,13 @@ class _View(NamedTuple):
 
 
 def _stamp(file: BinaryIO) -> tuple[int, ...]:
-    """What tells a file from its successors. The device is left out: each host numbers a shared one differently."""
+    """This changes if the file is edited or replaced. It omits the device, whose number differs between hosts."""
     status = os.fstat(file.fileno())
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _view_of(array: Array) -> _View | None:
-    """None unless a file is sure to hold the array's values under its name."""
+def _find_region(array: Array) -> _FileRegion | None:
+    """Where the array lies in its file, or None unless the file of that name is sure to have the same values."""
     root = array
     while isinstance(root.base, np.ndarray):
         root = root.base
@@ -64,15 +66,15 @@ def _view_of(array: Array) -> _View | None:
     try:
         with open(filename, "rb") as file:
             # Windows lets nobody replace a mapped file.
-            if sys.platform == "win32" or _map_one_file(root, np.memmap(file, mode="r", shape=1)):
-                return _View(filename, _stamp(file), array.shape, array.dtype, offset, array.strides)
+            if sys.platform == "win32" or _map_same_file(root, np.memmap(file, mode="r", shape=1)):
+                return _FileRegion(filename, _stamp(file), array.shape, array.dtype, offset, array.strides)
     except OSError, ValueError:  # the system does not list its maps, or the name now has an empty file
         pass
     return None
 
 
-def _map_one_file(*arrays: Array) -> bool:
-    """Asks Linux, since a map does not tell which file it is of, and its name may have gone to another."""
+def _map_same_file(*arrays: Array) -> bool:
+    """Ask Linux, because a memmap knows only a file name, which may belong to another file by now."""
     addresses, files = [array.ctypes.data for array in arrays], []
     with open("/proc/self/maps", "rb") as maps:
         for line in maps:
