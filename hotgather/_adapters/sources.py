@@ -1,29 +1,33 @@
 """Where each element of a gather's result comes from, for data that the kernels cannot read."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hotgather._rules.gather_shapes import GatherShapes
 from hotgather._rules.layout import ABSENT
 from hotgather._rules.types import Array, Shape
 
+type IndexArrays = Array | tuple[Array, ...]
+"""A gather's indices after conversion. `gather_nd` may have a tuple, with an array for each coordinate."""
 
-def stand_in(shape: Shape, dtype: Any) -> Array:
-    """An array that takes no memory, for the core to check a call on."""
+
+def placeholder(shape: Shape, dtype: DTypeLike) -> Array:
+    """An array that takes no memory, so that a gather can be checked and planned without its data."""
     return np.broadcast_to(np.zeros((), dtype), shape)
 
 
-def sources(shapes: GatherShapes, indices: Any, whole: bool = True) -> dict[int, Array]:
+def source_positions(shapes: GatherShapes, indices: IndexArrays, skip_full_axes: bool = False) -> dict[int, Array]:
     """For each data axis, in order, positions along it that broadcast to the result. -1 stands for the fill value.
 
-    Without `whole`, the axes that the result takes whole are left out.
+    `skip_full_axes` leaves out the axes that the indices have no part in, which the result takes in full.
     """
     layout, shape = shapes.plan.layout, shapes.result_shape()
-    spread = tuple(None if index_axis == ABSENT else slice(None) for _, index_axis in layout.axes)
-    found = {axis: at[(*spread, ...)] for axis, at in zip(layout.indexed, shapes.positions(indices), strict=True)}
+    expand = tuple(np.newaxis if index_axis == ABSENT else slice(None) for _, index_axis in layout.axes)
+    indexed = zip(layout.indexed, shapes.positions(indices), strict=True)
+    by_axis = {axis: positions[(*expand, ...)] for axis, positions in indexed}
     for axis, (data_axis, index_axis) in enumerate(layout.axes):
-        if data_axis != ABSENT and (whole or index_axis != ABSENT):
-            size = min(shape[axis], shapes.data_shape[data_axis])  # the data may be cropped, or broadcast
-            found[data_axis] = np.arange(size).reshape((size,) + (1,) * (len(shape) - axis - 1))
-    return dict(sorted(found.items()))
+        if data_axis == ABSENT or (skip_full_axes and index_axis == ABSENT):
+            continue
+        size = min(shape[axis], shapes.data_shape[data_axis])  # the data may be cropped, or broadcast
+        by_axis[data_axis] = np.arange(size).reshape((size,) + (1,) * (len(shape) - axis - 1))
+    return dict(sorted(by_axis.items()))

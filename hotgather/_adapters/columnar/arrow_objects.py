@@ -29,7 +29,7 @@ def decimals(items: list[bytes], scale: int) -> list[Decimal]:
 
 
 def as_public(value: object) -> object:
-    """A value that users can see and store, for a class or a category. Python's times have no nanoseconds."""
+    """Turn our private `Time`, which has the nanoseconds that Python's times lack, into a value for users."""
     if not isinstance(value, Time):
         return value
     if value.kind != ZONED:
@@ -55,4 +55,6 @@ def _time_of_day(nanoseconds: int) -> time | Time:
         raise MalformedError(f"it has a time of day that is {nanoseconds} ns from midnight")
     microseconds, rest = divmod(nanoseconds, 1000)
     clock = (_EPOCH + timedelta(microseconds=microseconds)).time()
-    return Time(TIMES_OF_DAY, nanoseconds * 10**9, f"{clock.isoformat('microseconds')}{rest:03}") if rest else clock
+    if not rest:
+        return clock
+    return Time(TIMES_OF_DAY, nanoseconds * 10**9, f"{clock.isoformat('microseconds')}{rest:03}")

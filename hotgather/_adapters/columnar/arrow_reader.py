@@ -1,4 +1,4 @@
-"""A `Column` from Arrow's C data interface, which PyArrow and Polars both export. Buffers are read in place."""
+"""A `Column` from Arrow's C data interface, which PyArrow and Polars both export. Buffers are not copied."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -23,13 +23,14 @@ from hotgather._rules.labels.column import (
 from hotgather._rules.labels.forms import INLINE, Coded, Part, Text, objects, offsets_of
 from hotgather._rules.types import Array
 
+# The keys of these tables are from Arrow's format strings, which name the type of an array.
 _NUMBERS = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
-_FEW_BUFFERS = 16
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
 _OFFSETS = {"+l": "i4", "+L": "i8", "+vl": "i4", "+vL": "i8", "u": "i4", "U": "i8", "z": "i4", "Z": "i8"}
+_FEW_BUFFERS = 16
 
 
-class UnreadTypeError(TypeError):
+class UnsupportedTypeError(TypeError):
     """The column holds records or nested lists, which only its own library can turn into Python's objects."""
 
 
@@ -51,28 +52,28 @@ class _Node:
         self._length: int = array.length
 
     def column(self) -> Column:
-        if self._format in ("+l", "+L"):
+        if self._format in ("+l", "+L"):  # lists
             items, offsets = self._child(0), self._offsets()
             check_offsets(offsets, items._length)
             first, end = int(offsets[0]), int(offsets[-1])
-            return column_of_lists(items._cut(first, end).part(), offsets - first, self._nulls())
+            return column_of_lists(items._slice(first, end).part(), offsets - first, self._nulls())
         if self._format in ("+vl", "+vL"):
             return self._list_views()
-        if self._format.startswith("+w:"):
+        if self._format.startswith("+w:"):  # lists of a fixed size
             size, nulls = int(self._format[3:]), self._nulls()
-            part = self._child(0)._cut(self._start * size, (self._start + self._length) * size).part()
+            part = self._child(0)._slice(self._start * size, (self._start + self._length) * size).part()
             return Column((self._length, size), [part if nulls is None else with_nulls(part, nulls.repeat(size))])
         return column_of(self.part())
 
     def part(self) -> Part:
-        """The rows, which hold single values."""
+        """Read rows that are single values, and not lists."""
         kind = self._format
-        if kind == "n":
+        if kind == "n":  # the null type
             return Part(objects([None] * self._length), np.ones(self._length, bool))
         if kind == "+r":
             return self._runs()
-        if kind.startswith("+"):
-            raise UnreadTypeError(kind)
+        if kind.startswith("+"):  # the other nested types
+            raise UnsupportedTypeError(kind)
         nulls = self._nulls()
         if self._schema.dictionary:
             return checked_codes(self._items(_NUMBERS[kind]), self._dictionary(), nulls)
@@ -80,35 +81,37 @@ class _Node:
             return Part(self._items(_NUMBERS[kind]), nulls)
         if kind == "b":
             return Part(self._bits(1), nulls)
-        if kind in _OFFSETS:
+        if kind in _OFFSETS:  # strings or bytes
             # Only the last offset of the whole array is known to lie within its buffer.
             offsets = self._offsets()
-            size = int((offsets if self._length == self._array.length else self._whole()._offsets())[-1])
+            all_offsets = offsets if self._length == self._array.length else self._unsliced()._offsets()
+            size = int(all_offsets[-1])
             return Part(Text(offsets, [self._buffer(2, size, "u1")], is_bytes=kind in "zZ"), nulls)
         if kind in ("vu", "vz"):
             return Part(self._string_views(), nulls)
-        if kind.startswith("t") and not kind.startswith("ti"):
+        if kind.startswith("t") and not kind.startswith("ti"):  # "ti" is an interval
             return self._times(nulls)
         if kind == "w:0":
             return Part(objects([b""] * self._length), nulls)
-        if kind.startswith("w:"):
+        if kind.startswith("w:"):  # bytes of a fixed size
             return _as_objects(self._items(f"V{kind[2:]}"), nulls, list)
         if kind.startswith("d:"):
             _, scale, *width = map(int, kind[2:].split(","))
             bits = width[0] if width else 128
             return _as_objects(self._items(f"V{bits // 8}"), nulls, partial(decimals, scale=scale))
-        raise UnreadTypeError(kind)
+        raise UnsupportedTypeError(kind)
 
     def _times(self, nulls: Array | None) -> Part:
         kind, unit, zone = self._format[1], self._format[2], self._format[4:]
-        if kind == "d":
+        if kind == "d":  # dates
             return Part(self._items("i4" if unit == "D" else "M8[ms]").astype("M8[D]"), nulls)
         if kind == "t":
             ticks = self._items("i4" if unit in "sm" else "i8")
             return _as_objects(ticks, nulls, partial(times_of_day, unit=unit))
         if zone:
             return _as_objects(self._items("i8"), nulls, partial(zoned_times, unit=unit, zone_name=zone))
-        return Part(self._items(f"{'M' if kind == 's' else 'm'}8[{_UNITS[unit]}]"), nulls)
+        dtype = "M8" if kind == "s" else "m8"  # timestamps, or else durations
+        return Part(self._items(f"{dtype}[{_UNITS[unit]}]"), nulls)
 
     def _string_views(self) -> Text:
         views, count = self._items("V16").view(np.int32).reshape(-1, 4), self._array.n_buffers - 3
@@ -124,21 +127,21 @@ class _Node:
         return Text(views, buffers, is_bytes=self._format == "vz")
 
     def _dictionary(self) -> Part:
-        """Chunks often share one, which is then read once."""
+        """Chunks often share a dictionary, so it is cached by the addresses of its buffers."""
         array = self._array.dictionary[0]
         node = _Node(self._schema.dictionary[0], array, self._owner, self._dictionaries)
         if array.dictionary or array.n_children:
             return node.part()
         buffers = array.buffers[: array.n_buffers]
         if node._format in ("vu", "vz"):
-            buffers.pop()  # the sizes of the others, which each export makes anew
+            buffers.pop()  # the last buffer lists the sizes of the others, and each export allocates a new one
         identity = (array.offset, array.length, *buffers)
         if identity not in self._dictionaries:
             self._dictionaries[identity] = node.part()
         return self._dictionaries[identity]
 
     def _runs(self) -> Part:
-        """Runs of equal values, as codes."""
+        """Read a run-end encoded array as codes into its values."""
         run_ends, values, end = self._child(0), self._child(1), self._start + self._length
         ends = run_ends._items(_NUMBERS[run_ends._format])
         first, last = ends.searchsorted([self._start, end - 1], "right").tolist() if self._length else (0, -1)
@@ -147,7 +150,7 @@ class _Node:
         offsets = np.concatenate([[0], np.minimum(ends[first : last + 1], end) - self._start], dtype=np.int64)
         check_offsets(offsets, self._length)
         codes = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-        return checked_codes(codes, values._cut(first, last + 1).part())
+        return checked_codes(codes, values._slice(first, last + 1).part())
 
     def _list_views(self) -> Column:
         """Each list has its own start and size, so the items become codes into those that are stored."""
@@ -155,22 +158,23 @@ class _Node:
         starts, sizes = self._items(dtype).astype(np.int64), self._items(dtype, 2).astype(np.int64)
         if nulls is not None:
             sizes[nulls] = 0
-        if (is_bad := (sizes != 0) & ((sizes < 0) | (starts < 0) | (sizes > items._length - starts))).any():
+        is_bad = (sizes != 0) & ((sizes < 0) | (starts < 0) | (sizes > items._length - starts))
+        if is_bad.any():
             raise MalformedError(f"it has {items._length} items, but its row {is_bad.argmax()} lies outside them")
         offsets = offsets_of(sizes)
         positions = (starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1])
         first, end = (int(positions.min()), int(positions.max()) + 1) if positions.size else (0, 0)
-        return column_of_lists(checked_codes(positions - first, items._cut(first, end).part()), offsets, nulls)
+        return column_of_lists(checked_codes(positions - first, items._slice(first, end).part()), offsets, nulls)
 
     def _child(self, number: int) -> _Node:
         return _Node(self._schema.children[number][0], self._array.children[number][0], self._owner, self._dictionaries)
 
-    def _whole(self) -> _Node:
+    def _unsliced(self) -> _Node:
         return _Node(self._schema, self._array, self._owner, self._dictionaries)
 
-    def _cut(self, first: int, end: int) -> _Node:
+    def _slice(self, first: int, end: int) -> _Node:
         """Some of the rows, so that a slice of a long array reads no more than it has."""
-        node = self._whole()
+        node = self._unsliced()
         node._start, node._length = self._start + first, end - first
         return node
 
@@ -198,6 +202,6 @@ class _Node:
 
 
 def _as_objects(stored: Array, nulls: Array | None, convert: Callable[[list[Any]], list[Any]]) -> Part:
-    """As codes, so that only each distinct value becomes an object. What a null stores may be no value at all."""
+    """Factorize first, so that each distinct value is converted once, and the arbitrary bytes under a null never."""
     codes, distinct = factorize(column_of(Part(stored, nulls)))
     return Part(Coded(codes, Part(objects(convert(distinct.tolist())))))

@@ -15,7 +15,7 @@ from hotgather._rules.types import Array
 
 _Release = ctypes.PYFUNCTYPE(None, c_void_p)
 _Getter = ctypes.PYFUNCTYPE(c_int, c_void_p, c_void_p)
-_address_in = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+_capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
 
 
 class ArrowSchema(ctypes.Structure):
@@ -27,7 +27,7 @@ class ArrowArray(ctypes.Structure):
 
 
 class _ArrowStream(ctypes.Structure):
-    _fields_ = (("get_schema", _Getter), ("get_next", _Getter))  # and more, which its capsule uses
+    _fields_ = (("get_schema", _Getter), ("get_next", _Getter))  # only the capsule uses the later fields
 
 
 ArrowSchema._fields_ = (
@@ -52,40 +52,47 @@ ArrowArray._fields_ = (
 class _Owner[Struct: (ArrowSchema, ArrowArray)]:
     """Releases a struct that a stream has filled, once nothing views its memory."""
 
-    _release: Callable[[], object] = tuple  # which does nothing, for a struct that was never filled
-    # This runs no Python code, in which Ctrl-C could be raised and then be ignored, as any error in `__del__` is.
+    _release: Callable[[], object] = tuple  # a built-in that does nothing, for a struct that was never filled
+    # Python ignores any error in `__del__`, so a Ctrl-C raised there would be lost. This calls `_release` without
+    # running any Python code, so none can be raised.
     __del__ = property(attrgetter("_release"))
 
     def __init__(self, struct: Struct, getter: Callable[..., int], stream: _ArrowStream) -> None:
         self.struct: Struct = struct
-        if code := getter(byref(stream), address := ctypes.addressof(struct)):
+        address = ctypes.addressof(struct)
+        code = getter(byref(stream), address)
+        if code:
             raise OSError(code, "the Arrow stream of the labels has failed")
         if struct.release:
             self._release = partial(struct.release, address)
 
 
 class _Memory(ctypes.c_char * (sys.maxsize // 2)):  # type: ignore[misc]
-    """All that follows an address. Its `owner` keeps the part that is used alive."""
+    """A buffer of unknown length at an address. Its `owner` attribute keeps the memory alive."""
 
 
 def exported_chunks(column: Any) -> Iterator[tuple[ArrowSchema, ArrowArray, object]]:
     """The schema, the array and their owner, for each chunk of a column that exports an Arrow array or stream."""
-    if getattr(column, "num_chunks", None) in (0, 1):  # PyArrow's. Even with no chunk, the type has a shape to read.
+    # A ChunkedArray with no chunks becomes an empty array, since its type still says whether the rows are lists.
+    if getattr(column, "num_chunks", None) in (0, 1):
         column = column.chunk(0) if column.num_chunks else column.combine_chunks()
     if hasattr(column, "__arrow_c_array__"):
         capsules = column.__arrow_c_array__()
-        schema = ArrowSchema.from_address(_address_in(capsules[0], b"arrow_schema"))
-        yield schema, ArrowArray.from_address(_address_in(capsules[1], b"arrow_array")), capsules
+        schema = ArrowSchema.from_address(_capsule_pointer(capsules[0], b"arrow_schema"))
+        yield schema, ArrowArray.from_address(_capsule_pointer(capsules[1], b"arrow_array")), capsules
         return
     capsule = column.__arrow_c_stream__()
-    stream = _ArrowStream.from_address(_address_in(capsule, b"arrow_array_stream"))
-    described = _Owner(ArrowSchema(), stream.get_schema, stream)
-    while (chunk := _Owner(ArrowArray(), stream.get_next, stream)).struct.release:
-        yield described.struct, chunk.struct, chunk
+    stream = _ArrowStream.from_address(_capsule_pointer(capsule, b"arrow_array_stream"))
+    schema_owner = _Owner(ArrowSchema(), stream.get_schema, stream)
+    while True:
+        chunk = _Owner(ArrowArray(), stream.get_next, stream)
+        if not chunk.struct.release:  # this marks the end of the stream
+            return
+        yield schema_owner.struct, chunk.struct, chunk
 
 
 def buffer_view(array: ArrowArray, number: int, count: int, dtype: DTypeLike, owner: object) -> Array:
-    """The first items of one of the array's buffers, in place."""
+    """The first items of one of the array's buffers, without a copy."""
     if count <= 0:
         return np.empty(0, dtype)
     memory = _Memory.from_address(array.buffers[number])

@@ -1,11 +1,11 @@
 """`get_dummies` for Polars and Arrow."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hotgather._adapters.columnar.columns import Columns
+from hotgather._adapters.columnar.library import ColumnarLibrary, FrameLike, SeriesLike
 from hotgather._host.factorize import code_dtype, levels_of, recoded
 from hotgather._host.labels import ANY_WORDS
 from hotgather._host.tables import as_planes
@@ -15,87 +15,106 @@ from hotgather._rules.types import Array, DType
 
 
 class _Dummies(NamedTuple):
-    """Those of one column."""
+    """The dummy columns of one input column, before they are allocated."""
 
-    codes: Array
+    codes: Array  # for each row, the dummy that is set, or -1
     names: list[str]
 
 
-def get_dummies(library: Columns, data: Any, options: DummyOptions) -> Any:
-    own_names, own, dtype = library.names(data), library.columns(data), _dtype(library, options)
-    if own_names is None:
-        chosen, sources = [0], [getattr(data, "name", None)]
-        starts = [start_of(options.prefix, options.prefix_sep)]
+def get_dummies[Series: SeriesLike, Frame: FrameLike](
+    library: ColumnarLibrary[Series, Frame], data: Series | Frame, options: DummyOptions
+) -> Frame:
+    input_names, inputs = library.names(data), library.columns(data)
+    dtype = _dummy_dtype(library, options)
+    if input_names is None:
+        chosen, chosen_names = [0], [getattr(data, "name", None)]
+        prefixes = [start_of(options.prefix, options.prefix_sep)]
     else:
-        chosen = _choose(library, own_names, own, options)
-        starts = options.starts(sources := [own_names[at] for at in chosen])
-    found = [
-        _dummies(library, *each, options) for each in zip(sources, (own[at] for at in chosen), starts, strict=True)
+        options.check_columns()
+        if options.columns is None:
+            chosen = [n for n, column in enumerate(inputs) if library.is_encoded_by_default(column)]
+        else:
+            chosen = _positions_of(list(options.columns), input_names)
+        chosen_names = [input_names[n] for n in chosen]
+        prefixes = options.starts(chosen_names)
+    dummies = [
+        _find_dummies(library, name, inputs[n], prefix, options)
+        for n, name, prefix in zip(chosen, chosen_names, prefixes, strict=True)
     ]
-    kept, names = sorted(set(range(len(own))) - set(chosen)), [name for each in found for name in each.names]
+    kept = sorted(set(range(len(inputs))) - set(chosen))
+    names = [name for each in dummies for name in each.names]
 
-    values_bytes = len(data) // 8 if dtype.kind == "b" else len(data) * dtype.itemsize
-    check_dummies_fit(len(data), sources, [len(each.names) for each in found], values_bytes + COLUMN_BYTES)
-    _refuse_clashes(names, set() if own_names is None else {own_names[at] for at in kept}, options)
-    columns = [column for each in found for column in _columns(library, each, dtype)]
-    if own_names is not None:
-        return library.extended(data, kept, columns, names)
-    return library.joined(columns, names) if columns else library.no_columns(len(data))
+    rows = len(data)
+    values_bytes = rows // 8 if dtype.kind == "b" else rows * dtype.itemsize
+    check_dummies_fit(rows, chosen_names, [len(each.names) for each in dummies], values_bytes + COLUMN_BYTES)
+    _require_unique_names(names, set() if input_names is None else {input_names[n] for n in kept}, options)
+
+    columns = []
+    for each in dummies:
+        if dtype.kind == "b":
+            columns += library.indicator_columns(each.codes, len(each.names))
+        else:
+            columns += library.make_columns(as_planes([each.codes], [len(each.names)], len(each.codes), dtype))
+    if library.is_table(data):
+        return library.select_and_append(data, kept, columns, names)
+    return library.make_table(columns, names) if columns else library.empty_table(rows)
 
 
-def _choose(library: Columns, names: list[str], columns: list[Any], options: DummyOptions) -> list[int]:
-    options.check_columns()
-    if options.columns is None:
-        return [at for at, column in enumerate(columns) if library.is_encoded(column)]
-    places: dict[str, list[int]] = {}
-    for at, name in enumerate(names):
-        places.setdefault(name, []).append(at)
-    wanted = list(options.columns)
-    if absent := [name for name in wanted if name not in places]:
+def _positions_of(wanted: list[str], names: list[str]) -> list[int]:
+    """Arrow lets columns share a name, so one name may have several positions."""
+    positions: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        positions.setdefault(name, []).append(position)
+    if absent := [name for name in wanted if name not in positions]:
         raise KeyError(f"the table has no columns named {absent}")
-    return [at for name in wanted for at in places[name]]
+    return [position for name in wanted for position in positions[name]]
 
 
-def _dtype(library: Columns, options: DummyOptions) -> DType:
+def _dummy_dtype[Series: SeriesLike, Frame: FrameLike](
+    library: ColumnarLibrary[Series, Frame], options: DummyOptions
+) -> DType:
     if options.sparse:
         raise ValueError(
             "Polars and Arrow have no sparse columns: for a CSR result, use hotgather.sklearn.OneHotEncoder"
         )
-    own = library.empty(options.dtype)
-    dtype = np.dtype(bool if options.dtype is None else options.dtype) if own is None else library.numpy_dtype(own)
-    if dtype is None or dtype.kind not in "biuf" or library.column(np.empty(0, dtype)) is None:
+    sample = library.empty_column(options.dtype)
+    if sample is not None:
+        dtype = library.numpy_dtype(sample)
+    else:
+        dtype = np.dtype(bool if options.dtype is None else options.dtype)
+    if dtype is None or dtype.kind not in "biuf" or library.exact_column(np.empty(0, dtype)) is None:
         raise ValueError(f"dummies cannot have dtype={options.dtype}: pass a dtype of bools or numbers")
     return dtype.newbyteorder("=")
 
 
-def _dummies(library: Columns, name: Any, column: Any, start: str | None, options: DummyOptions) -> _Dummies:
+def _find_dummies[Series: SeriesLike, Frame: FrameLike](
+    library: ColumnarLibrary[Series, Frame], name: object, column: Series, prefix: str | None, options: DummyOptions
+) -> _Dummies:
     with naming_column(name, lambda: library.to_list(column)):
         codes, ranks, levels = levels_of(library.read_column(column, ANY_WORDS))
     codes = recoded(codes, options.numbers(ranks, len(levels), code_dtype(len(levels) + 1)))
-    shown = [*_shown(levels), np.nan] if options.dummy_na else _shown(levels)
-    return _Dummies(codes, [f"{start or ''}{level}" for level in shown[options.drop_first :]])
+    suffixes = _printable_levels(levels)
+    if options.dummy_na:
+        suffixes.append(np.nan)
+    if options.drop_first:
+        suffixes = suffixes[1:]
+    return _Dummies(codes, [f"{prefix or ''}{suffix}" for suffix in suffixes])
 
 
-def _columns(library: Columns, dummies: _Dummies, dtype: DType) -> list[Any]:
-    codes, depth = dummies.codes, len(dummies.names)
-    if dtype.kind == "b":
-        return library.indicators(codes, depth)
-    return library.build_each(as_planes([codes], [depth], len(codes), dtype))
-
-
-def _refuse_clashes(names: list[str], kept: set[str], options: DummyOptions) -> None:
+def _require_unique_names(names: list[str], kept: set[str], options: DummyOptions) -> None:
     if len(kept.union(names)) == len(kept) + len(names):
         return
-    twice = Counter([*kept, *names]).most_common(1)[0][0]
+    duplicate = Counter([*kept, *names]).most_common(1)[0][0]
     remedy = "Pass another prefix or prefix_sep"
-    if options.dummy_na and twice.endswith("nan"):
+    if options.dummy_na and duplicate.endswith("nan"):
         remedy = 'If "nan" is a value, replace it or the missing values with other text. If not, pass another prefix'
-    raise ValueError(f"two columns of the result would have the name {twice!r}. {remedy}")
+    raise ValueError(f"two columns of the result would have the name {duplicate!r}. {remedy}")
 
 
-def _shown(levels: Array) -> list[Any]:
-    """As Python's times, where those hold the values."""
-    is_exact = levels.dtype.kind in "mM" and np.datetime_data(levels.dtype)[0] == "ns"
-    if is_exact and (levels.astype(np.int64) % 1000).any():
-        return list(levels)
-    return list((levels.astype(f"{levels.dtype.kind}8[us]") if is_exact else levels).tolist())
+def _printable_levels(levels: Array) -> list[object]:
+    """The levels as Python objects. `tolist` would turn times in nanoseconds into integers."""
+    if levels.dtype.kind in "mM" and np.datetime_data(levels.dtype)[0] == "ns":
+        if (levels.astype(np.int64) % 1000).any():
+            return list(levels)
+        levels = levels.astype(f"{levels.dtype.kind}8[us]")
+    return list(levels.tolist())

@@ -1,6 +1,7 @@
-"""pandas objects. Indices are positions, as in `iloc`, and a result keeps the labels of the axes that it keeps."""
+"""pandas objects. Indices are positions, as in `iloc`, and each axis that a result keeps also keeps its Index."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -8,140 +9,153 @@ import pandas as pd
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, as_gather_indices, as_gather_input, refuse_rounded_times
 from hotgather._adapters.pandas.columns import (
+    PandasObject,
     arrow_adapter,
     arrow_array,
-    as_numpy,
-    by_column,
     columns_of,
-    missing_index,
-    plain,
+    convert_columns,
+    make_missing_index_error,
+    to_indices,
+    to_numpy,
 )
 from hotgather._adapters.pandas.dummies import get_dummies
-from hotgather._adapters.pandas.reader import categories_of, read_column
-from hotgather._adapters.pandas.take import take_labels, take_values
+from hotgather._adapters.pandas.reader import read_labels
+from hotgather._adapters.pandas.take import take_index, take_values
 from hotgather._adapters.registry import adapter_for
-from hotgather._host.factorize import with_shared_levels
-from hotgather._host.labels import by_category, words_among
+from hotgather._adapters.sources import IndexArrays, placeholder
+from hotgather._host.labels import by_category
 from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.gather_shapes import GatherShapes, plan_gather
-from hotgather._rules.labels.forms import joined_columns
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
-from hotgather._rules.types import Shape
+from hotgather._rules.types import Array, Shape
 
-_FEW = 10_000  # labels, for which the fixed cost of a call matters
-_ONE_DTYPE = "this gather needs data of one NumPy dtype: pass `data.to_numpy(dtype)`"
+type SeriesOrFrame = pd.Series | pd.DataFrame
+
+_SERIES_OR_FRAME = (pd.Series, pd.DataFrame)
+_FEW_LABELS = 10_000  # below this, the fixed cost of a call matters
+_NEEDS_ONE_DTYPE = "this gather needs data of one NumPy dtype: pass `data.to_numpy(dtype)`"
+
+# The `Layout.axes` of the gathers that pandas can do itself. Each result axis is (data axis, index axis).
+_ONE_ITEM = ()  # series.iloc[index]
+_ITEMS = ((ABSENT, 0),)  # series.iloc[indices]
+_ROWS = ((ABSENT, 0), (1, ABSENT))  # frame.iloc[indices, :]
+_COLUMNS = ((0, ABSENT), (ABSENT, 0))  # frame.iloc[:, indices]
 
 
-class PandasAdapter(LabelledAdapter[pd.Series | pd.DataFrame]):
-    def read_array(self, array: Any, name: str) -> Any:
+class PandasAdapter(LabelledAdapter[PandasObject]):
+    def read_array(self, array: PandasObject, name: str) -> Array:
         if _has_one_numpy_dtype(array):
             return np.asarray(array)
         if name == "data" and array.ndim == 2:
-            raise TypeError(_ONE_DTYPE)
+            raise TypeError(_NEEDS_ONE_DTYPE)
         if np.asarray(pd.isna(array)).any():
             raise ValueError(f"{name} has missing values, which a plain array cannot hold: use `.fillna` first")
-        return by_column(lambda column: as_numpy(column, name), array)
+        return convert_columns(lambda column: to_numpy(column, name), array)
 
-    def flatten(self, data: Any) -> Any:
+    def flatten(self, data: PandasObject) -> object:
         return data if data.ndim == 1 else self.read_array(data, "data").reshape(-1)
 
-    def read_indices(self, indices: Any, options: GatherOptions) -> Any:
-        if (missing := np.asarray(pd.isna(indices))).any():
+    def read_indices(self, indices: PandasObject, options: GatherOptions) -> Array:
+        missing = np.asarray(pd.isna(indices))
+        if missing.any():
+            # `to_indices` will change the dtype, so check the original one now, on an empty slice.
             no_rows = getattr(indices, "iloc", indices)[:0]
-            # This checks the dtype, which `plain` will change.
             as_gather_input(self.read_array(no_rows, "indices"), "indices")
             if options.mode != "fill":
-                raise missing_index(indices, tuple(np.argwhere(missing)[0].tolist()))
-        return by_column(plain, indices)
+                raise make_missing_index_error(indices, tuple(np.argwhere(missing)[0].tolist()))
+        return convert_columns(to_indices, indices)
 
-    def read_classes(self, array: Any) -> Any:
+    def read_classes(self, array: PandasObject) -> object:
         chunks = arrow_array(array) if array.ndim == 1 else None
         return array if chunks is None else arrow_adapter().read_classes(chunks)
 
-    def class_axis(self, encoded: Any, axis: Any) -> tuple[Any, list[Any] | range | None]:
-        axes = _axes(encoded)
-        if axes is None:
+    def class_axis(self, encoded: PandasObject, axis: int | str) -> tuple[int | str, list[object] | range | None]:
+        if not isinstance(encoded, _SERIES_OR_FRAME):
             return axis, None
-        names = axes[as_axis(axis, len(axes))]
+        names = encoded.axes[as_axis(axis, encoded.ndim)]
         if isinstance(names, pd.RangeIndex):
             return axis, range(names.start, names.stop, names.step)
         return axis, [None if pd.isna(name) is True else name for name in names.tolist()]
 
-    def decode(self, run: Run, encoded: Any, options: DecodeOptions) -> Any:
+    def decode(self, run: Run, encoded: PandasObject, options: DecodeOptions) -> object:
         result = run(self.read_array(encoded, "encoded"), None, options)
-        return result if encoded.ndim == 1 else _labelled(result, [encoded.axes[1 - as_axis(options.axis, 2)]])
+        if encoded.ndim == 1:
+            return result
+        other_axis = 1 - as_axis(options.axis, 2)
+        return _wrap(result, [encoded.axes[other_axis]])
 
-    def one_hot(self, run: Run, labels: Any, out: Any, options: OneHotOptions) -> Any:
-        classes = options.classes
-        is_open = classes is None and options.depth is None
-        names = categories_of(labels) if is_open else None
-        columns = [
-            read_column(column, words_among(classes), all_categories=names is not None) for column in columns_of(labels)
-        ]
-        if is_open and names is None:  # Arrow's dictionaries are categories too
-            levels, columns = with_shared_levels(columns)
-            names = None if levels is None else pd.Index(levels)
-        given: Any = columns[0] if labels.ndim == 1 else joined_columns(labels.shape, columns)
-        if names is not None:
-            given, options = by_category(given, options)
-            if 0 < given.codes.size < _FEW and given.codes.min() >= 0:
-                given = given.codes  # no label can be at fault, so the compiled shortcut may take the codes
-        result = run(given, out, options)
+    def one_hot(self, run: Run, labels: PandasObject, out: Array | None, options: OneHotOptions) -> object:
+        """Read the labels, encode them, and give the result the input's index and a name for each class.
+
+        `run` is `_one_hot_converted` in dispatch.py: the compiled shortcut, or else `_operations/one_hot.py`.
+        """
+        values, categories = read_labels(labels, options)
+        if categories is None:
+            result = run(values, out, options)
+        else:
+            # The category codes are the class numbers, and the number of categories is the depth.
+            label_codes, options = by_category(values, options)
+            codes = label_codes.codes
+            # The shortcut takes only a bare array. That will do if no code is negative, since no label can then
+            # cause an error, whose message would need the original value.
+            use_shortcut = 0 < codes.size < _FEW_LABELS and codes.min() >= 0
+            result = run(codes if use_shortcut else label_codes, out, options)
         if out is not None or options.sparse or result.ndim > 2:
             return result
-        axes = (_axes(labels) or [None])[: result.ndim - 1]
-        if classes is not None:
-            names = classes.once("pandas", lambda: pd.Index(classes.names))
-        axes.insert(as_axis(options.axis, result.ndim), names)
-        return _labelled(result, axes)
 
-    def gather(self, run: Run, data: Any, indices: Any, out: Any, options: GatherOptions) -> Any:
-        picks = as_gather_indices(indices, options)
-        named = [part for part in parts_of(indices) if _axes(part) is not None]
-        if isinstance(data, pd.MultiIndex) and out is None and not named and options.fill_value is None:
-            shapes = plan_gather(_stand_in(data), picks, options)
+        class_names = categories
+        if (classes := options.classes) is not None:
+            class_names = classes.once("pandas", lambda: pd.Index(classes.names))  # cached on the classes
+        if result.ndim == 1:  # there is only the class axis, as when the labels are the channels of one colour
+            return _wrap(result, [class_names])
+        index = labels.index if isinstance(labels, _SERIES_OR_FRAME) else None
+        classes_first = as_axis(options.axis, 2) == 0
+        return _wrap(result, [class_names, index] if classes_first else [index, class_names])
+
+    def gather(self, run: Run, data: object, indices: object, out: Array | None, options: GatherOptions) -> object:
+        index_arrays = as_gather_indices(indices, options)
+        labelled_indices = [part for part in parts_of(indices) if isinstance(part, _SERIES_OR_FRAME)]
+        if isinstance(data, pd.MultiIndex) and out is None and not labelled_indices and options.fill_value is None:
+            shapes = plan_gather(placeholder(data.shape, object), index_arrays, options)
             if len(shapes.plan.layout.axes) == 1:
-                return take_labels(data, *shapes.positions(picks))
+                return take_index(data, *shapes.positions(index_arrays))
 
-        by_pandas = out is None and self._owns(data) and not _has_one_numpy_dtype(data)
-        table = _stand_in(data) if by_pandas else as_gather_input(data, "data")
-        shapes = plan_gather(table, picks, options)
-        result = _take(run, data, picks, shapes, options) if by_pandas else run(table, picks, out, options)
+        if out is None and self._owns(data) and not _has_one_numpy_dtype(data):
+            shapes = plan_gather(placeholder(data.shape, object), index_arrays, options)
+            result = _gather_keeping_dtypes(run, data, index_arrays, shapes, options)
+        else:
+            array = as_gather_input(data, "data")
+            shapes = plan_gather(array, index_arrays, options)
+            result = run(array, index_arrays, out, options)
         if out is not None or len(shapes.plan.layout.axes) not in (1, 2):
             return result
-        if isinstance(data, pd.Index) and not named and result.ndim == 1:
-            return pd.Index(result, result.dtype, name=data.name, tupleize_cols=False)
-        if _axes(data) is None and not named:
-            return result
-        axes = _gathered_axes(_axes(data), named, picks, shapes, result.shape)
-        name = getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None
-        return _like(data, _labelled(result, axes, name))
 
-    def get_dummies(self, data: Any, options: DummyOptions) -> Any:
+        if isinstance(data, pd.Index) and not labelled_indices and result.ndim == 1:
+            return pd.Index(result, result.dtype, name=data.name, tupleize_cols=False)
+        data_axes = data.axes if isinstance(data, _SERIES_OR_FRAME) else None
+        if data_axes is None and not labelled_indices:
+            return result
+        axes = _result_axes(data_axes, labelled_indices, index_arrays, shapes, result.shape)
+        name = getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None
+        return _copy_metadata(data, _wrap(result, axes, name))
+
+    def get_dummies(self, data: object, options: DummyOptions) -> pd.DataFrame:
         return get_dummies(data, options)
 
-    def _owns(self, value: Any) -> bool:
+    def _owns(self, value: object) -> TypeGuard[PandasObject]:
         return adapter_for(value) is self
 
 
-def _has_one_numpy_dtype(array: Any) -> bool:
+def _has_one_numpy_dtype(array: PandasObject) -> bool:
     dtypes = set(array.dtypes) if array.ndim == 2 else {array.dtype}
     return len(dtypes) <= 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
 
 
-def _stand_in(data: Any) -> Any:
-    """An array of the same shape, for the core to check a call on."""
-    return np.broadcast_to(np.empty((), object), data.shape)
-
-
-def _axes(value: Any) -> list[Any] | None:
-    return value.axes if isinstance(value, pd.Series | pd.DataFrame) else None
-
-
-def _labelled(values: Any, axes: list[Any], name: Any = None) -> Any:
-    """A Series or DataFrame around the values. An axis of None is numbered."""
-    axes = [None if axis is None else axis.view() for axis in axes]  # or to rename one would rename the input's
+def _wrap(values: Array | PandasObject, axes: list[pd.Index | None], name: Hashable = None) -> SeriesOrFrame:
+    """A Series or DataFrame around the values, without a copy. An axis of None gets a RangeIndex."""
+    # These are views, so that renaming an axis of the result does not rename that of the input.
+    axes = [None if axis is None else axis.view() for axis in axes]
     if isinstance(values, pd.DataFrame):
         return values.set_axis(axes[0]).set_axis(axes[1], axis=1)
     dtype = object if values.dtype == object else None  # or pandas would infer another
@@ -154,48 +168,66 @@ def _labelled(values: Any, axes: list[Any], name: Any = None) -> Any:
     return result
 
 
-def _like(data: Any, result: Any) -> Any:
-    """With the subclass, `attrs` and other metadata of the data, as `iloc` gives. pandas documents these hooks."""
-    if _axes(data) is None:
+def _copy_metadata(data: object, result: SeriesOrFrame) -> SeriesOrFrame:
+    """Give the result the subclass, `attrs` and flags of the data, as `iloc` does. pandas documents these hooks."""
+    if not isinstance(data, _SERIES_OR_FRAME):
         return result
-    if type(data) not in (pd.Series, pd.DataFrame) and result.ndim <= data.ndim:
-        result = (data._constructor if result.ndim == data.ndim else data._constructor_sliced)(result)
+    if type(data) not in _SERIES_OR_FRAME and result.ndim <= data.ndim:
+        constructor = data._constructor if result.ndim == data.ndim else data._constructor_sliced
+        result = constructor(result)
     return result.__finalize__(data, method="take")
 
 
-def _take(run: Run, data: Any, indices: Any, shapes: GatherShapes, options: GatherOptions) -> Any:
-    """A flat list of rows or columns of data whose dtypes NumPy lacks, or that has several. Each keeps its own."""
+def _gather_keeping_dtypes(
+    run: Run, data: PandasObject, indices: IndexArrays, shapes: GatherShapes, options: GatherOptions
+) -> PandasObject:
+    """Take rows or columns from data that has an extension dtype or several dtypes. One index gives a scalar."""
     positions, axes = shapes.positions(indices)[0], shapes.plan.layout.axes
-    if data.ndim == 1 and axes in ((), ((ABSENT, 0),)):
+    if data.ndim == 1 and axes in (_ONE_ITEM, _ITEMS):
         values = take_values(data, positions.reshape(-1), options.fill_value)
-        return values if axes else values[0]
-    if axes == ((0, ABSENT), (ABSENT, 0)) and (positions >= 0).all():
+        return values[0] if axes == _ONE_ITEM else values
+    if axes == _COLUMNS and (positions >= 0).all():
         return data.take(positions, axis=1)
-    if axes != ((ABSENT, 0), (1, ABSENT)):
-        raise TypeError(_ONE_DTYPE)
-    columns = (
-        run(np.asarray(column), indices, None, options._replace(axis=0))
-        if isinstance(column.dtype, np.dtype)
-        else take_values(column, positions, options.fill_value)
-        for column in columns_of(data)
-    )
-    return pd.DataFrame({number: _labelled(column, [None]) for number, column in enumerate(columns)}, copy=False)
+    if axes != _ROWS:
+        raise TypeError(_NEEDS_ONE_DTYPE)
+    columns = {}
+    for number, column in enumerate(columns_of(data)):
+        if isinstance(column.dtype, np.dtype):
+            values = run(np.asarray(column), indices, None, options._replace(axis=0))
+        else:
+            values = take_values(column, positions, options.fill_value)
+        columns[number] = _wrap(values, [None])
+    return pd.DataFrame(columns, copy=False)
 
 
-def _gathered_axes(data: Any, named: list[Any], picks: Any, shapes: GatherShapes, shape: Shape) -> list[Any]:
-    """Labels for each result axis. `data` is the data's axes or None, and `named` the indices that have labels."""
+def _result_axes(
+    data_axes: list[pd.Index] | None,
+    labelled_indices: list[SeriesOrFrame],
+    index_arrays: IndexArrays,
+    shapes: GatherShapes,
+    shape: Shape,
+) -> list[pd.Index | None]:
+    """The Index for each axis of a gather's result: the data's, the indices', or the data's at the positions taken."""
     layout, axes = shapes.plan.layout, []
-    rank = len(shapes.index_shape) - isinstance(picks, tuple)
+    index_ndim = len(shapes.index_shape)
+    if isinstance(index_arrays, tuple):
+        index_ndim -= 1  # the last axis of `index_shape` counts the arrays
     for size, (data_axis, index_axis) in zip(shape, layout.axes, strict=True):
         # The arrays of a tuple broadcast, so their axes count from the end.
-        along = [part for part in named if index_axis != ABSENT and part.ndim >= rank - index_axis]
-        source = next((part for part in along if part.shape[index_axis - rank] == size), None)
-        if data and data_axis != ABSENT and len(data[data_axis]) >= size and not isinstance(source, pd.Series):
-            axes.append(data[data_axis][:size])
+        from_end = index_axis - index_ndim
+        candidates = [part for part in labelled_indices if index_axis != ABSENT and part.ndim >= -from_end]
+        source = next((part for part in candidates if part.shape[from_end] == size), None)
+        if (
+            data_axes
+            and data_axis != ABSENT
+            and len(data_axes[data_axis]) >= size
+            and not isinstance(source, pd.Series)
+        ):
+            axes.append(data_axes[data_axis][:size])
         elif source is not None:
-            axes.append(source.axes[index_axis - rank])
-        elif data and len(shapes.index_shape) == 1 and not layout.packed:
-            axes.append(take_labels(data[layout.indexed[0]], *shapes.positions(picks)))
+            axes.append(source.axes[from_end])
+        elif data_axes and len(shapes.index_shape) == 1 and not layout.packed:
+            axes.append(take_index(data_axes[layout.indexed[0]], *shapes.positions(index_arrays)))
         else:
             axes.append(None)
     return axes

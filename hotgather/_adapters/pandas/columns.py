@@ -1,43 +1,54 @@
-"""The columns of pandas objects as plain arrays."""
+"""The columns of pandas objects as NumPy arrays."""
 
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
-from typing import Any, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from hotgather._adapters.base import NO_INDEX
 from hotgather._rules.errors import OutOfRangeError
-from hotgather._rules.types import Array, Shape
+from hotgather._rules.types import Array, DType, Shape
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from hotgather._adapters.arrow.adapter import ArrowAdapter
+
+type PandasColumn = pd.Series | pd.Index | pd.api.extensions.ExtensionArray
+type PandasObject = PandasColumn | pd.DataFrame
+type PandasDType = DType | pd.api.extensions.ExtensionDtype
 
 
-def columns_of(array: Any) -> list[Any]:
+def columns_of(array: PandasObject) -> list[PandasColumn]:
+    """The columns of a DataFrame, or a list of just the given column."""
     return [column for _, column in array.items()] if array.ndim == 2 else [array]
 
 
 @cache
-def arrow_adapter() -> Any:
-    """For columns that Arrow holds. pandas itself has no `take` or `factorize` for many of Arrow's types."""
-    return import_module("hotgather._adapters.arrow.adapter").adapter
+def arrow_adapter() -> ArrowAdapter:
+    """For columns that are backed by Arrow. pandas itself has no `take` or `factorize` for many of Arrow's types."""
+    from hotgather._adapters.arrow.adapter import adapter  # imported late, since pandas works without PyArrow
+
+    return adapter
 
 
-def arrow_array(column: Any) -> Any:
+def arrow_array(column: PandasColumn) -> pa.ChunkedArray | None:
     """The chunked array behind a column of an `ArrowDtype`, or else None."""
     return getattr(column, "array", column).__arrow_array__() if isinstance(column.dtype, pd.ArrowDtype) else None
 
 
-def items_of(column: Any) -> list[Any]:
+def items_of(column: PandasColumn) -> list[object]:
     chunks = arrow_array(column)
-    return list(column.tolist() if chunks is None else arrow_adapter().to_list(chunks))
+    return list(column.tolist()) if chunks is None else arrow_adapter().to_list(chunks)
 
 
-def by_column(read: Callable[[Any], Array], array: Any) -> Array:
-    """`read` for one column, or the same for each column of a DataFrame, side by side."""
+def convert_columns(convert: Callable[[PandasColumn], Array], array: PandasObject) -> Array:
+    """Convert a single column, or convert each column of a DataFrame and stack them side by side."""
     if array.ndim == 1:
-        return read(array)
-    columns = list(map(read, columns_of(array)))
+        return convert(array)
+    columns = list(map(convert, columns_of(array)))
     if not columns:
         return np.empty(array.shape, np.int64)
     # To find one dtype for uint64 and a signed integer, NumPy would round them to floats.
@@ -45,27 +56,27 @@ def by_column(read: Callable[[Any], Array], array: Any) -> Array:
     return np.stack(columns, 1, dtype=object if is_mixed else None)
 
 
-def as_numpy(column: Any, name: str) -> Array:
-    """A column that has no missing value."""
+def to_numpy(column: PandasColumn, name: str) -> Array:
+    """Convert a column that has no missing value."""
     chunks = arrow_array(column)
-    return np.asarray(column) if chunks is None else cast(Array, arrow_adapter().to_numpy(chunks, name))
+    return np.asarray(column) if chunks is None else arrow_adapter().to_numpy(chunks, name)
 
 
-def plain(column: Any) -> Array:
-    """A column of indices, where a missing one is out of range."""
+def to_indices(column: PandasColumn) -> Array:
+    """Convert a gather's indices. A missing one becomes `NO_INDEX`, which is out of range for every axis."""
     if (chunks := arrow_array(column)) is not None:
-        return cast(Array, arrow_adapter().to_indices(chunks, accept_nulls=True))
+        return arrow_adapter().to_indices(chunks, accept_nulls=True)
     missing = np.asarray(pd.isna(column))
     if not missing.any():
         return np.asarray(column)
-    present = np.asarray(getattr(column, "array", column)[~missing])
-    if present.size and present.dtype.kind not in "iuO":
-        return np.asarray(column)  # which the core refuses
-    values = np.full(len(column), NO_INDEX, np.int64 if np.can_cast(present.dtype, np.int64) else object)
-    values[~missing] = present
+    valid = np.asarray(getattr(column, "array", column)[~missing])
+    if valid.size and valid.dtype.kind not in "iuO":
+        return np.asarray(column)  # the gather will refuse this dtype
+    values = np.full(len(column), NO_INDEX, np.int64 if np.can_cast(valid.dtype, np.int64) else object)
+    values[~missing] = valid
     return values
 
 
-def missing_index(array: Any, position: Shape) -> OutOfRangeError:
+def make_missing_index_error(array: PandasObject, position: Shape) -> OutOfRangeError:
     value = array.iat[position] if array.ndim == 2 else getattr(array, "array", array)[position[0]]
     return OutOfRangeError.about(value, "the index", position, 'is missing. Pass mode="fill" to accept it.')

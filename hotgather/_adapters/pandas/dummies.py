@@ -1,13 +1,13 @@
 """`get_dummies` for pandas."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters.pandas.columns import arrow_adapter, items_of
+from hotgather._adapters.pandas.columns import PandasDType, arrow_adapter, items_of
 from hotgather._adapters.pandas.levels import find_levels
 from hotgather._adapters.pandas.reader import read_column
 from hotgather._host.factorize import code_dtype, recoded
@@ -21,15 +21,15 @@ _BOOL = np.dtype(bool)
 
 
 class _Dummies(NamedTuple):
-    """Those of one column."""
+    """The dummy columns of one input column, before they are allocated."""
 
-    codes: Array
-    names: Any  # a list of text, or an Index of the levels
-    dtype: Any
+    codes: Array  # for each row, the dummy that is set, or -1
+    names: list[str] | pd.Index  # an Index of the levels if there is no prefix
+    dtype: PandasDType
 
 
 class _SparseColumn(NamedTuple):
-    """As much of SciPy's sparse matrix as pandas reads."""
+    """The part of SciPy's sparse matrix that `SparseArray.from_spmatrix` reads, so that SciPy is not needed."""
 
     shape: tuple[int, int]
     data: Array
@@ -42,43 +42,55 @@ class _SparseColumn(NamedTuple):
         """They are in order already."""
 
 
-def get_dummies(data: Any, options: DummyOptions) -> Any:
+def get_dummies(data: object, options: DummyOptions) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
-        kept, chosen = _choose(data, options)
-        starts = options.starts(sources := [name for name, _ in chosen])
-        parts = [_dummies(name, column, start, options) for (name, column), start in zip(chosen, starts, strict=True)]
+        kept, chosen = _choose_columns(data, options)
+        index, chosen_names = data.index, [name for name, _ in chosen]
+        dummies = [
+            _find_dummies(name, column, prefix, options)
+            for (name, column), prefix in zip(chosen, options.starts(chosen_names), strict=True)
+        ]
     else:
-        kept, dtype = None, _dtype(getattr(data, "dtype", None), options)
-        data = data if isinstance(data, pd.Series) else pd.Series(data, copy=False).reset_index(drop=True)
-        parts = [_dummies(data.name, data, start_of(options.prefix, options.prefix_sep), options)._replace(dtype=dtype)]
-        sources = [data.name]
-    _check_fit(parts, sources, len(data), options.sparse)
+        # The dtype of the dummies follows that of the argument, and not the one that the Series may infer.
+        dtype = _dummy_dtype(getattr(data, "dtype", None), options)
+        series = data if isinstance(data, pd.Series) else pd.Series(data, copy=False).reset_index(drop=True)
+        kept, index, chosen_names = None, series.index, [series.name]
+        prefix = start_of(options.prefix, options.prefix_sep)
+        dummies = [_find_dummies(series.name, series, prefix, options)._replace(dtype=dtype)]
+    _check_fit(dummies, chosen_names, len(index), options.sparse)
 
-    is_one_block = not options.sparse and all(
-        isinstance(part.names, list) and part.names and isinstance(part.dtype, np.dtype) for part in parts
-    )
-    groups = [parts] if is_one_block and parts else [[part] for part in parts]
-    frames = [
-        *([] if kept is None else [kept]),
-        *(_frame(group, data.index.view(), options.sparse) for group in groups),
-    ]
-    return frames[0] if len(frames) == 1 and kept is None else pd.concat(frames, axis=1)
+    if dummies and not options.sparse and all(map(_can_share_block, dummies)):
+        frames = [_make_frame(dummies, index.view(), sparse=False)]
+    else:
+        frames = [_make_frame([each], index.view(), options.sparse) for each in dummies]
+    if kept is not None:
+        return pd.concat([kept, *frames], axis=1)
+    return frames[0] if len(frames) == 1 else pd.concat(frames, axis=1)
 
 
-def _choose(frame: Any, options: DummyOptions) -> tuple[Any, list[tuple[Any, Any]]]:
-    """The columns that stay as they are, if any; and the name and values of each other."""
+def _can_share_block(dummies: _Dummies) -> bool:
+    """Whether these columns can go in one 2-D array with those of other inputs, which saves a `concat`."""
+    return isinstance(dummies.names, list) and len(dummies.names) > 0 and isinstance(dummies.dtype, np.dtype)
+
+
+def _choose_columns(
+    frame: pd.DataFrame, options: DummyOptions
+) -> tuple[pd.DataFrame | None, list[tuple[Hashable, pd.Series]]]:
+    """The columns that stay as they are, if any; and the name and values of each column to encode."""
     options.check_columns()
     if options.columns is not None:
         chosen = list(frame[options.columns].items())
-        is_all = chosen and len(dict(chosen)) == frame.shape[1] and set(options.columns) == set(dict(chosen))
-        return None if is_all else frame.drop(columns=options.columns), chosen
+        names = {name for name, _ in chosen}
+        if chosen and len(names) == frame.shape[1] and set(options.columns) == names:
+            return None, chosen
+        return frame.drop(columns=options.columns), chosen
     columns = list(frame.items())
-    encoded = [_is_encoded(column.dtype) for _, column in columns]
+    encoded = [_is_encoded_by_default(column.dtype) for _, column in columns]
     kept = None if columns and all(encoded) else frame.iloc[:, ~np.array(encoded, bool)]
     return kept, [column for column, is_encoded in zip(columns, encoded, strict=True) if is_encoded]
 
 
-def _is_encoded(dtype: Any) -> bool:
+def _is_encoded_by_default(dtype: PandasDType) -> bool:
     if isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         return True
     if isinstance(dtype, pd.ArrowDtype):
@@ -86,70 +98,74 @@ def _is_encoded(dtype: Any) -> bool:
     return bool(pd.api.types.is_object_dtype(dtype))
 
 
-def _dtype(given: Any, options: DummyOptions) -> Any:
-    """That of the dummies of a column of this dtype."""
+def _dummy_dtype(input_dtype: object, options: DummyOptions) -> PandasDType:
     if options.dtype is not None:
         dtype = pd.api.types.pandas_dtype(options.dtype)
         if pd.api.types.is_object_dtype(dtype):
             raise ValueError("dummies cannot have dtype=object: pass a dtype of bools or numbers")
         return dtype
-    given = given.categories.dtype if isinstance(given, pd.CategoricalDtype) else given
-    if isinstance(given, pd.ArrowDtype):
+    if isinstance(input_dtype, pd.CategoricalDtype):
+        input_dtype = input_dtype.categories.dtype
+    if isinstance(input_dtype, pd.ArrowDtype):
         return pd.api.types.pandas_dtype("bool[pyarrow]")
-    return pd.BooleanDtype() if isinstance(given, pd.StringDtype) and given.na_value is pd.NA else _BOOL
+    return pd.BooleanDtype() if isinstance(input_dtype, pd.StringDtype) and input_dtype.na_value is pd.NA else _BOOL
 
 
-def _dummies(name: Any, column: Any, start: str | None, options: DummyOptions) -> _Dummies:
-    with naming_column(name, lambda: items_of(column)):
-        read = read_column(column, ANY_WORDS, all_categories=True)
-        codes, ranks, levels = find_levels(read, column.dtype, options.dummy_na, start is not None)
-    count = len(levels) - options.dummy_na
-    levels = levels[options.drop_first :]
-    names = levels if start is None else [f"{start}{level}" for level in levels]
-    numbers = options.numbers(ranks, count, code_dtype(count + 1))
-    return _Dummies(recoded(codes, numbers), names, _dtype(column.dtype, options))
+def _find_dummies(name: Hashable, series: pd.Series, prefix: str | None, options: DummyOptions) -> _Dummies:
+    with naming_column(name, lambda: items_of(series)):
+        column = read_column(series, ANY_WORDS, all_categories=True)
+        codes, ranks, levels = find_levels(column, series.dtype, options.dummy_na, only_printed=prefix is not None)
+    non_null_count = len(levels) - 1 if options.dummy_na else len(levels)
+    first = 1 if options.drop_first else 0
+    names = levels[first:] if prefix is None else [f"{prefix}{level}" for level in levels[first:]]
+    numbers = options.numbers(ranks, non_null_count, code_dtype(non_null_count + 1))
+    return _Dummies(recoded(codes, numbers), names, _dummy_dtype(series.dtype, options))
 
 
-def _check_fit(parts: list[_Dummies], sources: list[Any], rows: int, sparse: bool) -> None:
-    """Every column is counted in the widest of the dtypes."""
-    dtypes = {part.dtype for part in parts}
+def _check_fit(dummies: list[_Dummies], input_names: list[Hashable], rows: int, sparse: bool) -> None:
+    """Raise if the result would not fit in memory. Every column is counted in the widest of the dtypes."""
+    dtypes = {each.dtype for each in dummies}
     if sparse:
         column_bytes = COLUMN_BYTES
     elif all(isinstance(dtype, np.dtype) for dtype in dtypes):
         column_bytes = rows * max((dtype.itemsize for dtype in dtypes), default=0)
-    else:  # Arrow keeps bits, and pandas's nullable dtypes have a mask
+    else:  # Arrow stores bits, and pandas's nullable dtypes have a mask
         sizes = [1 / 8 if str(dtype) == "bool[pyarrow]" else getattr(dtype, "itemsize", 8) + 1 for dtype in dtypes]
         column_bytes = int(rows * max(sizes)) + COLUMN_BYTES
-    check_dummies_fit(rows, sources, [len(part.names) for part in parts], column_bytes)
+    check_dummies_fit(rows, input_names, [len(each.names) for each in dummies], column_bytes)
 
 
-def _frame(parts: list[_Dummies], index: Any, sparse: bool) -> Any:
-    codes, names, dtype = parts[0]
-    names = names if len(parts) == 1 else [name for part in parts for name in part.names]
+def _make_frame(dummies: list[_Dummies], index: pd.Index, sparse: bool) -> pd.DataFrame:
+    """`dummies` has several items only if they can share a block."""
+    codes, names, dtype = dummies[0]
+    if len(dummies) > 1:
+        names = [name for each in dummies for name in each.names]
     if not len(names):
         return pd.DataFrame(index=index)
     if isinstance(dtype, np.dtype) and not sparse:
-        planes = as_planes([part.codes for part in parts], [len(part.names) for part in parts], len(index), dtype)
-        return pd.DataFrame(planes.T, index, names, copy=False)
-    arrays = (_sparse_arrays if sparse else _extension_arrays)(codes, len(names), dtype)
+        block = as_planes([each.codes for each in dummies], [len(each.names) for each in dummies], len(index), dtype)
+        return pd.DataFrame(block.T, index, names, copy=False)
+    arrays = _sparse_arrays(codes, len(names), dtype) if sparse else _extension_arrays(codes, len(names), dtype)
     frame = pd.DataFrame(dict(enumerate(arrays)), copy=False)
-    frame.index, frame.columns = index, pd.Index(list(names)) if sparse else names
+    frame.index = index
+    frame.columns = pd.Index(list(names)) if sparse else names
     return frame
 
 
-def _extension_arrays(codes: Array, depth: int, dtype: Any) -> Iterable[Any]:
+def _extension_arrays(codes: Array, depth: int, dtype: PandasDType) -> Iterable[pd.api.extensions.ExtensionArray]:
     if str(dtype) == "bool[pyarrow]":
-        return map(pd.arrays.ArrowExtensionArray, arrow_adapter().indicators(codes, depth))
-    planes = as_planes([codes], [depth], len(codes), _BOOL)
+        return map(pd.arrays.ArrowExtensionArray, arrow_adapter().indicator_columns(codes, depth))
+    columns = as_planes([codes], [depth], len(codes), _BOOL)
     if isinstance(dtype, pd.BooleanDtype):
-        return (pd.arrays.BooleanArray(plane, np.zeros(len(plane), bool)) for plane in planes)
-    return (pd.Series(plane, dtype=dtype).array for plane in planes)
+        return (pd.arrays.BooleanArray(column, np.zeros(len(column), bool)) for column in columns)
+    return (pd.Series(column, dtype=dtype).array for column in columns)
 
 
-def _sparse_arrays(codes: Array, depth: int, dtype: Any) -> Iterable[Any]:
+def _sparse_arrays(codes: Array, depth: int, dtype: PandasDType) -> Iterable[pd.arrays.SparseArray]:
     if not isinstance(dtype, np.dtype):
         raise TypeError(f"sparse=True needs a NumPy dtype, not {dtype}: pass dtype=bool")
     rows = codes.argsort(kind="stable").astype(np.int32)
-    ends = codes[rows].searchsorted(np.arange(depth + 1, dtype=codes.dtype)).tolist()
-    matrices = (_SparseColumn((len(codes), 1), np.ones(end - at, dtype), rows[at:end]) for at, end in pairwise(ends))
+    offsets = codes[rows].searchsorted(np.arange(depth + 1, dtype=codes.dtype)).tolist()
+    shape = (len(codes), 1)
+    matrices = (_SparseColumn(shape, np.ones(end - start, dtype), rows[start:end]) for start, end in pairwise(offsets))
     return map(pd.arrays.SparseArray.from_spmatrix, matrices)

@@ -1,30 +1,50 @@
-"""A pandas column as a `Column`."""
-
-from typing import Any
+"""A pandas column as a `Column`, the form in which the operations take the labels of any library."""
 
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters.pandas.columns import arrow_adapter, columns_of
-from hotgather._host.factorize import code_dtype
-from hotgather._host.labels import uses_fallback
+from hotgather._adapters.pandas.columns import PandasColumn, PandasObject, arrow_adapter, columns_of
+from hotgather._host.factorize import code_dtype, with_shared_levels
+from hotgather._host.labels import uses_fallback, words_among
 from hotgather._rules.labels.column import Categories, Column, check_codes, checked_codes, column_of
-from hotgather._rules.labels.forms import Coded, Part, codes_in_use, objects
+from hotgather._rules.labels.forms import Coded, Labels, Part, codes_in_use, joined_columns, objects
+from hotgather._rules.plans import OneHotOptions
 
-_MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+_MASKED_ARRAYS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
-def read_column(column: Any, words: list[str] | None = None, *, all_categories: bool = False) -> Column:
-    """A Series, an Index or an extension array. `words` is as for Polars and Arrow, in `Columns.read_column`.
+def read_labels(labels: PandasObject, options: OneHotOptions) -> tuple[Labels, pd.Index | None]:
+    """Read the labels of `one_hot`. Also return their categories if those are to be the classes, or else None.
 
-    Without `all_categories`, a few rows among many categories list only their own, so that the rest cost nothing.
+    The categories are the classes if the labels are categorical and the caller gave neither `classes` nor `depth`.
+    """
+    may_use_categories = options.classes is None and options.depth is None
+    categories = _shared_categories(labels) if may_use_categories else None
+    words = words_among(options.classes)
+    columns = [read_column(column, words, all_categories=categories is not None) for column in columns_of(labels)]
+    if may_use_categories and categories is None:
+        # An Arrow dictionary is categorical too, but its categories are in the data and not in the dtype.
+        dictionary, columns = with_shared_levels(columns)
+        if dictionary is not None:
+            categories = pd.Index(dictionary)
+    if labels.ndim == 1:
+        return columns[0], categories
+    return joined_columns(labels.shape, columns), categories
+
+
+def read_column(column: PandasColumn, words: list[str] | None = None, *, all_categories: bool = False) -> Column:
+    """Read a column, without a copy where its dtype allows.
+
+    Pass `words` if the values will only be looked up or counted, so that pandas or Arrow may factorize them first where
+    that is faster. The list has the values to expect, and may be empty. Unless `all_categories` is set, a short column
+    with many categories drops the unused ones, so that they cost no time.
     """
     dtype = column.dtype
     values = getattr(column, "array", column)
     if isinstance(dtype, np.dtype):
-        if dtype.kind in "iuf" and words is not None and uses_fallback():
-            codes, distinct = pd.factorize(np.asarray(values), size_hint=1)
-            return column_of(checked_codes(codes.astype(code_dtype(len(distinct))), Part(distinct), least=-1))
+        if dtype.kind in "iuf" and words is not None and uses_fallback():  # pandas is faster than our NumPy kernels
+            codes, uniques = pd.factorize(np.asarray(values), size_hint=1)
+            return column_of(checked_codes(codes.astype(code_dtype(len(uniques))), Part(uniques), least=-1))
         return column_of(Part(np.asarray(values)))
     if isinstance(dtype, pd.CategoricalDtype):
         codes, categories = values.codes, dtype.categories
@@ -32,28 +52,30 @@ def read_column(column: Any, words: list[str] | None = None, *, all_categories: 
         if not all_categories and len(categories) > 8 * len(codes) + 64:
             codes, used = codes_in_use(codes)
             categories = categories.take(used)
-        return Column(codes.shape, [Part(Coded(codes, _as_part(categories)))], categories=Categories.LISTED)
+        return Column(codes.shape, [Part(Coded(codes, _read_categories(categories)))], categories=Categories.LISTED)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
-        read: Column = arrow_adapter().read_column(values.__arrow_array__(), words)
-        return read
-    if isinstance(values, _MASKED):
+        return arrow_adapter().read_column(values.__arrow_array__(), words)
+    if isinstance(values, _MASKED_ARRAYS):
         return column_of(Part(values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)), values.isna()))
     if isinstance(dtype, pd.StringDtype | pd.SparseDtype):
         return column_of(Part(np.asarray(values)))
-    codes, distinct = values.factorize()  # times with a zone, periods, intervals, and the dtypes of other packages
-    return column_of(checked_codes(codes, Part(objects(distinct.tolist())), least=-1))
+    codes, uniques = values.factorize()  # times with a zone, periods, intervals, and the dtypes of other packages
+    return column_of(checked_codes(codes, Part(objects(uniques.tolist())), least=-1))
 
 
-def categories_of(labels: Any) -> Any:
-    """The categories that all the columns have, or None if none has any."""
-    found: list[Any] = [getattr(column.dtype, "categories", None) for column in columns_of(labels)]
-    if all(categories is None for categories in found):
+def _shared_categories(labels: PandasObject) -> pd.Index | None:
+    """The categories that all the columns have, or None if no column is categorical."""
+    by_column = [getattr(column.dtype, "categories", None) for column in columns_of(labels)]
+    if all(categories is None for categories in by_column):
         return None
-    if not all(categories is not None and categories.equals(found[0]) for categories in found):
+    if not all(categories is not None and categories.equals(by_column[0]) for categories in by_column):
         raise ValueError("the columns have different categories: give them one CategoricalDtype, or pass `classes`")
-    return found[0]
+    return by_column[0]
 
 
-def _as_part(categories: Any) -> Part:
-    read = read_column(categories)
-    return read.parts[0] if len(read.parts) == 1 and read.rows is None else Part(objects(categories.tolist()))
+def _read_categories(categories: pd.Index) -> Part:
+    """`Coded` needs its categories as one `Part`, so those with several chunks or with lists become objects."""
+    column = read_column(categories)
+    if len(column.parts) == 1 and column.rows is None:
+        return column.parts[0]
+    return Part(objects(categories.tolist()))

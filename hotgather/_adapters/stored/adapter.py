@@ -6,19 +6,21 @@ from hotgather._adapters.arrays import ArrayAdapter
 from hotgather._adapters.base import Inputs, Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, as_gather_indices
 from hotgather._adapters.registry import adapter_for, choose_adapter
-from hotgather._adapters.sources import stand_in
+from hotgather._adapters.sources import placeholder
 from hotgather._adapters.stored.table import StoredTable
 from hotgather._rules.plans import GatherOptions, Options
 from hotgather._rules.types import Array
 
 
-class StoredAdapter(ArrayAdapter[Any]):
+class StoredAdapter(ArrayAdapter[object]):
     def read_array(self, array: object, name: str) -> Array:
         return as_stored(array, name).read_all()
 
     def flatten(self, data: object) -> StoredTable | Array:
         table = as_stored(data, "data")
-        return StoredTable(table.source, table.chunks, flat=True) if table.ndim else table.read_all().reshape(1)
+        if table.ndim == 0:
+            return table.read_all().reshape(1)
+        return StoredTable(table.source, table.chunks, flat=True)
 
     def call(self, run: Run, inputs: Inputs, out: Array | None, options: Options) -> object:
         if not isinstance(options, GatherOptions) or adapter_for(inputs[0]) is not self:
@@ -29,12 +31,12 @@ class StoredAdapter(ArrayAdapter[Any]):
             return table.gather(as_gather_indices(indices, options), out, options)
 
         # As with a NumPy table, the library of the indices decides the type of the result.
-        of_indices = choose_adapter(parts_of(indices))
-        if isinstance(of_indices, LabelledAdapter):  # it would read all of the table, so it gets an empty stand-in
-            return of_indices.gather(read_selection, stand_in(table.shape, table.dtype), indices, out, options)
+        index_adapter = choose_adapter(parts_of(indices))
+        if isinstance(index_adapter, LabelledAdapter):  # it would read the whole table, so it gets a placeholder
+            return index_adapter.gather(read_selection, placeholder(table.shape, table.dtype), indices, out, options)
         result = read_selection(table, indices, out, options)
-        if isinstance(of_indices, ArrayAdapter) and out is None:
-            return of_indices.wrap_result(result, inputs, options)
+        if isinstance(index_adapter, ArrayAdapter) and out is None:
+            return index_adapter.wrap_result(result, inputs, options)
         return result
 
 

@@ -1,7 +1,5 @@
 """DataArrays whose values are still in their file, and must stay there."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 from xarray.core.indexing import ExplicitlyIndexed
@@ -10,10 +8,11 @@ from hotgather._adapters.labelled import as_gather_input
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.stored import adapter as stored
 from hotgather._adapters.stored.table import StoredTable
+from hotgather._rules.types import Array
 
 
-def values_of(array: Any) -> Any:
-    """`array.data`, without loading it."""
+def data_without_loading(array: xr.DataArray) -> object:
+    """`array.data`, or a `StoredTable` if that would read a file."""
     if not _is_unloaded(array.variable):
         return array.data
     chunks = array.encoding.get("preferred_chunks", {})
@@ -21,15 +20,15 @@ def values_of(array: Any) -> Any:
     return StoredTable(array.variable, tuple(int(np.max(chunks.get(dim, 1))) or 1 for dim in array.dims))
 
 
-def table_of(data: Any) -> Any:
+def read_gather_data(data: object) -> Array | StoredTable:
     """`as_gather_input` for a gather's data, but a stored table stays unread."""
-    values = values_of(data) if isinstance(data, xr.DataArray) else data
+    values = data_without_loading(data) if isinstance(data, xr.DataArray) else data
     if adapter_for(values) is not stored.adapter:
         return as_gather_input(values, "data")
     return stored.as_stored(values, "data")
 
 
-def _is_unloaded(variable: Any) -> bool:
+def _is_unloaded(variable: xr.Variable) -> bool:
     try:  # xarray has no public way to ask
         is_lazy = not variable._in_memory and isinstance(variable._data, ExplicitlyIndexed)
     except AttributeError as error:
