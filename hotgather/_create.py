@@ -17,7 +17,7 @@ from hotgather._rules.extras import require
 from hotgather._rules.layout import MAX_RANK, check_rank
 from hotgather._rules.plans import PYTHON_DTYPES, fill_plans
 from hotgather._rules.types import Array, DType, Shape, number_kind
-from hotgather._rules.values import convert, current_defaults, python_dtype, sized
+from hotgather._rules.values import complete_dtype, convert, current_defaults, python_dtype
 
 
 class Blank:
@@ -216,7 +216,7 @@ def _values_as_array(values: object, dtype: DType | None) -> Array:
             dtype = _python_values_dtype(values, array)
         elif array.dtype.kind in "fSU" and number_kind(dtype) not in ("float", "complex"):
             array = np.array(values, dtype=object)  # start again, since NumPy's common dtype may have changed them
-    return array if dtype is None else convert(array, sized(dtype, [array]), "values")
+    return array if dtype is None else convert(array, complete_dtype(dtype, [array]), "values")
 
 
 def _python_values_dtype(values: object, array: Array) -> DType:

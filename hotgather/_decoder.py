@@ -10,13 +10,13 @@ from hotgather._adapters.column_names import column_order
 from hotgather._adapters.convert import plain_array
 from hotgather._adapters.labelled import LabelledAdapter
 from hotgather._adapters.registry import adapter_for
-from hotgather._adapters.scipy import is_sparse, sparse_columns
+from hotgather._adapters.scipy import decode_sparse, is_sparse
 from hotgather._array_api.backend import ArrayApiBackend
 from hotgather._array_api.decode import first_largest
 from hotgather._array_api.library import Library
 from hotgather._functions import from_one_hot, gather
 from hotgather._rules.arrays import exact_array
-from hotgather._rules.labels.classes import Classes, shown
+from hotgather._rules.labels.classes import Classes, original_label
 from hotgather._rules.layout import as_axis
 from hotgather._rules.plans import DecodeOptions, OneHotOptions, OneHotPlan, one_hot_plans
 from hotgather._rules.types import Array, DeviceArray, DType, number_kind
@@ -61,7 +61,7 @@ class Decoder:
             encoded = encoded.toarray() if hasattr(encoded, "toarray") else plain_array(encoded, "encoded")
         axis = self._class_axis(encoded, options.axis)
         if is_sparse(encoded):
-            columns = sparse_columns(self._find_columns, encoded, axis)
+            columns = decode_sparse(self._find_columns, encoded, axis)
         else:
             columns = self._find_columns(encoded if self.order is None else gather(encoded, self.order, axis), axis)
 
@@ -73,7 +73,7 @@ class Decoder:
             fill = exact_array([encoded.shape[axis], missing])[1, ...]
             return np.where(columns < 0, fill, columns)[()]
         missing = self._default_missing(classes, columns) if options.missing is None else options.missing
-        labels = gather(classes.labels_with(missing), columns)  # -1 counts from the end
+        labels = gather(classes.decoding_table(missing), columns)  # -1 counts from the end
         return _join_characters(np.asarray(labels)) if self.join else labels
 
     def _class_axis(self, encoded: Array | DeviceArray, axis: object) -> int:
@@ -96,7 +96,7 @@ class Decoder:
             missing = self._default_missing(classes, np.array(-1)) if missing is None else missing
         except ValueError:
             raise ValueError("-1 is a class here, and rows with none cannot be looked for: pass `missing`") from None
-        labels = convert(classes.labels_with(missing), index_dtype, "a label")
+        labels = convert(classes.decoding_table(missing), index_dtype, "a label")
         return gather(library.from_numpy(labels), columns, mode="wrap")
 
     def _default_missing(self, classes: Classes, columns: Array) -> object:
@@ -105,7 +105,7 @@ class Decoder:
             if key is None:
                 continue
             if classes.alphabet is None:
-                return shown(key)
+                return original_label(key)
             if 0 <= key <= sys.maxunicode:  # a code such as -1 is not a character
                 return chr(key)
         if classes.alphabet is not None or classes.channels:
@@ -117,7 +117,7 @@ class Decoder:
             if missing is None or missing not in classes.columns:
                 return missing
             problem = f"{missing!r} is a class here"
-        if (columns < 0).any() or (classes.gaps and np.isin(columns, classes.gaps).any()):
+        if (columns < 0).any() or (classes.unlabelled_columns and np.isin(columns, classes.unlabelled_columns).any()):
             hint = "" if classes.alphabet is None else ", or give the alphabet an `unknown`"
             raise ValueError(f"a row has no class, and {problem}: pass `missing`{hint}")
         return missing

@@ -19,7 +19,7 @@ __version__ = "0.3.0.dev0"
 cache_limit = 512 * 2**20
 # This has one item for each open `default_dtypes` block, in any thread. It exists because `torch.compile` can guard on
 # a list, but not on the context variable that holds the defaults.
-open_blocks: list[None] = []
+open_dtype_contexts: list[None] = []
 
 
 def backend() -> str:
@@ -88,11 +88,11 @@ def default_dtypes(*, float: object = None, int: object = None, complex: object 
         if number_kind(dtype) != kind:
             raise TypeError(f"the default for {kind} must be a dtype of that kind, not {dtype}")
     token = current_defaults.set(current_defaults.get()._replace(**chosen))
-    open_blocks.append(None)
+    open_dtype_contexts.append(None)
     try:
         yield
     finally:
-        open_blocks.pop()
+        open_dtype_contexts.pop()
         current_defaults.reset(token)
 
 

@@ -16,7 +16,7 @@ import hotgather as hg
 from hotgather._functions import Encoder
 from hotgather._rules import torch_internals
 from hotgather._rules.device import VALUE_OPTIONS
-from hotgather._settings import open_blocks
+from hotgather._settings import open_dtype_contexts
 
 __all__: list[str] = []
 
@@ -58,7 +58,7 @@ def _has_known_dtype(function_name: str, arguments: _Arguments) -> bool:
         if dtype is None and isinstance(array, torch.Tensor):
             dtype = array.dtype
     if dtype is None:
-        return function_name not in _ENCODINGS or len(open_blocks) == 0
+        return function_name not in _ENCODINGS or len(open_dtype_contexts) == 0
     if isinstance(dtype, torch.dtype) and dtype.is_floating_point:
         return True
     values = [arguments.get(name) for name in VALUE_OPTIONS]

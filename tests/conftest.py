@@ -59,7 +59,7 @@ def _use(name, monkeypatch):
         if name == "bare":
             for shortcut, arrays in SHORTCUTS.items():
                 patch.setattr(chosen, shortcut, partial(_no_shortcut, arrays))
-            patch.setattr(dispatch, "as_class_numbers", lambda labels, options: None)
+            patch.setattr(dispatch, "few_labels_to_codes", lambda labels, options: None)
             patch.setattr(chosen, "remembered", kernels.fallback.remembered)
             undo.callback(chosen.set_limits, **chosen.set_limits(small=0))
             undo.callback(hg.set_num_threads, hg.get_num_threads())

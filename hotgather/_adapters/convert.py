@@ -37,7 +37,7 @@ def read_indices(indices: object, options: GatherOptions) -> Any:
 
 def map_parts(convert: Callable[[Any], Any], indices: object, options: GatherOptions) -> Any:
     """Convert a gather's indices, which for `gather_nd` may be a tuple of arrays."""
-    return tuple(map(convert, parts_of(indices))) if options.is_in_parts(indices) else convert(indices)
+    return tuple(map(convert, parts_of(indices))) if options.is_coordinate_tuple(indices) else convert(indices)
 
 
 def read_inputs(inputs: Inputs, options: Options, keep: Callable[[object], bool] = lambda value: False) -> Inputs:

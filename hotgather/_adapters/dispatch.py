@@ -23,7 +23,7 @@ from hotgather._adapters.recording import SEQUENCES, refuse_recorded_items
 from hotgather._adapters.registry import adapters, choose_adapter
 from hotgather._host import kernels
 from hotgather._host.backend import host
-from hotgather._host.few_labels import as_class_numbers
+from hotgather._host.few_labels import few_labels_to_codes
 from hotgather._operations.decode import decode
 from hotgather._operations.gather import gather
 from hotgather._operations.one_hot import one_hot
@@ -79,7 +79,7 @@ def dispatch(
 def _arrays_of(inputs: Inputs, out: object, options: Options) -> list[object]:
     """Each array of the call, with `out` last. A list is refused if it holds a tensor that is being traced."""
     arrays = list(inputs)
-    if len(inputs) > 1 and isinstance(options, GatherOptions) and options.is_in_parts(inputs[1]):
+    if len(inputs) > 1 and isinstance(options, GatherOptions) and options.is_coordinate_tuple(inputs[1]):
         arrays[1:] = inputs[1]
     for number, array in enumerate(arrays):
         if isinstance(array, SEQUENCES):
@@ -157,7 +157,7 @@ def _gather_on_host(data: object, indices: object, out: object, fields: Fields) 
 def dispatch_one_hot(labels: object, out: object, fields: Fields) -> object:
     options = _as_options(OneHotOptions, fields)
     # A DataArray as `out` is checked against the classes, which class numbers would not have.
-    if options.depth is None and adapters[type(out)] is None and (numbered := as_class_numbers(labels, options)):
+    if options.depth is None and adapters[type(out)] is None and (numbered := few_labels_to_codes(labels, options)):
         return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_on_host, numbered[0], out, numbered[1])
     return dispatch(ONE_HOT, (labels,), out, options)
 
@@ -165,7 +165,7 @@ def dispatch_one_hot(labels: object, out: object, fields: Fields) -> object:
 def _one_hot_converted(labels: object, out: object, fields: Fields) -> object:
     options = _as_options(OneHotOptions, fields)
     if options.depth is None and (options.classes is None or options.classes.table is None):
-        labels, fields = as_class_numbers(labels, options) or (labels, fields)
+        labels, fields = few_labels_to_codes(labels, options) or (labels, fields)
     return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_on_host, labels, out, fields)
 
 

@@ -16,7 +16,7 @@ def is_sparse(value: object) -> bool:
     return hasattr(value, "toarray") and hasattr(value, "tocoo")
 
 
-def sparse_columns(
+def decode_sparse(
     columns_of: Callable[[Array, int], Array], encoded: sparse.sparray | sparse.spmatrix, axis: int
 ) -> Array:
     """What `columns_of(encoded.toarray(), axis)` gives: for each row a column, or -1.

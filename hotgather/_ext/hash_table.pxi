@@ -184,7 +184,7 @@ cdef class HashTable:
         """Return the key's column, which is this one if it is new."""
         cdef Slot probe
         if not 0 <= key.size <= key.readable:
-            raise broken_text()
+            raise malformed_text_error()
         if self.table.count == self.room:
             self.rebuild(4 * self.room + 3, self.table.words)
         if words_for(key.size) > self.table.words:

@@ -18,8 +18,8 @@ from hotgather._ext.scratch cimport Scratch
 
 import numpy as np
 
-from hotgather._rules.errors import broken_text
-from hotgather._rules.labels.forms import Text, objects, offsets_of
+from hotgather._rules.errors import malformed_text_error
+from hotgather._rules.labels.forms import Text, object_array, offsets_from_counts
 
 cnp.import_array()
 
@@ -29,7 +29,7 @@ cdef enum:
     BLOCK = 256  # labels in a unit of work
     LABEL_WORK = 150  # the cost of one, in the pool's bytes
     VIEW = 16  # the bytes of an Arrow view
-    INLINE = 12  # and of the longest string that it holds itself
+    MAX_INLINE_BYTES = 12  # and of the longest string that it holds itself
     RECENT = 1024
     ROUND = 1 << 17  # the most labels that are looked up before the new ones among them are added
 
@@ -67,7 +67,7 @@ cdef object read_labels(Labels* labels, values):
     cdef Buffer* buffer
     labels.count, labels.width = len(values), 0
     if type(values) is Text:
-        entries = cnp.PyArray_GETCONTIGUOUS(values.places)
+        entries = cnp.PyArray_GETCONTIGUOUS(values.offsets_or_views)
         labels.form = VIEWS if entries.ndim == 2 else OFFSETS_32 if entries.descr.itemsize == 4 else OFFSETS_64
         labels.buffer_count = len(values.buffers)
         buffers = np.zeros((labels.buffer_count + 2, sizeof(Buffer)), np.uint8)
@@ -106,7 +106,7 @@ cdef inline Key key_at(const Labels* labels, Form form, Py_ssize_t row) noexcept
         return Key(start, size, buffer.size - row * labels.run)
     if form == VIEWS:
         memcpy(view, start, VIEW)
-        size, own = view[0], -<uint64_t>(view[0] <= INLINE)  # a mask, since a branch here is a toss-up
+        size, own = view[0], -<uint64_t>(view[0] <= MAX_INLINE_BYTES)  # a mask, since a branch here is a toss-up
         buffer = labels.buffers[<int64_t>(own | min(<uint32_t>view[2], labels.buffer_count))]
         first = own & (row * VIEW + 4) | ~own & <uint32_t>view[3]
     elif form == OFFSETS_32:
@@ -191,7 +191,7 @@ cdef HashTable table_for(keys, values):
         else:
             found = keys.of_form(form)
             listed = found if form in ("bytes", "S") else [as_stored(key, form == "U") for key in found]
-            text = Text(offsets_of(list(map(len, listed))), [np.frombuffer(b"".join(listed), np.uint8)], True)
+            text = Text(offsets_from_counts(list(map(len, listed))), [np.frombuffer(b"".join(listed), np.uint8)], True)
             keys.tables[form] = table_of(text, found.values())
     return keys.tables[form]
 
@@ -311,7 +311,7 @@ def factorize(parts):
     first = parts[0].values
     if holds_objects(first):
         look_up_objects(known, first, codes, True)
-        return codes, objects(known)
+        return codes, object_array(known)
     cdef HashTable table = HashTable(31, count)
     for values, nulls in parts:
         found = learn(table, values, None if nulls is None else cnp.PyArray_GETCONTIGUOUS(nulls), codes.data + 4 * done)
@@ -321,4 +321,4 @@ def factorize(parts):
         return codes, np.concatenate(distinct, dtype=first.dtype)
     if not first.is_bytes:
         distinct = [(<bytes>word).decode("utf-8", "surrogateescape") for word in distinct]
-    return codes, objects(distinct)
+    return codes, object_array(distinct)

@@ -9,7 +9,7 @@ import numpy as np
 
 from hotgather._fallback.items import raw
 from hotgather._rules import chunks
-from hotgather._rules.labels.forms import Part, Text, objects
+from hotgather._rules.labels.forms import Part, Text, object_array
 from hotgather._rules.types import Array, DType
 
 
@@ -36,7 +36,7 @@ def _factorize_with_dict(parts: Sequence[Part], dtype: DType | None) -> tuple[Ar
     is_text = isinstance(parts[0].values, Text) and not parts[0].values.is_bytes
     for part in parts:
         if isinstance(part.values, Text):  # read as bytes, so that only the distinct strings need decoding
-            part = Part(Text(part.values.places, part.values.buffers, is_bytes=True), part.nulls)
+            part = Part(Text(part.values.offsets_or_views, part.values.buffers, is_bytes=True), part.nulls)
         for piece in _pieces(part):
             labels, piece_codes = piece.tolist(), codes[done : done + piece.size]
             if piece.nulls is None:
@@ -45,7 +45,7 @@ def _factorize_with_dict(parts: Sequence[Part], dtype: DType | None) -> tuple[Ar
                 piece_codes[:] = [-1 if label is None else known[label] for label in labels]
             done += len(labels)
     distinct = [label.decode(errors="surrogateescape") for label in known] if is_text else known
-    return codes, objects(distinct).astype(dtype or object, copy=False)
+    return codes, object_array(distinct).astype(dtype or object, copy=False)
 
 
 def _pieces(part: Part) -> Iterable[Part]:

@@ -15,7 +15,7 @@ from hotgather._rules.chunks import boxes
 from hotgather._rules.gather_shapes import GatherShapes
 from hotgather._rules.index_errors import make_index_error, make_label_error
 from hotgather._rules.labels.keys import COLUMN_RULES
-from hotgather._rules.memory import fits, many_classes, too_large
+from hotgather._rules.memory import explain_many_classes, fits_in_memory, too_large_error
 from hotgather._rules.out import as_writable, overlaps
 from hotgather._rules.plans import DecodePlan, OneHotOptions, OneHotPlan
 from hotgather._rules.types import Array, DType, Shape
@@ -70,10 +70,10 @@ class HostBackend:
                 result = kernels_for(plan, codes).one_hot(codes, plan, shape, safe_out)
                 bad_position = first_bad(codes, depth, plan.rule) if result is None else None
         except MemoryError:
-            if fits(nbytes):  # then it was something other than the result that did not fit
+            if fits_in_memory(nbytes):  # then it was something other than the result that did not fit
                 raise
             is_inferred = options.depth is None and options.classes is None
-            raise too_large(shape, nbytes, many_classes(codes.size, depth, is_inferred)) from None
+            raise too_large_error(shape, nbytes, explain_many_classes(codes.size, depth, is_inferred)) from None
         if result is None:
             raise make_label_error(labels.labels, bad_position, depth, plan)
         return result

@@ -15,7 +15,7 @@ from hotgather._host import kernels
 from hotgather._rules.chunks import boxes
 from hotgather._rules.errors import MalformedError
 from hotgather._rules.labels.column import Categories, Column, column_of
-from hotgather._rules.labels.forms import Coded, Part, objects
+from hotgather._rules.labels.forms import DictionaryCodes, Part, object_array
 from hotgather._rules.labels.keys import Time, is_missing, key_of
 from hotgather._rules.plans import GatherOptions, gather_plans
 from hotgather._rules.types import Array, DType
@@ -25,7 +25,7 @@ _TAKE = GatherOptions("gather", 0, 0, "raise", None, None)
 _CODE_DTYPES = [(2 ** (8 * size - 1) - 1, np.dtype(f"i{size}")) for size in (1, 2, 4, 8)]
 
 
-class Factors(NamedTuple):
+class Factorization(NamedTuple):
     codes: Array  # each row's position among the distinct values, or -1 for a null
     distinct: Array
 
@@ -49,25 +49,25 @@ class Levels(NamedTuple):
     values: Any  # in order: an array, or for pandas a list or an Index
 
 
-def factorize(column: Column) -> Factors:
+def factorize(column: Column) -> Factorization:
     """Find the values that occur, in any order. NaN, -0.0 and missing objects count as ordinary distinct values."""
     if column.holds_lists():
         raise TypeError("it holds lists")
     return _factorize_parts(column.parts)
 
 
-def _factorize_listed(column: Column) -> Factors:
+def _factorize_listed(column: Column) -> Factorization:
     """Use every category that a column lists, in its order. A repeated one counts once, and a missing one is null."""
     if not column.parts:
         return _factorize_parts([])
-    coded = [part.values for part in column.parts if isinstance(part.values, Coded)]
+    coded = [part.values for part in column.parts if isinstance(part.values, DictionaryCodes)]
     listed = _factorize_parts(_unique_categories(coded))
     levels, ranks = _drop_missing(listed.distinct)
     ranks = _with_null_entry(ranks, len(levels))[listed.codes]
     # Number the levels by where each is first listed.
     order = np.unique(ranks[ranks >= 0], return_index=True)[1].argsort()
     new_codes = _with_null_entry(order.argsort(), len(levels))[ranks]
-    return Factors(_recode_all(coded, new_codes, len(levels)), levels[order])
+    return Factorization(_recode_all(coded, new_codes, len(levels)), levels[order])
 
 
 def levels_of(column: Column) -> Levels:
@@ -76,13 +76,13 @@ def levels_of(column: Column) -> Levels:
         return Levels(codes, range(len(values)), values)
     codes, distinct = factorize(column)
     try:
-        values, ranks = in_order(distinct)
+        values, ranks = sort_levels(distinct)
     except TypeError as error:
         raise TypeError(f"its values cannot be sorted: {error}") from None
     return Levels(codes, ranks, values)
 
 
-def with_shared_levels(columns: list[Column]) -> tuple[Array | None, list[Column]]:
+def unify_categories(columns: list[Column]) -> tuple[Array | None, list[Column]]:
     """The shared levels of categorical columns, and the columns as codes into them. None if none is categorical."""
     found = [levels_of(column) for column in columns if column.categories is not Categories.NONE]
     if not found:
@@ -90,11 +90,11 @@ def with_shared_levels(columns: list[Column]) -> tuple[Array | None, list[Column
     values = found[0].values
     if len(found) < len(columns) or not all(np.array_equal(each.values, values) for each in found[1:]):
         raise ValueError("the columns have different categories: give them one categorical type, or pass `classes`")
-    codes = [recoded(each.codes, _with_null_entry(each.ranks, len(values))) for each in found]
-    return values, [column_of(Part(Coded(each, Part(values)))) for each in codes]
+    codes = [recode(each.codes, _with_null_entry(each.ranks, len(values))) for each in found]
+    return values, [column_of(Part(DictionaryCodes(each, Part(values)))) for each in codes]
 
 
-def in_order(distinct: Array) -> tuple[Array, Sequence[int] | Array]:
+def sort_levels(distinct: Array) -> tuple[Array, Sequence[int] | Array]:
     """Sort the values and drop the missing ones. Also return each value's index in the result, or -1 if missing."""
     if distinct.dtype.kind != "O":
         return _drop_missing(distinct)
@@ -104,7 +104,7 @@ def in_order(distinct: Array) -> tuple[Array, Sequence[int] | Array]:
     else:
         levels = sorted_objects([value for value in values if type(value) is str or not is_missing(value)])
     rank_by_identity = dict(zip(map(id, levels), range(len(levels)), strict=True))
-    return objects(levels), list(map(rank_by_identity.get, map(id, values), repeat(-1)))
+    return object_array(levels), list(map(rank_by_identity.get, map(id, values), repeat(-1)))
 
 
 def sorted_objects[Value](values: list[Value]) -> list[Value]:
@@ -119,13 +119,13 @@ def code_dtype(largest: int) -> DType:
 
 
 def _with_null_entry(numbers: Sequence[int] | Array, count: int) -> Array:
-    """Append -1 to numbers that are below `count`, so that `recoded` maps a null to a null."""
+    """Append -1 to numbers that are below `count`, so that `recode` maps a null to a null."""
     table = np.empty(len(numbers) + 1, code_dtype(count))
     table[:-1], table[-1] = numbers, -1
     return table
 
 
-def recoded(codes: Array, numbers: Array, out: Array | None = None) -> Array:
+def recode(codes: Array, numbers: Array, out: Array | None = None) -> Array:
     """Compute `numbers[codes]`. A null has the code -1, so it gets the last number."""
     if len(codes) < _FEW_ROWS:
         return numbers.take(codes, out=out)
@@ -136,35 +136,37 @@ def recoded(codes: Array, numbers: Array, out: Array | None = None) -> Array:
     return result
 
 
-def _factorize_parts(parts: Sequence[Part]) -> Factors:
+def _factorize_parts(parts: Sequence[Part]) -> Factorization:
     values = parts[0].values if parts else []
-    if isinstance(values, Coded):
-        return _factorize_codes([part.values.drop_unused() for part in parts if isinstance(part.values, Coded)])
+    if isinstance(values, DictionaryCodes):
+        return _factorize_codes(
+            [part.values.drop_unused() for part in parts if isinstance(part.values, DictionaryCodes)]
+        )
     if isinstance(values, list) or (isinstance(values, np.ndarray) and values.dtype.hasobject):
         return _factorize_objects(parts)
-    return Factors(*kernels.active.factorize(parts))
+    return Factorization(*kernels.active.factorize(parts))
 
 
-def _factorize_objects(parts: Sequence[Part]) -> Factors:
+def _factorize_objects(parts: Sequence[Part]) -> Factorization:
     if len(parts) == 1 and isinstance(parts[0].values, np.ndarray):
         items = parts[0].values.astype(object, copy=False)
     else:
-        items = objects([item for part in parts for item in Part(part.values).tolist()])
+        items = object_array([item for part in parts for item in Part(part.values).tolist()])
     if all(part.nulls is None for part in parts):
         return _factorize_items(items)
     present = np.concatenate([np.ones(part.size, bool) if part.nulls is None else ~part.nulls for part in parts])
     codes = np.full(len(items), -1, np.int32)
     codes[present], distinct = _factorize_items(items[present])
-    return Factors(codes, distinct)
+    return Factorization(codes, distinct)
 
 
-def _factorize_items(items: Array) -> Factors:
+def _factorize_items(items: Array) -> Factorization:
     codes, distinct = kernels.active.factorize([Part(items)])
     if _has_repeated_hour(items, distinct.tolist()):  # the dict may have merged two different instants
         keys = [key_of(item) if isinstance(item, datetime) and item == item else item for item in items.tolist()]
-        codes, _ = kernels.active.factorize([Part(objects(keys))])
+        codes, _ = kernels.active.factorize([Part(object_array(keys))])
         distinct = items[np.unique(codes, return_index=True)[1]]
-    return Factors(codes, distinct)
+    return Factorization(codes, distinct)
 
 
 def _has_repeated_hour(items: Iterable[object], distinct: Iterable[object]) -> bool:
@@ -172,9 +174,9 @@ def _has_repeated_hour(items: Iterable[object], distinct: Iterable[object]) -> b
     return datetime in set(map(type, distinct)) and any(getattr(item, "fold", 0) for item in items)
 
 
-def _factorize_codes(coded: list[Coded]) -> Factors:
+def _factorize_codes(coded: list[DictionaryCodes]) -> Factorization:
     listed = _factorize_parts(_unique_categories(coded))
-    found = Factors(_recode_all(coded, listed.codes, len(listed.distinct)), listed.distinct)
+    found = Factorization(_recode_all(coded, listed.codes, len(listed.distinct)), listed.distinct)
     first_rows = found._replace(codes=found.codes[: 16 * len(found.distinct)])
     if len(found.codes) > _FEW_ROWS and first_rows.counts()[:-1].all():
         return found  # the first rows often show that every category is used
@@ -182,14 +184,14 @@ def _factorize_codes(coded: list[Coded]) -> Factors:
     if is_used.all():
         return found
     numbers = _with_null_entry(is_used.cumsum() - 1, len(is_used))
-    return Factors(recoded(found.codes, numbers), found.distinct[is_used])
+    return Factorization(recode(found.codes, numbers), found.distinct[is_used])
 
 
-def _unique_categories(coded: list[Coded]) -> list[Part]:
+def _unique_categories(coded: list[DictionaryCodes]) -> list[Part]:
     return list({id(each.categories): each.categories for each in coded}.values())
 
 
-def _recode_all(coded: list[Coded], numbers: Array, count: int) -> Array:
+def _recode_all(coded: list[DictionaryCodes], numbers: Array, count: int) -> Array:
     """Recode and concatenate the parts. `numbers` has a code below `count` for each of `_unique_categories`' items."""
     if len(coded) == 1 and np.array_equal(numbers, np.arange(len(numbers))):
         return coded[0].codes
@@ -197,7 +199,7 @@ def _recode_all(coded: list[Coded], numbers: Array, count: int) -> Array:
     for categories in _unique_categories(coded):
         tables[id(categories)] = _with_null_entry(numbers[first : first + categories.size], count)
         first += categories.size
-    codes = [recoded(each.codes, tables[id(each.categories)]) for each in coded]
+    codes = [recode(each.codes, tables[id(each.categories)]) for each in coded]
     return codes[0] if len(codes) == 1 else np.concatenate(codes)
 
 

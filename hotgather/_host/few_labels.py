@@ -16,7 +16,7 @@ from hotgather._rules.types import Array, Shape
 _MAX_LABELS = 4096
 
 
-def as_class_numbers(labels: object, options: OneHotOptions) -> tuple[Array, tuple[object, ...]] | None:
+def few_labels_to_codes(labels: object, options: OneHotOptions) -> tuple[Array, tuple[object, ...]] | None:
     """For a call with no `depth`, return the codes and the option fields that encode them, or None to decline."""
     multi, _, axis, on, off, dtype, mode, wrap_negative, ignored, fill, classes, *rest = options
     if classes is None:

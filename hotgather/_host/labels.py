@@ -12,13 +12,13 @@ from hotgather._rules.index_errors import make_label_error
 from hotgather._rules.labels.classes import Classes, as_ignore_list
 from hotgather._rules.labels.column import Column
 from hotgather._rules.labels.containers import as_label_numbers, as_labels, missing_rows
-from hotgather._rules.labels.forms import Coded, Labels, Part, RowOffsets, Text
+from hotgather._rules.labels.forms import DictionaryCodes, Labels, Part, RowOffsets, Text
 from hotgather._rules.labels.keys import BROKEN, COLUMN_RULES, IGNORED, UNKNOWN, Keys, is_missing, key_of, kind_of
 from hotgather._rules.labels.text import as_character_codes
 from hotgather._rules.plans import OneHotOptions, OneHotPlan, as_length
 from hotgather._rules.types import Array, DType, Shape, number_kind
 
-ANY_WORDS: list[str] = []  # tells `read_column` that the values will be factorized, so no word is known yet
+NO_KNOWN_WORDS: list[str] = []  # tells `read_column` that the values will be factorized, so no word is known yet
 
 
 class LabelCodes(NamedTuple):
@@ -110,11 +110,11 @@ def _to_label_codes(value: object, options: OneHotOptions) -> LabelCodes:
     return LabelCodes(labels, columns, keys.missing)
 
 
-def by_category(labels: Labels, options: OneHotOptions) -> tuple[LabelCodes, OneHotOptions]:
+def codes_from_categories(labels: Labels, options: OneHotOptions) -> tuple[LabelCodes, OneHotOptions]:
     """Use the categories that all the parts share as the classes. Return the codes and the options that encode them."""
     if options.multi and len(labels.shape) == 1:
         raise _single_labels_error()
-    parts = [part.values for part in labels.parts if isinstance(part.values, Coded)]
+    parts = [part.values for part in labels.parts if isinstance(part.values, DictionaryCodes)]
     codes = parts[0].codes if len(parts) == 1 else np.concatenate([part.codes for part in parts])
     categories = parts[0].categories
     ignored = [key_of(label) for label in as_ignore_list(options.ignore_index)]
@@ -128,12 +128,12 @@ def by_category(labels: Labels, options: OneHotOptions) -> tuple[LabelCodes, One
     return LabelCodes(labels, labels.reshape_flat(codes), IGNORED if None in ignored else UNKNOWN), options
 
 
-def is_left_to_library(rows: int) -> bool:
+def library_is_faster(rows: int) -> bool:
     """Whether a column's own library would find the codes of this many rows faster than the kernels."""
     return uses_fallback() and rows > 500
 
 
-def words_among(classes: Classes | None) -> list[str] | None:
+def text_classes(classes: Classes | None) -> list[str] | None:
     """For `read_column`: the words that labels will be looked up among, or None if they will not be."""
     return classes.words if classes is not None and classes.alphabet is None and "text" in classes.kinds else None
 
@@ -181,7 +181,7 @@ def _look_up_labels(labels: Labels, classes: Classes, keys: Keys) -> Array:
 def _look_up_part(part: Part, classes: Classes | None, keys: Keys) -> Array:
     """The column of each label, as a flat array. If `classes` is given, labels of another kind raise an error."""
     values, nulls = part
-    if isinstance(values, Coded):
+    if isinstance(values, DictionaryCodes):
         values = values.drop_unused()
         expected = classes if values.codes.max(initial=-1) >= 0 else None  # labels that are all missing have no kind
         found = np.append(_look_up_part(values.categories, expected, keys), keys.dtype.type(keys.missing))

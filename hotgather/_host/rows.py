@@ -10,7 +10,7 @@ import numpy as np
 from hotgather._host import kernels
 from hotgather._rules.bounds import BAD, FOUND, Rule, resolve, resolved_chunks
 from hotgather._rules.extras import require
-from hotgather._rules.labels.forms import RowOffsets, index_dtype, offsets_of
+from hotgather._rules.labels.forms import RowOffsets, index_dtype, offsets_from_counts
 from hotgather._rules.plans import FillPlan, OneHotPlan
 from hotgather._rules.types import Array, Shape
 
@@ -38,8 +38,8 @@ def encode_by_rows(
         column, outcome = resolve(np.array([missing]), depth, plan.rule)
         counts = np.diff(rows.offsets)
         columns, counts = columns[~rows.nulls.repeat(counts)], counts * ~rows.nulls
-        columns = np.insert(columns, offsets_of(counts)[:-1][rows.nulls], column[0])
-        offsets, worst = offsets_of(counts + rows.nulls), max(worst, outcome)
+        columns = np.insert(columns, offsets_from_counts(counts)[:-1][rows.nulls], column[0])
+        offsets, worst = offsets_from_counts(counts + rows.nulls), max(worst, outcome)
 
     if worst == BAD and (columns < 0).any():
         at = int(columns.argmin())
@@ -71,7 +71,7 @@ def _resolve_all(numbers: Array, depth: int, rule: Rule) -> tuple[Array, int]:
 def _sparse_result(columns: Array, offsets: Array, has_gaps: bool, plan: OneHotPlan, depth: int) -> object:
     if has_gaps:
         stored = columns != depth
-        columns, offsets = columns[stored], offsets_of(stored)[offsets]
+        columns, offsets = columns[stored], offsets_from_counts(stored)[offsets]
     result = make_csr(columns, offsets, plan.on, depth)
     if plan.multi:
         with np.errstate(all="ignore"):

@@ -14,7 +14,7 @@ NO_COLUMN = -1
 _ENCODE = OneHotOptions(False, None, 0, None, None, None, "fill", False, None, None, None, False, Defaults())
 
 
-def as_planes(columns: list[Array], depths: Sequence[int], rows: int, dtype: DType) -> Array:
+def encode_transposed(columns: list[Array], depths: Sequence[int], rows: int, dtype: DType) -> Array:
     """Encode the columns transposed, so that the result has a row for each class of each column."""
     plan = one_hot_plans(dtype, 1, *_ENCODE)
     result, first = kernels.kernels_for(plan).empty((sum(depths), rows), dtype), 0
@@ -24,13 +24,13 @@ def as_planes(columns: list[Array], depths: Sequence[int], rows: int, dtype: DTy
     return result
 
 
-def as_rows(table: Array, depth: int, dtype: DType) -> Array:
+def encode_dense(table: Array, depth: int, dtype: DType) -> Array:
     """Encode from `table`, which has a row for each input column and holds column numbers of the result."""
     plan = one_hot_plans(dtype, 2, *_ENCODE._replace(multi=True, axis=-1))
     return _encode(table.T, plan, (table.shape[1], depth), None)
 
 
-def as_sparse(columns: Sequence[Array], depths: Sequence[int], dtype: DType, kind: str) -> Any:
+def encode_sparse(columns: Sequence[Array], depths: Sequence[int], dtype: DType, kind: str) -> Any:
     plan = one_hot_plans(dtype, 1, *_ENCODE._replace(sparse=True))
     return make_csr(*kernels.active.compress(columns, depths), plan.on, sum(depths), kind)
 

@@ -91,7 +91,7 @@ class OpenCLBackend(DeviceBackend[OpenCLContext]):
         resolve(queue, labels.numbers, limits, report, columns)
         if report is not None and (position := first_bad(queue, report, labels.shape)) is not None:
             error = find_label_error(queue.read(labels.given, position), options, plan, depth)
-            raise error if error.position is None else error.moved_to(position)
+            raise error if error.position is None else error.with_position(position)
         one_hot.one_hot(queue, columns, plan.axis, [on, off, fill if limits.may_miss else off], View.of(result))
         return queue.finished(result)
 
@@ -114,7 +114,7 @@ class OpenCLBackend(DeviceBackend[OpenCLContext]):
         bad_position = gather.gather(queue, data, coordinates, plan.layout, rule, fill, View.of(result))
         if bad_position is not None:
             error = make_index_error(data.shape, [queue.read(part, bad_position) for part in coordinates], plan)
-            raise error if error.position is None else error.moved_to(bad_position + error.position)
+            raise error if error.position is None else error.with_position(bad_position + error.position)
         return queue.finished(result)
 
     def decode(self, encoded: View, plan: DecodePlan) -> pyopencl.array.Array:

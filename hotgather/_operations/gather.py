@@ -12,7 +12,7 @@ def gather[OwnArray: HasShape, OwnLabels: HasShape](
 ) -> object:
     table = backend.read_array(data, "data")
     picks: OwnArray | Array | tuple[OwnArray | Array, ...]
-    if isinstance(indices, tuple) and options.is_in_parts(indices):
+    if isinstance(indices, tuple) and options.is_coordinate_tuple(indices):
         picks = tuple(backend.broadcast(tuple(map(backend.read_indices, indices))))
         index_shape = (*picks[0].shape, len(picks)) if picks else (0,)
     else:

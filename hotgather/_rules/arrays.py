@@ -133,7 +133,7 @@ def as_indices(value: object) -> Array:
     """The indices of a gather: integers only."""
     indices = as_numbers(value, "indices")
     if _element_kind(indices) != "int":
-        raise not_integers(indices.dtype)
+        raise not_integers_error(indices.dtype)
     return indices
 
 
@@ -142,6 +142,6 @@ def broadcast_parts(parts: Sequence[Array]) -> Sequence[Array]:
     return parts if len({part.shape for part in parts}) < 2 else np.broadcast_arrays(*parts)
 
 
-def not_integers(dtype: DType) -> TypeError:
+def not_integers_error(dtype: DType) -> TypeError:
     hint = ". For a mask, pass `np.flatnonzero(mask)`" if dtype.kind == "b" else ""
     return TypeError(f"indices must be integers, not {dtype}{hint}")

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from hotgather._rules.arguments import as_flag
-from hotgather._rules.arrays import as_array, as_indices, broadcast_parts, not_integers
+from hotgather._rules.arrays import as_array, as_indices, broadcast_parts, not_integers_error
 from hotgather._rules.plans import OneHotOptions
 from hotgather._rules.types import Array, DeviceArray, DType, number_kind
 
@@ -81,7 +81,7 @@ class DeviceBackend[Context: DeviceContext]:
             return self.context.from_symbolic(value) if self.context.is_symbolic(value) else as_indices(value)
         indices = self.context.on_device(value, "indices")
         if number_kind(dtype := self.dtype_of(indices)) != "int":
-            raise not_integers(dtype)
+            raise not_integers_error(dtype)
         return indices
 
     def broadcast(self, parts: tuple[DeviceArray | Array, ...]) -> Sequence[DeviceArray | Array]:

@@ -24,13 +24,13 @@ class DummyOptions(NamedTuple):
         if self.columns is not None and not _is_list_like(self.columns):
             raise TypeError(f"columns must be a list of names, not {self.columns!r}")
 
-    def starts(self, names: Sequence[object]) -> list[str | None]:
+    def name_prefixes(self, names: Sequence[object]) -> list[str | None]:
         """For each column, the prefix and separator of its dummies' names, or None if they have no prefix."""
         prefixes = names if self.prefix is None else _per_column(self.prefix, names, "prefix")
         separators = _per_column(self.prefix_sep, names, "prefix_sep")
-        return list(map(start_of, prefixes, separators, strict=True))
+        return list(map(name_prefix, prefixes, separators, strict=True))
 
-    def numbers(self, ranks: Sequence[int] | Array, levels: int, dtype: DType) -> Array:
+    def dummy_codes(self, ranks: Sequence[int] | Array, levels: int, dtype: DType) -> Array:
         """Map each code to its dummy column, or to -1 if it has none. The last entry is for nulls.
 
         `ranks` has the level of each code, or -1 if the code stands for a missing value.
@@ -42,12 +42,12 @@ class DummyOptions(NamedTuple):
         return np.maximum(numbers - 1, -1) if self.drop_first else numbers
 
 
-def start_of(prefix: object, separator: object) -> str | None:
+def name_prefix(prefix: object, separator: object) -> str | None:
     return None if prefix is None else f"{prefix}{separator}"
 
 
 @contextmanager
-def naming_column(name: object, list_values: Callable[[], Iterable[object]]) -> Iterator[None]:
+def name_column_in_errors(name: object, list_values: Callable[[], Iterable[object]]) -> Iterator[None]:
     """Add the column's name to an error about malformed buffers or an unhashable value."""
     column = "the column" if name is None or (type(name) is str and not name) else f"column {name!r}"
     try:

@@ -21,11 +21,11 @@ class ElementError(Exception):
         error.position, error.value, error._wording = position, value, (subject, problem)
         return error
 
-    def moved_to(self, position: Shape) -> Self:
+    def with_position(self, position: Shape) -> Self:
         subject, problem = self._wording
         return self.about(self.value, subject, position, problem).with_traceback(self.__traceback__)
 
-    def within_a_block(self) -> Self:
+    def with_block_position(self) -> Self:
         """The error for a block whose offset in the whole input is unknown."""
         subject, problem = self._wording
         return type(self)(f"{subject} at position {self.position} of a block {problem}", None, self.value)
@@ -67,5 +67,5 @@ class MalformedError(ValueError):
         return f"the column is malformed: {self.args[0]}"
 
 
-def broken_text() -> MalformedError:
+def malformed_text_error() -> MalformedError:
     return MalformedError("the position of one of its strings lies outside its buffers")

@@ -8,7 +8,7 @@ import numpy as np
 
 from hotgather._rules.bounds import first_bad
 from hotgather._rules.errors import ElementError, OutOfRangeError, not_whole_error
-from hotgather._rules.labels.classes import Classes, shown
+from hotgather._rules.labels.classes import Classes, original_label
 from hotgather._rules.labels.forms import Labels
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.plans import GatherPlan, OneHotPlan
@@ -62,7 +62,7 @@ def make_label_error(labels: Array | Labels, position: Shape | None, depth: int,
             return not_whole_error(value, position)
         value = int(value)
     if classes is not None:
-        label = chr(value) if classes.alphabet is not None and 0 <= value < 0x110000 else shown(value)
+        label = chr(value) if classes.alphabet is not None and 0 <= value < 0x110000 else original_label(value)
         text = _SHORT_REPR.repr(label)
         if isinstance(label, str) and (separator := _separator_in(label, classes)):
             remedy = f"It looks like several labels: split the text at {separator!r}, and pass the lists to multi_hot."

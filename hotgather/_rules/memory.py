@@ -11,7 +11,7 @@ _SMALL_BYTES = 2**27  # a smaller result is not worth a check
 COLUMN_BYTES = 2048
 
 
-def fits(nbytes: int) -> bool:
+def fits_in_memory(nbytes: int) -> bool:
     """Whether this many bytes can be allocated at once. The memory is never touched, so the answer is quick."""
     if nbytes < _SMALL_BYTES:
         return True
@@ -24,11 +24,11 @@ def fits(nbytes: int) -> bool:
     return True
 
 
-def too_large(shape: tuple[int, ...], nbytes: int, cause: str) -> MemoryError:
+def too_large_error(shape: tuple[int, ...], nbytes: int, cause: str) -> MemoryError:
     return MemoryError(f"cannot allocate a result of shape {shape}, which takes {nbytes / 2**30:,.1f} GiB. {cause}")
 
 
-def many_classes(labels: int, depth: int, is_inferred: bool) -> str:
+def explain_many_classes(labels: int, depth: int, is_inferred: bool) -> str:
     """Explain why an encoding is too large. `is_inferred` says that the largest label decided the depth."""
     if not is_inferred:
         return f"There are {depth:,} classes. Encode fewer labels at a time, or pass sparse=True."
@@ -36,7 +36,7 @@ def many_classes(labels: int, depth: int, is_inferred: bool) -> str:
     return f"With no depth, the label {depth - 1} makes {depth:,} classes. {remedy}"
 
 
-def many_values(names: Sequence[object], depths: Sequence[int]) -> str:
+def explain_many_values(names: Sequence[object], depths: Sequence[int]) -> str:
     """Explain why a table's encoding is too large, by naming the column that has the most distinct values."""
     depth, name = max(zip(depths, names, strict=True), key=itemgetter(0))
     column = "The column" if name is None or (type(name) is str and not name) else f"Column {name!r}"
@@ -46,6 +46,6 @@ def many_values(names: Sequence[object], depths: Sequence[int]) -> str:
 def check_dummies_fit(rows: int, names: Sequence[object], depths: Sequence[int], column_bytes: int) -> None:
     """Raise early, because a result that is built a few columns at a time would fill the memory before it failed."""
     nbytes = sum(depths) * column_bytes
-    if not fits(nbytes):
+    if not fits_in_memory(nbytes):
         remedy = "For so many, get a sparse result from hotgather.sklearn.OneHotEncoder."
-        raise too_large((rows, sum(depths)), nbytes, f"{many_values(names, depths)} {remedy}")
+        raise too_large_error((rows, sum(depths)), nbytes, f"{explain_many_values(names, depths)} {remedy}")

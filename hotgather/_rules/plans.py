@@ -17,7 +17,7 @@ from hotgather._rules.labels.classes import Classes, as_ignore_list
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.memo import Memo
 from hotgather._rules.types import Array, DeviceArray, DType, number_kind
-from hotgather._rules.values import Defaults, as_item, default_item, dtype_of, sized
+from hotgather._rules.values import Defaults, as_item, complete_dtype, default_item, dtype_of
 
 PYTHON_DTYPES = Defaults(float=np.dtype(np.float64), int=np.dtype(np.int64), complex=np.dtype(np.complex128))
 _ENCODING_DTYPES = Defaults(float=np.dtype(np.float32), int=np.dtype(np.int64), complex=np.dtype(np.complex64))
@@ -36,7 +36,7 @@ class GatherOptions(NamedTuple):
     def input_names(self) -> tuple[str, ...]:
         return "data", "indices"
 
-    def is_in_parts(self, indices: object) -> bool:
+    def is_coordinate_tuple(self, indices: object) -> bool:
         """Whether the indices are a tuple with an array for each coordinate. Other gathers read a tuple as a list."""
         return isinstance(indices, tuple) and self.operation == "gather_nd"
 
@@ -235,7 +235,7 @@ def _result_dtype(options: OneHotOptions, out_dtype: DType | None) -> DType:
         dtype = dtype_of(values, options.defaults, _ENCODING_DTYPES)
         if dtype.kind in "SU" and not any(hasattr(value, "dtype") for value in values):
             dtype = np.dtype(dtype.kind)  # so that it also makes room for the fill value
-    return sized(dtype, values if options.fill_value is None else [*values, options.fill_value])
+    return complete_dtype(dtype, values if options.fill_value is None else [*values, options.fill_value])
 
 
 def _plan_decode(dtype: DType, ndim: int, axis: object, off_value: object, missing: object) -> DecodePlan:
@@ -247,7 +247,7 @@ def _plan_decode(dtype: DType, ndim: int, axis: object, off_value: object, missi
 
 def _plan_fill(value: object, dtype: DTypeLike | None, defaults: Defaults) -> FillPlan:
     chosen = dtype_of([value], defaults, PYTHON_DTYPES) if dtype is None else np.dtype(dtype)
-    return FillPlan(as_item(value, sized(chosen, [value]), "the fill value"))
+    return FillPlan(as_item(value, complete_dtype(chosen, [value]), "the fill value"))
 
 
 fill_plans = Memo(_plan_fill, result_dtype=lambda plan: plan.fill.dtype)

@@ -48,7 +48,7 @@ def python_dtype(kind: str, defaults: Defaults, otherwise: Defaults) -> DType:
     return chosen
 
 
-def sized(dtype: DType, values: Sequence[object]) -> DType:
+def complete_dtype(dtype: DType, values: Sequence[object]) -> DType:
     """Complete a dtype that leaves its width or unit to the values, such as `str` or `datetime64`."""
     if dtype.subdtype is not None:
         raise TypeError(f"dtype {dtype} has a shape of its own: put that into the array's shape")

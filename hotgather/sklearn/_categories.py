@@ -9,10 +9,10 @@ from numbers import Integral
 
 import numpy as np
 
-from hotgather._adapters.columnar.arrow_objects import as_public
+from hotgather._adapters.columnar.arrow_objects import to_user_value
 from hotgather._host.factorize import sorted_objects
-from hotgather._rules.dummies import naming_column
-from hotgather._rules.labels.forms import objects
+from hotgather._rules.dummies import name_column_in_errors
+from hotgather._rules.labels.forms import object_array
 from hotgather._rules.labels.keys import UNKNOWN, Time, is_missing, key_of, kind_of
 from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType
 from hotgather._rules.values import convert
@@ -154,12 +154,12 @@ def learn_categories(column: CodedColumn) -> Array:
             + ". Each column of the argument must be all strings or all numbers"
         ) from None
     if Time in types:
-        with naming_column(column.name, list):
-            present = list(map(as_public, present))
+        with name_column_in_errors(column.name, list):
+            present = list(map(to_user_value, present))
     missing: list[float | None] = [None] if none_count else []
     if nan_count:
         missing.append(np.nan)
-    return objects([*present, *missing])
+    return object_array([*present, *missing])
 
 
 def _is_float_zero(value: object) -> bool:
@@ -193,7 +193,7 @@ def _cast_to_column_dtype(column: CodedColumn, categories: Array) -> Array:
         if any(map(is_missing, as_given[:-1])):  # in a numeric array, only the last category may be missing
             return as_given
         if dtype.kind == "f" and is_missing(as_given[-1]):
-            categories = objects([*as_given[:-1], np.nan])
+            categories = object_array([*as_given[:-1], np.nan])
         with suppress(ValueError, OverflowError):
             return convert(categories, dtype, "a category").copy()
     return as_given

@@ -11,10 +11,10 @@ from sklearn.utils import check_array
 
 from hotgather._adapters.columnar.adapter import ColumnarAdapter
 from hotgather._adapters.registry import adapter_for
-from hotgather._host.factorize import Factors, factorize, recoded
-from hotgather._host.labels import ANY_WORDS
+from hotgather._host.factorize import Factorization, factorize, recode
+from hotgather._host.labels import NO_KNOWN_WORDS
 from hotgather._rules.arrays import nested_levels
-from hotgather._rules.dummies import naming_column
+from hotgather._rules.dummies import name_column_in_errors
 from hotgather._rules.errors import ElementError
 from hotgather._rules.labels.column import Column, column_of
 from hotgather._rules.labels.forms import Part
@@ -48,13 +48,13 @@ class CodedColumn(NamedTuple):
     values: Array
 
     def counts(self) -> Array:
-        counts = Factors(self.codes, self.values).counts()
+        counts = Factorization(self.codes, self.values).counts()
         counts[-2] += counts[-1]  # the nulls are counted last, and belong to the last value
         return counts[:-1]
 
     def first_match(self, mask: Array) -> tuple[int, object]:
         """Return the first row whose value is selected by `mask`, which runs over `values`, and that value."""
-        row = int(recoded(self.codes, mask).argmax())
+        row = int(recode(self.codes, mask).argmax())
         value = self.values[self.codes[row]]
         return row, value.item() if isinstance(value, np.generic) and value.dtype.kind not in "mM" else value
 
@@ -67,7 +67,7 @@ class CodedColumn(NamedTuple):
 def as_table(data: Any) -> FrameOrArray:
     """Return a table of pandas, Polars or Arrow as it is, and anything else as a 2-D array."""
     adapter, pandas = adapter_for(data), sys.modules.get("pandas")
-    is_columnar = isinstance(adapter, ColumnarAdapter) and adapter.names(data) is not None
+    is_columnar = isinstance(adapter, ColumnarAdapter) and adapter.is_table(data)
     if is_columnar or (pandas and isinstance(data, pandas.DataFrame)):
         if 0 in data.shape:
             raise ValueError(f"X has shape {data.shape}, but it needs at least one row and one column")
@@ -101,12 +101,12 @@ def read_columns(table: Any) -> Iterator[CodedColumn]:
         read, list_items, null = adapter.read_column, adapter.to_list, None
     elif adapter is not None:
         named, read, null = table.items(), import_module("hotgather._adapters.pandas.reader").read_column, np.nan
-        list_items = import_module("hotgather._adapters.pandas.columns").items_of
+        list_items = import_module("hotgather._adapters.pandas.columns").to_list
     else:
         named, read, list_items, null = enumerate(table.T), _read_array, list, None
     for position, (name, column) in enumerate(named):
-        with naming_column(name, partial(list_items, column)):
-            factors = factorize(read(column, ANY_WORDS))
+        with name_column_in_errors(name, partial(list_items, column)):
+            factors = factorize(read(column, NO_KNOWN_WORDS))
         values = _append_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
         yield CodedColumn(name, position, factors.codes, values)
 

@@ -16,12 +16,12 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hotgather._encoder import OneHot
-from hotgather._host.factorize import code_dtype, recoded
-from hotgather._host.tables import NO_COLUMN, as_rows, as_sparse
+from hotgather._host.factorize import code_dtype, recode
+from hotgather._host.tables import NO_COLUMN, encode_dense, encode_sparse
 from hotgather._rules.dynamo import outside_compiler
-from hotgather._rules.labels.forms import objects
+from hotgather._rules.labels.forms import object_array
 from hotgather._rules.labels.keys import is_missing
-from hotgather._rules.memory import fits, many_values, too_large
+from hotgather._rules.memory import explain_many_values, fits_in_memory, too_large_error
 from hotgather._rules.types import Array
 from hotgather.sklearn._categories import check_categories, find_infrequent, learn_categories
 from hotgather.sklearn._columns import CodedColumn, as_table, cast_like_sklearn, read_columns
@@ -163,7 +163,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             groups = OneHot(feature.depth).decode(block) if feature.depth else np.full(len(result), -1)
             if (dropped := feature.dropped_group) is not None:
                 groups = np.where(groups < 0, dropped, groups + (groups >= dropped))
-            labels = objects(feature.labels) if mixes_times else feature.labels  # `objects` keeps nanosecond times
+            labels = object_array(feature.labels) if mixes_times else feature.labels  # `objects` keeps nanosecond times
             result[:, position] = labels.take(groups)
             is_unknown[:, position] = groups < 0
             unknown_gives_zeros = self.handle_unknown == "ignore" or (
@@ -198,7 +198,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         names = [combine(name, label) for name, feature in pairs for label in feature.column_labels()]
         if wrong := [name for name in names if not isinstance(name, str)]:
             raise TypeError(f"feature_name_combiner must return a string, not {wrong[0]!r}")
-        return objects(names)
+        return object_array(names)
 
     @outside_compiler
     def _fit(self, X: object, keep_columns: bool) -> list[CodedColumn]:
@@ -224,7 +224,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, reset=True, skip_check_array=True)
         self._features, self.n_features_in_ = features, len(features)
         self.categories_ = [feature.categories for feature in features]
-        self.drop_idx_ = None if self.drop is None else objects(drops)
+        self.drop_idx_ = None if self.drop is None else object_array(drops)
         self.__dict__.pop("infrequent_categories_", None)
         if self._infrequent_enabled():
             self.infrequent_categories_ = [
@@ -254,7 +254,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.drop is None or isinstance(self.drop, str):
             drops = self.drop == "first" or (self.drop == "if_binary" and feature.group_count == 2)
             return feature.first_category() if drops else None
-        wanted = objects([given])
+        wanted = object_array([given])
         code = int(feature.index.find(wanted)[0])
         if code < 0 and feature.categories.dtype.kind == "f" and isinstance(wanted[0], float):
             code = int(feature.index.find(wanted.astype(feature.categories.dtype))[0])
@@ -291,7 +291,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if not is_sparse:
                 value_columns = np.where(value_columns == NO_COLUMN, NO_COLUMN, value_columns + start)
                 start += feature.depth
-            recoded(column.codes, value_columns.astype(hot_columns.dtype), out)
+            recode(column.codes, value_columns.astype(hot_columns.dtype), out)
         if unseen:
             becomes = (
                 "the infrequent category, or zeros where there is none" if policy in _INFREQUENT_POLICIES else "zeros"
@@ -301,17 +301,17 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 skip_file_prefixes=_LIBRARY_PATHS,
             )
         if not is_sparse:
-            return as_rows(hot_columns, sum(depths), np.dtype(self.dtype))
+            return encode_dense(hot_columns, sum(depths), np.dtype(self.dtype))
         kind = "csr_array" if get_config().get("sparse_interface") == "sparray" else "csr_matrix"
-        return as_sparse(list(hot_columns), depths, np.dtype(self.dtype), kind)
+        return encode_sparse(list(hot_columns), depths, np.dtype(self.dtype), kind)
 
     def _check_output(self, rows: int, depths: list[int]) -> None:
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if self.sparse_output and output != "default":
             raise ValueError(f"a {output} table cannot hold a sparse result: pass sparse_output=False")
-        if not self.sparse_output and not fits(nbytes := rows * sum(depths) * np.dtype(self.dtype).itemsize):
-            cause = many_values(list(map(self._column_name, range(len(depths)))), depths)
-            raise too_large((rows, sum(depths)), nbytes, f"{cause} Pass sparse_output=True, or max_categories.")
+        if not self.sparse_output and not fits_in_memory(nbytes := rows * sum(depths) * np.dtype(self.dtype).itemsize):
+            cause = explain_many_values(list(map(self._column_name, range(len(depths)))), depths)
+            raise too_large_error((rows, sum(depths)), nbytes, f"{cause} Pass sparse_output=True, or max_categories.")
 
     def _column_name(self, position: int) -> Hashable:
         return self.feature_names_in_[position] if hasattr(self, "feature_names_in_") else position

@@ -10,9 +10,7 @@ from gather_calls import assert_same, gather_calls
 from hypothesis import given
 
 import hotgather as hg
-from hotgather._adapters.column_names import text_names
 from hotgather._adapters.registry import adapter_for
-from hotgather._rules.labels.parse import parse_classes
 
 pl, pa = pytest.importorskip("polars"), pytest.importorskip("pyarrow")
 
@@ -208,7 +206,8 @@ def test_decoding(backend, table):
 @each_column
 def test_columns_with_no_class_have_names(column):
     classes = {7: 3, 5: 0}
-    encoded = adapter_for(column([0])).table(list(np.eye(4)[:, [3, 0]]), text_names(parse_classes(classes), 4))
+    encoded = hg.one_hot(column([7, 5]), classes=classes)
+    assert list(items(encoded)) == ["5", "unnamed_1", "unnamed_2", "7"]
     assert items(hg.OneHot(classes=classes).decode(encoded.select(list(items(encoded))[::-1]))) == [7, 5]
 
 

@@ -9,7 +9,7 @@ from gather_calls import assert_same
 import hotgather as hg
 
 pytest.importorskip("dask.array")
-Shipped = pytest.importorskip("hotgather._adapters.dask.memmap").Shipped
+PickledByFilename = pytest.importorskip("hotgather._adapters.dask.memmap").PickledByFilename
 
 
 def resident_bytes(path):
@@ -50,7 +50,7 @@ by_name = pytest.mark.skipif(sys.platform not in ("linux", "win32"), reason="the
 def test_a_mapped_array_is_shipped_by_name(tmp_path, view):
     np.save(tmp_path / "table.npy", np.arange(10_000).reshape(100, 100))
     array = view(np.load(tmp_path / "table.npy", mmap_mode="r"))
-    message = pickle.dumps(Shipped(array))
+    message = pickle.dumps(PickledByFilename(array))
     assert len(message) < 1000
     assert_same(pickle.loads(message).array, array)
 
@@ -59,7 +59,7 @@ def test_changes_that_the_file_lacks_are_shipped(tmp_path):
     np.save(tmp_path / "table.npy", np.zeros(3))
     table = np.load(tmp_path / "table.npy", mmap_mode="c")
     table[1] = 7
-    assert pickle.loads(pickle.dumps(Shipped(table))).array.tolist() == [0, 7, 0]
+    assert pickle.loads(pickle.dumps(PickledByFilename(table))).array.tolist() == [0, 7, 0]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems keep a mapped file in place, or get the values")
@@ -68,9 +68,9 @@ def test_a_file_that_replaced_the_mapped_one_is_never_read(tmp_path, successor):
     path = tmp_path / "table"
     path.write_bytes(b"\1" * 8)
     table = np.memmap(path, mode="r")
-    sent = pickle.dumps(pickle.loads(pickle.dumps(Shipped(table))))  # by way of a scheduler
+    sent = pickle.dumps(pickle.loads(pickle.dumps(PickledByFilename(table))))  # by way of a scheduler
     path.unlink()
     path.write_bytes(successor)
     with pytest.raises(OSError, match="not the file that the table maps"):
         pickle.loads(sent).array.sum()
-    assert pickle.loads(pickle.dumps(Shipped(table))).array.tolist() == [1] * 8
+    assert pickle.loads(pickle.dumps(PickledByFilename(table))).array.tolist() == [1] * 8

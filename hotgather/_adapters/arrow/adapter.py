@@ -64,7 +64,7 @@ class ArrowAdapter(ColumnarAdapter[ArrowColumn, ArrowTable]):
         dtype = column.type.value_type if types.is_run_end_encoded(column.type) else column.type
         return bool(dtype in (*TEXT_TYPES, *_VIEW_TO_LARGE) or types.is_dictionary(dtype))
 
-    def shared(self, column: ArrowColumn) -> Array | None:
+    def zero_copy_view(self, column: ArrowColumn) -> Array | None:
         dtype, chunks = self.numpy_dtype(column), chunks_of(column)
         can_view = dtype is not None and dtype.kind in "iuf" and len(chunks) == 1 and not column.null_count
         return chunks[0].to_numpy() if can_view else None

@@ -9,16 +9,16 @@ from pyarrow import types
 
 from hotgather._adapters.arrow.columns import TEXT_TYPES, ArrowColumn, chunks_of, combine_chunks, to_list, validate
 from hotgather._adapters.columnar.arrow_reader import UnsupportedTypeError, read_arrow
-from hotgather._host.labels import is_left_to_library
-from hotgather._rules.labels.column import Categories, Column, checked_codes, column_of
-from hotgather._rules.labels.forms import Part, Text, objects
+from hotgather._host.labels import library_is_faster
+from hotgather._rules.labels.column import Categories, Column, column_of, part_from_codes
+from hotgather._rules.labels.forms import Part, Text, object_array
 
 
 def read_column(column: ArrowColumn, words: list[str] | None = None) -> Column:
     """See `ColumnarLibrary.read_column` for `words`."""
     dtype = column.type
     validate(column, full=False)  # the C interface does not say how long the buffers are
-    if words is not None and is_left_to_library(len(column)) and dtype in TEXT_TYPES:
+    if words is not None and library_is_faster(len(column)) and dtype in TEXT_TYPES:
         return _read_as_codes(column, words)
     if getattr(column, "num_chunks", 1) > 1 and _is_read_as_objects(dtype):
         column = combine_chunks(column)  # so that each distinct object is made once
@@ -28,7 +28,7 @@ def read_column(column: ArrowColumn, words: list[str] | None = None) -> Column:
             return result.as_categorical(Categories.LISTED) if isinstance(dtype, pa.DictionaryType) else result
         except UnsupportedTypeError:
             pass
-    return column_of(Part(objects(to_list(column))))
+    return column_of(Part(object_array(to_list(column))))
 
 
 def _is_read_as_objects(dtype: pa.DataType) -> bool:
@@ -43,5 +43,5 @@ def _read_as_codes(column: ArrowColumn, words: list[str]) -> Column:
     if 0 < len(words) <= len(column) and column.type in (pa.string(), pa.large_string()):
         codes = pc.index_in(column, pa.array(words, column.type))
         if codes.null_count == column.null_count:
-            return column_of(checked_codes(np.asarray(codes.fill_null(-1)), Part(words), least=-1))
+            return column_of(part_from_codes(np.asarray(codes.fill_null(-1)), Part(words), least=-1))
     return read_arrow(column.dictionary_encode())

@@ -6,21 +6,21 @@ import numpy as np
 
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.column_names import TextNames, text_names
-from hotgather._adapters.columnar.arrow_objects import as_public
+from hotgather._adapters.columnar.arrow_objects import to_user_value
 from hotgather._adapters.columnar.dummies import get_dummies
 from hotgather._adapters.columnar.library import ColumnarLibrary, FrameLike, SeriesLike
 from hotgather._adapters.labelled import LabelledAdapter, as_gather_indices, as_gather_input
 from hotgather._adapters.registry import adapters
 from hotgather._adapters.sources import IndexArrays, placeholder, source_positions
 from hotgather._host.backend import host
-from hotgather._host.factorize import with_shared_levels
-from hotgather._host.labels import LabelCodes, by_category, to_label_codes, words_among
+from hotgather._host.factorize import unify_categories
+from hotgather._host.labels import LabelCodes, codes_from_categories, text_classes, to_label_codes
 from hotgather._operations.one_hot import infer_depth
 from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.gather_shapes import GatherShapes, plan_gather
-from hotgather._rules.labels.forms import Part, joined_columns
+from hotgather._rules.labels.forms import Part, stack_columns
 from hotgather._rules.layout import ABSENT, as_axis
-from hotgather._rules.memory import COLUMN_BYTES, fits, many_classes, too_large
+from hotgather._rules.memory import COLUMN_BYTES, explain_many_classes, fits_in_memory, too_large_error
 from hotgather._rules.out import as_out
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, one_hot_plans
 from hotgather._rules.types import Array
@@ -54,7 +54,7 @@ class ColumnarAdapter[Series: SeriesLike, Frame: FrameLike](
         if self.is_table(array) or self.numpy_dtype(array) is not None:
             return array
         column = self.read_column(array)
-        return self.to_list(array) if column.holds_lists() else list(map(as_public, column.tolist()))
+        return self.to_list(array) if column.holds_lists() else list(map(to_user_value, column.tolist()))
 
     def class_axis(self, encoded: Series | Frame, axis: int | str) -> tuple[int | str, list[object] | None]:
         names = self.names(encoded)
@@ -66,15 +66,15 @@ class ColumnarAdapter[Series: SeriesLike, Frame: FrameLike](
         return self._wrap(run(self.read_array(encoded, "encoded"), None, options), None)
 
     def one_hot(self, run: Run, labels: Series | Frame, out: Array | None, options: OneHotOptions) -> object:
-        columns = [self.read_column(column, words_among(options.classes)) for column in self.columns(labels)]
+        columns = [self.read_column(column, text_classes(options.classes)) for column in self.columns(labels)]
         categories = None
         if options.classes is None and options.depth is None:
-            categories, columns = with_shared_levels(columns)
-        values = joined_columns(labels.shape, columns) if self.is_table(labels) else columns[0]
+            categories, columns = unify_categories(columns)
+        values = stack_columns(labels.shape, columns) if self.is_table(labels) else columns[0]
         if categories is None:
             codes = to_label_codes(values, options)
         else:
-            codes, options = by_category(values, options)
+            codes, options = codes_from_categories(values, options)
 
         ndim = len(codes.shape) if options.multi else len(codes.shape) + 1
         if out is not None or options.sparse or ndim != 2 or as_axis(options.axis, 2) == 0:
@@ -141,7 +141,7 @@ class ColumnarAdapter[Series: SeriesLike, Frame: FrameLike](
         """Take rows from each column. Our kernels know no nulls, so the library does it where any may occur."""
         may_fill = options.mode == "fill" or options.ignore_index is not None
         may_write_null = may_fill and not np.isscalar(options.fill_value)
-        views = [None if may_write_null else self.shared(column) for column in columns]
+        views = [None if may_write_null else self.zero_copy_view(column) for column in columns]
         # This also checks the indices, which the kernels otherwise do.
         positions = shapes.positions(indices) if not views or any(view is None for view in views) else []
         taken = []
@@ -228,6 +228,6 @@ def _check_table_fits(labels: LabelCodes, options: OneHotOptions) -> OneHotOptio
     depth = infer_depth(host, labels, plan.rule) if plan.depth is None else plan.depth
     rows = labels.shape[0]
     nbytes = depth * (rows * plan.on.itemsize + COLUMN_BYTES)
-    if not fits(nbytes):
-        raise too_large((rows, depth), nbytes, many_classes(rows, depth, is_inferred=plan.depth is None))
+    if not fits_in_memory(nbytes):
+        raise too_large_error((rows, depth), nbytes, explain_many_classes(rows, depth, is_inferred=plan.depth is None))
     return options._replace(depth=depth) if plan.depth is None else options

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from hotgather._rules.errors import MalformedError
 from hotgather._rules.extras import require
-from hotgather._rules.labels.keys import TIMES_OF_DAY, ZONED, Time
+from hotgather._rules.labels.keys import TIMES_OF_DAY, ZONED_DATES, Time
 
 _NANOSECONDS = {"s": 10**9, "m": 10**6, "u": 10**3, "n": 1}  # in each of Arrow's units
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -28,13 +28,13 @@ def decimals(items: list[bytes], scale: int) -> list[Decimal]:
     return [Decimal(f"{int.from_bytes(item, 'little', signed=True)}E{-scale}") for item in items]
 
 
-def as_public(value: object) -> object:
+def to_user_value(value: object) -> object:
     """Turn our private `Time`, which has the nanoseconds that Python's times lack, into a value for users."""
     if not isinstance(value, Time):
         return value
-    if value.kind != ZONED:
+    if value.kind != ZONED_DATES:
         raise TypeError(f"the time {value} has nanoseconds, which Python's times lack: cast the column to integers")
-    return require("pandas", extra="pandas", feature="a time with nanoseconds and a zone").Timestamp(value.shown)
+    return require("pandas", extra="pandas", feature="a time with nanoseconds and a zone").Timestamp(value.original)
 
 
 def _zoned_time(nanoseconds: int, zone: tzinfo | None) -> datetime | Time:
@@ -43,11 +43,11 @@ def _zoned_time(nanoseconds: int, zone: tzinfo | None) -> datetime | Time:
     try:
         moment = (_EPOCH + timedelta(microseconds=microseconds)).astimezone(zone)
     except OverflowError:
-        return Time(ZONED, nanoseconds * 10**9, f"{nanoseconds} ns from 1970")
+        return Time(ZONED_DATES, nanoseconds * 10**9, f"{nanoseconds} ns from 1970")
     if not rest:
         return moment
     text = moment.isoformat(" ", "microseconds")
-    return Time(ZONED, nanoseconds * 10**9, f"{text[:26]}{rest:03}{text[26:]}")
+    return Time(ZONED_DATES, nanoseconds * 10**9, f"{text[:26]}{rest:03}{text[26:]}")
 
 
 def _time_of_day(nanoseconds: int) -> time | Time:

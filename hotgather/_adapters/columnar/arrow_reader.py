@@ -14,13 +14,20 @@ from hotgather._rules.errors import MalformedError
 from hotgather._rules.labels.column import (
     Column,
     check_offsets,
-    checked_codes,
     column_of,
-    column_of_chunks,
     column_of_lists,
+    concatenate_chunks,
+    part_from_codes,
     with_nulls,
 )
-from hotgather._rules.labels.forms import INLINE, Coded, Part, Text, objects, offsets_of
+from hotgather._rules.labels.forms import (
+    MAX_INLINE_BYTES,
+    DictionaryCodes,
+    Part,
+    Text,
+    object_array,
+    offsets_from_counts,
+)
 from hotgather._rules.types import Array
 
 # The keys of these tables are from Arrow's format strings, which name the type of an array.
@@ -37,7 +44,7 @@ class UnsupportedTypeError(TypeError):
 def read_arrow(column: object) -> Column:
     """A column that exports itself as an Arrow array or stream."""
     dictionaries: dict[Hashable, Part] = {}
-    return column_of_chunks([_Node(*chunk, dictionaries).column() for chunk in exported_chunks(column)])
+    return concatenate_chunks([_Node(*chunk, dictionaries).column() for chunk in exported_chunks(column)])
 
 
 class _Node:
@@ -69,14 +76,14 @@ class _Node:
         """Read rows that are single values, and not lists."""
         kind = self._format
         if kind == "n":  # the null type
-            return Part(objects([None] * self._length), np.ones(self._length, bool))
+            return Part(object_array([None] * self._length), np.ones(self._length, bool))
         if kind == "+r":
             return self._runs()
         if kind.startswith("+"):  # the other nested types
             raise UnsupportedTypeError(kind)
         nulls = self._nulls()
         if self._schema.dictionary:
-            return checked_codes(self._items(_NUMBERS[kind]), self._dictionary(), nulls)
+            return part_from_codes(self._items(_NUMBERS[kind]), self._dictionary(), nulls)
         if kind in _NUMBERS:
             return Part(self._items(_NUMBERS[kind]), nulls)
         if kind == "b":
@@ -92,7 +99,7 @@ class _Node:
         if kind.startswith("t") and not kind.startswith("ti"):  # "ti" is an interval
             return self._times(nulls)
         if kind == "w:0":
-            return Part(objects([b""] * self._length), nulls)
+            return Part(object_array([b""] * self._length), nulls)
         if kind.startswith("w:"):  # bytes of a fixed size
             return _as_objects(self._items(f"V{kind[2:]}"), nulls, list)
         if kind.startswith("d:"):
@@ -119,7 +126,7 @@ class _Node:
         numbers: Sequence[int] = range(count)
         # A slice lists all the buffers of its whole array. Where they are many for its rows, keep only those in use.
         if count > _FEW_BUFFERS + len(views) // 64:
-            is_long = (views[:, 0] > INLINE) & (views[:, 2] >= 0) & (views[:, 2] < count)
+            is_long = (views[:, 0] > MAX_INLINE_BYTES) & (views[:, 2] >= 0) & (views[:, 2] < count)
             used, views = np.unique(views[is_long, 2]), views.copy()
             views[is_long, 2] = used.searchsorted(views[is_long, 2])
             numbers = used.tolist()
@@ -150,7 +157,7 @@ class _Node:
         offsets = np.concatenate([[0], np.minimum(ends[first : last + 1], end) - self._start], dtype=np.int64)
         check_offsets(offsets, self._length)
         codes = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-        return checked_codes(codes, values._slice(first, last + 1).part())
+        return part_from_codes(codes, values._slice(first, last + 1).part())
 
     def _list_views(self) -> Column:
         """Each list has its own start and size, so the items become codes into those that are stored."""
@@ -161,10 +168,10 @@ class _Node:
         is_bad = (sizes != 0) & ((sizes < 0) | (starts < 0) | (sizes > items._length - starts))
         if is_bad.any():
             raise MalformedError(f"it has {items._length} items, but its row {is_bad.argmax()} lies outside them")
-        offsets = offsets_of(sizes)
+        offsets = offsets_from_counts(sizes)
         positions = (starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1])
         first, end = (int(positions.min()), int(positions.max()) + 1) if positions.size else (0, 0)
-        return column_of_lists(checked_codes(positions - first, items._slice(first, end).part()), offsets, nulls)
+        return column_of_lists(part_from_codes(positions - first, items._slice(first, end).part()), offsets, nulls)
 
     def _child(self, number: int) -> _Node:
         return _Node(self._schema.children[number][0], self._array.children[number][0], self._owner, self._dictionaries)
@@ -204,4 +211,4 @@ class _Node:
 def _as_objects(stored: Array, nulls: Array | None, convert: Callable[[list[Any]], list[Any]]) -> Part:
     """Factorize first, so that each distinct value is converted once, and the arbitrary bytes under a null never."""
     codes, distinct = factorize(column_of(Part(stored, nulls)))
-    return Part(Coded(codes, Part(objects(convert(distinct.tolist())))))
+    return Part(DictionaryCodes(codes, Part(object_array(convert(distinct.tolist())))))

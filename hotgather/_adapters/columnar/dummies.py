@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hotgather._adapters.columnar.library import ColumnarLibrary, FrameLike, SeriesLike
-from hotgather._host.factorize import code_dtype, levels_of, recoded
-from hotgather._host.labels import ANY_WORDS
-from hotgather._host.tables import as_planes
-from hotgather._rules.dummies import DummyOptions, naming_column, start_of
+from hotgather._host.factorize import code_dtype, levels_of, recode
+from hotgather._host.labels import NO_KNOWN_WORDS
+from hotgather._host.tables import encode_transposed
+from hotgather._rules.dummies import DummyOptions, name_column_in_errors, name_prefix
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
 from hotgather._rules.types import Array, DType
 
@@ -28,7 +28,7 @@ def get_dummies[Series: SeriesLike, Frame: FrameLike](
     dtype = _dummy_dtype(library, options)
     if input_names is None:
         chosen, chosen_names = [0], [getattr(data, "name", None)]
-        prefixes = [start_of(options.prefix, options.prefix_sep)]
+        prefixes = [name_prefix(options.prefix, options.prefix_sep)]
     else:
         options.check_columns()
         if options.columns is None:
@@ -36,7 +36,7 @@ def get_dummies[Series: SeriesLike, Frame: FrameLike](
         else:
             chosen = _positions_of(list(options.columns), input_names)
         chosen_names = [input_names[n] for n in chosen]
-        prefixes = options.starts(chosen_names)
+        prefixes = options.name_prefixes(chosen_names)
     dummies = [
         _find_dummies(library, name, inputs[n], prefix, options)
         for n, name, prefix in zip(chosen, chosen_names, prefixes, strict=True)
@@ -54,7 +54,7 @@ def get_dummies[Series: SeriesLike, Frame: FrameLike](
         if dtype.kind == "b":
             columns += library.indicator_columns(each.codes, len(each.names))
         else:
-            columns += library.make_columns(as_planes([each.codes], [len(each.names)], len(each.codes), dtype))
+            columns += library.make_columns(encode_transposed([each.codes], [len(each.names)], len(each.codes), dtype))
     if library.is_table(data):
         return library.select_and_append(data, kept, columns, names)
     return library.make_table(columns, names) if columns else library.empty_table(rows)
@@ -90,9 +90,9 @@ def _dummy_dtype[Series: SeriesLike, Frame: FrameLike](
 def _find_dummies[Series: SeriesLike, Frame: FrameLike](
     library: ColumnarLibrary[Series, Frame], name: object, column: Series, prefix: str | None, options: DummyOptions
 ) -> _Dummies:
-    with naming_column(name, lambda: library.to_list(column)):
-        codes, ranks, levels = levels_of(library.read_column(column, ANY_WORDS))
-    codes = recoded(codes, options.numbers(ranks, len(levels), code_dtype(len(levels) + 1)))
+    with name_column_in_errors(name, lambda: library.to_list(column)):
+        codes, ranks, levels = levels_of(library.read_column(column, NO_KNOWN_WORDS))
+    codes = recode(codes, options.dummy_codes(ranks, len(levels), code_dtype(len(levels) + 1)))
     suffixes = _printable_levels(levels)
     if options.dummy_na:
         suffixes.append(np.nan)

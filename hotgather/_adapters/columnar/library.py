@@ -68,7 +68,7 @@ class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
         """
 
     @abstractmethod
-    def shared(self, column: Series) -> Array | None:
+    def zero_copy_view(self, column: Series) -> Array | None:
         """A view of the column's memory, if it is one chunk of integers or floats with no nulls."""
 
     @abstractmethod
@@ -223,15 +223,6 @@ class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
             return self.empty_table(len(table))
         old_columns, old_names = self.columns(table), self.names(table) or []
         return self.make_table([old_columns[n] for n in kept] + columns, [old_names[n] for n in kept] + names)
-
-    def table(self, arrays: list[Array], names: list[str]) -> Frame:
-        """1-D arrays as a Polars DataFrame or an Arrow Table."""
-        columns = []
-        for values in arrays:
-            if (column := self.exact_column(values)) is None:
-                raise TypeError(f"a table cannot hold these values of dtype {values.dtype}: use NumPy arrays")
-            columns.append(column)
-        return self.make_table(columns, names)
 
 
 def _insert_no_index(indices: Array, nulls: Array | None) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from dask.array.core import slices_from_chunks
 from dask.layers import ArraySliceDep
 
-from hotgather._adapters.dask.memmap import Shipped
+from hotgather._adapters.dask.memmap import PickledByFilename
 from hotgather._ext.threads import single_threaded
 from hotgather._rules.errors import ElementError
 from hotgather._rules.types import Array, Box, DType
@@ -24,7 +24,7 @@ def from_numpy(array: Array, chunks: Sequence[tuple[int, ...]]) -> da.Array:
     """
     name = f"hotgather-table-{uuid4().hex}"
     keys = product([name], *(range(len(sizes)) for sizes in chunks))
-    blocks = (Shipped(array[(*box, ...)]) for box in slices_from_chunks(chunks))
+    blocks = (PickledByFilename(array[(*box, ...)]) for box in slices_from_chunks(chunks))
     meta = np.empty((0,) * array.ndim, array.dtype)
     return da.Array(dict(zip(keys, blocks, strict=True)), name, tuple(chunks), meta=meta)
 
@@ -82,7 +82,7 @@ def _unwrap_block(block: object) -> object:
     """Dask puts a block into a list for each axis that the result lacks. Its `concatenate=True` would make a copy."""
     while isinstance(block, list):
         (block,) = block
-    return block.array if isinstance(block, Shipped) else block
+    return block.array if isinstance(block, PickledByFilename) else block
 
 
 def _with_global_position(error: ElementError, starts: dict[int, float]) -> ElementError:
@@ -90,5 +90,5 @@ def _with_global_position(error: ElementError, starts: dict[int, float]) -> Elem
     if error.position is None:
         return error
     if any(map(math.isnan, starts.values())):
-        return error.within_a_block()
-    return error.moved_to(tuple(n + int(starts.get(axis, 0)) for axis, n in enumerate(error.position)))
+        return error.with_block_position()
+    return error.with_position(tuple(n + int(starts.get(axis, 0)) for axis, n in enumerate(error.position)))

@@ -10,7 +10,7 @@ import numpy as np
 from hotgather._rules.types import Array, DType, Shape
 
 
-class Shipped:
+class PickledByFilename:
     """An array for a task graph. If it maps a file, its pickle names the file and has no values."""
 
     def __init__(self, source: Array | _FileRegion) -> None:
@@ -21,11 +21,11 @@ class Shipped:
         # The file is mapped here and not on unpickling, because Dask reports an error inside a task more clearly.
         return self._source.mapped() if isinstance(self._source, _FileRegion) else self._source
 
-    def __reduce__(self) -> tuple[type[Shipped], tuple[Array | _FileRegion]]:
+    def __reduce__(self) -> tuple[type[PickledByFilename], tuple[Array | _FileRegion]]:
         source = self._source
         if not isinstance(source, _FileRegion):
             source = _find_region(source) or source
-        return Shipped, (source,)
+        return PickledByFilename, (source,)
 
 
 class _FileRegion(NamedTuple):

@@ -61,10 +61,10 @@ def _sources(inputs: Inputs, options: Options, encoding_ndim: int) -> _Sources:
 
 
 def _sources_of_gather(data: jax.Array, indices: jax.Array, options: GatherOptions) -> _Sources:
-    parts = indices if options.is_in_parts(indices) else (indices,)
+    parts = indices if options.is_coordinate_tuple(indices) else (indices,)
     index_shape = jax.numpy.broadcast_shapes(*map(np.shape, parts))
     parts = [part for part in parts if np.ndim(part) == len(index_shape)]
-    if options.is_in_parts(indices):
+    if options.is_coordinate_tuple(indices):
         index_shape = (*index_shape, len(indices))
     plain = options._replace(fill_value=None, ignore_index=None)  # either may be traced, and neither moves an axis
     shapes = gather_shapes(np.dtype(bool), np.shape(data), index_shape, plain)

@@ -23,7 +23,7 @@ from hotgather._adapters.pandas.reader import read_labels
 from hotgather._adapters.pandas.take import take_index, take_values
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import IndexArrays, placeholder
-from hotgather._host.labels import by_category
+from hotgather._host.labels import codes_from_categories
 from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.gather_shapes import GatherShapes, plan_gather
 from hotgather._rules.layout import ABSENT, as_axis
@@ -95,7 +95,7 @@ class PandasAdapter(LabelledAdapter[PandasObject]):
             result = run(values, out, options)
         else:
             # The category codes are the class numbers, and the number of categories is the depth.
-            label_codes, options = by_category(values, options)
+            label_codes, options = codes_from_categories(values, options)
             codes = label_codes.codes
             # The shortcut takes only a bare array. That will do if no code is negative, since no label can then
             # cause an error, whose message would need the original value.
@@ -106,7 +106,7 @@ class PandasAdapter(LabelledAdapter[PandasObject]):
 
         class_names = categories
         if (classes := options.classes) is not None:
-            class_names = classes.once("pandas", lambda: pd.Index(classes.names))  # cached on the classes
+            class_names = classes.cached("pandas", lambda: pd.Index(classes.names))  # cached on the classes
         if result.ndim == 1:  # there is only the class axis, as when the labels are the channels of one colour
             return _wrap(result, [class_names])
         index = labels.index if isinstance(labels, _SERIES_OR_FRAME) else None

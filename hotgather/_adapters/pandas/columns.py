@@ -39,7 +39,7 @@ def arrow_array(column: PandasColumn) -> pa.ChunkedArray | None:
     return getattr(column, "array", column).__arrow_array__() if isinstance(column.dtype, pd.ArrowDtype) else None
 
 
-def items_of(column: PandasColumn) -> list[object]:
+def to_list(column: PandasColumn) -> list[object]:
     chunks = arrow_array(column)
     return list(column.tolist()) if chunks is None else arrow_adapter().to_list(chunks)
 

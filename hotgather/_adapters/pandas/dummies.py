@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters.pandas.columns import PandasDType, arrow_adapter, items_of
+from hotgather._adapters.pandas.columns import PandasDType, arrow_adapter, to_list
 from hotgather._adapters.pandas.levels import find_levels
 from hotgather._adapters.pandas.reader import read_column
-from hotgather._host.factorize import code_dtype, recoded
-from hotgather._host.labels import ANY_WORDS
-from hotgather._host.tables import as_planes
-from hotgather._rules.dummies import DummyOptions, naming_column, start_of
+from hotgather._host.factorize import code_dtype, recode
+from hotgather._host.labels import NO_KNOWN_WORDS
+from hotgather._host.tables import encode_transposed
+from hotgather._rules.dummies import DummyOptions, name_column_in_errors, name_prefix
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
 from hotgather._rules.types import Array
 
@@ -48,14 +48,14 @@ def get_dummies(data: object, options: DummyOptions) -> pd.DataFrame:
         index, chosen_names = data.index, [name for name, _ in chosen]
         dummies = [
             _find_dummies(name, column, prefix, options)
-            for (name, column), prefix in zip(chosen, options.starts(chosen_names), strict=True)
+            for (name, column), prefix in zip(chosen, options.name_prefixes(chosen_names), strict=True)
         ]
     else:
         # The dtype of the dummies follows that of the argument, and not the one that the Series may infer.
         dtype = _dummy_dtype(getattr(data, "dtype", None), options)
         series = data if isinstance(data, pd.Series) else pd.Series(data, copy=False).reset_index(drop=True)
         kept, index, chosen_names = None, series.index, [series.name]
-        prefix = start_of(options.prefix, options.prefix_sep)
+        prefix = name_prefix(options.prefix, options.prefix_sep)
         dummies = [_find_dummies(series.name, series, prefix, options)._replace(dtype=dtype)]
     _check_fit(dummies, chosen_names, len(index), options.sparse)
 
@@ -112,14 +112,14 @@ def _dummy_dtype(input_dtype: object, options: DummyOptions) -> PandasDType:
 
 
 def _find_dummies(name: Hashable, series: pd.Series, prefix: str | None, options: DummyOptions) -> _Dummies:
-    with naming_column(name, lambda: items_of(series)):
-        column = read_column(series, ANY_WORDS, all_categories=True)
+    with name_column_in_errors(name, lambda: to_list(series)):
+        column = read_column(series, NO_KNOWN_WORDS, all_categories=True)
         codes, ranks, levels = find_levels(column, series.dtype, options.dummy_na, only_printed=prefix is not None)
     non_null_count = len(levels) - 1 if options.dummy_na else len(levels)
     first = 1 if options.drop_first else 0
     names = levels[first:] if prefix is None else [f"{prefix}{level}" for level in levels[first:]]
-    numbers = options.numbers(ranks, non_null_count, code_dtype(non_null_count + 1))
-    return _Dummies(recoded(codes, numbers), names, _dummy_dtype(series.dtype, options))
+    numbers = options.dummy_codes(ranks, non_null_count, code_dtype(non_null_count + 1))
+    return _Dummies(recode(codes, numbers), names, _dummy_dtype(series.dtype, options))
 
 
 def _check_fit(dummies: list[_Dummies], input_names: list[Hashable], rows: int, sparse: bool) -> None:
@@ -143,7 +143,9 @@ def _make_frame(dummies: list[_Dummies], index: pd.Index, sparse: bool) -> pd.Da
     if not len(names):
         return pd.DataFrame(index=index)
     if isinstance(dtype, np.dtype) and not sparse:
-        block = as_planes([each.codes for each in dummies], [len(each.names) for each in dummies], len(index), dtype)
+        block = encode_transposed(
+            [each.codes for each in dummies], [len(each.names) for each in dummies], len(index), dtype
+        )
         return pd.DataFrame(block.T, index, names, copy=False)
     arrays = _sparse_arrays(codes, len(names), dtype) if sparse else _extension_arrays(codes, len(names), dtype)
     frame = pd.DataFrame(dict(enumerate(arrays)), copy=False)
@@ -155,7 +157,7 @@ def _make_frame(dummies: list[_Dummies], index: pd.Index, sparse: bool) -> pd.Da
 def _extension_arrays(codes: Array, depth: int, dtype: PandasDType) -> Iterable[pd.api.extensions.ExtensionArray]:
     if str(dtype) == "bool[pyarrow]":
         return map(pd.arrays.ArrowExtensionArray, arrow_adapter().indicator_columns(codes, depth))
-    columns = as_planes([codes], [depth], len(codes), _BOOL)
+    columns = encode_transposed([codes], [depth], len(codes), _BOOL)
     if isinstance(dtype, pd.BooleanDtype):
         return (pd.arrays.BooleanArray(column, np.zeros(len(column), bool)) for column in columns)
     return (pd.Series(column, dtype=dtype).array for column in columns)

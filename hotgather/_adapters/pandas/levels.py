@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters.columnar.arrow_objects import as_public
+from hotgather._adapters.columnar.arrow_objects import to_user_value
 from hotgather._adapters.pandas.columns import PandasDType
-from hotgather._host.factorize import Levels, factorize, in_order, levels_of
+from hotgather._host.factorize import Levels, factorize, levels_of, sort_levels
 from hotgather._rules.labels.column import Categories, Column
-from hotgather._rules.labels.forms import Coded, objects
+from hotgather._rules.labels.forms import DictionaryCodes, object_array
 from hotgather._rules.labels.keys import Time
 from hotgather._rules.types import Array
 
@@ -30,7 +30,7 @@ def find_levels(column: Column, dtype: PandasDType, dummy_na: bool, only_printed
     `only_printed` says that they will only be formatted into names. They may then be a list, which is much faster.
     """
     ranks: Sequence[int] | Array
-    if isinstance(dtype, pd.CategoricalDtype) and isinstance(coded := column.parts[0].values, Coded):
+    if isinstance(dtype, pd.CategoricalDtype) and isinstance(coded := column.parts[0].values, DictionaryCodes):
         codes, ranks = coded.codes, range(len(dtype.categories))
         if only_printed and not dummy_na:
             return Levels(codes, ranks, dtype.categories.tolist())
@@ -44,20 +44,20 @@ def find_levels(column: Column, dtype: PandasDType, dummy_na: bool, only_printed
     else:
         codes, distinct = factorize(column)
         if only_printed and _can_skip_pandas(distinct, dummy_na):
-            values, ranks = in_order(distinct)
+            values, ranks = sort_levels(distinct)
             missing = [getattr(dtype, "na_value", np.nan)] if dummy_na else []
             return Levels(codes, ranks, values.tolist() + missing)
         categorical = pd.Categorical(pd.Series(distinct, dtype=dtype, copy=False), ordered=False)
         ranks, levels = categorical.codes, categorical.categories
         if distinct.dtype == object and len(levels) < np.count_nonzero(categorical.codes >= 0):
             # pandas has compared datetimes by the wall clock, and so taken two instants for one.
-            values, ranks = in_order(distinct)
+            values, ranks = sort_levels(distinct)
             levels = pd.Index(values, object)
     return Levels(codes, ranks, levels.insert(len(levels), np.nan) if dummy_na else levels)
 
 
 def _can_skip_pandas(distinct: Array, dummy_na: bool) -> bool:
-    """Whether pandas orders and names these values as `in_order` does. It keeps the sign of the first zero."""
+    """Whether pandas orders and names these values as `sort_levels` does. It keeps the sign of the first zero."""
     if distinct.dtype.kind == "O":
         return all(type(value) is str or value is None or value is np.nan for value in distinct.tolist())
     if distinct.dtype.kind == "f":
@@ -67,10 +67,10 @@ def _can_skip_pandas(distinct: Array, dummy_na: bool) -> bool:
 
 def _arrow_index(values: Array, arrow_type: pa.DataType) -> pd.Index:
     if getattr(arrow_type, "tz", None):
-        values = objects(list(map(as_public, values)))
+        values = object_array(list(map(to_user_value, values)))
     has_nanoseconds = values.dtype == object and Time in set(map(type, values))
     if has_nanoseconds or not str(arrow_type).startswith(_USUAL_ARROW_TYPES) or str(arrow_type).endswith("_view"):
-        printable = [value.shown if isinstance(value, Time) else value for value in values]
-        return pd.Index(objects(printable), object, tupleize_cols=False)
+        printable = [value.original if isinstance(value, Time) else value for value in values]
+        return pd.Index(object_array(printable), object, tupleize_cols=False)
     items = values.tolist() if str(arrow_type).startswith("date") else values
     return pd.Index(pd.array(items, pd.ArrowDtype(arrow_type)))

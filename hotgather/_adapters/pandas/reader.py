@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from hotgather._adapters.pandas.columns import PandasColumn, PandasObject, arrow_adapter, columns_of
-from hotgather._host.factorize import code_dtype, with_shared_levels
-from hotgather._host.labels import uses_fallback, words_among
-from hotgather._rules.labels.column import Categories, Column, check_codes, checked_codes, column_of
-from hotgather._rules.labels.forms import Coded, Labels, Part, codes_in_use, joined_columns, objects
+from hotgather._host.factorize import code_dtype, unify_categories
+from hotgather._host.labels import text_classes, uses_fallback
+from hotgather._rules.labels.column import Categories, Column, check_codes, column_of, part_from_codes
+from hotgather._rules.labels.forms import DictionaryCodes, Labels, Part, compact_codes, object_array, stack_columns
 from hotgather._rules.plans import OneHotOptions
 
 _MASKED_ARRAYS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
@@ -20,16 +20,16 @@ def read_labels(labels: PandasObject, options: OneHotOptions) -> tuple[Labels, p
     """
     may_use_categories = options.classes is None and options.depth is None
     categories = _shared_categories(labels) if may_use_categories else None
-    words = words_among(options.classes)
+    words = text_classes(options.classes)
     columns = [read_column(column, words, all_categories=categories is not None) for column in columns_of(labels)]
     if may_use_categories and categories is None:
         # An Arrow dictionary is categorical too, but its categories are in the data and not in the dtype.
-        dictionary, columns = with_shared_levels(columns)
+        dictionary, columns = unify_categories(columns)
         if dictionary is not None:
             categories = pd.Index(dictionary)
     if labels.ndim == 1:
         return columns[0], categories
-    return joined_columns(labels.shape, columns), categories
+    return stack_columns(labels.shape, columns), categories
 
 
 def read_column(column: PandasColumn, words: list[str] | None = None, *, all_categories: bool = False) -> Column:
@@ -44,15 +44,17 @@ def read_column(column: PandasColumn, words: list[str] | None = None, *, all_cat
     if isinstance(dtype, np.dtype):
         if dtype.kind in "iuf" and words is not None and uses_fallback():  # pandas is faster than our NumPy kernels
             codes, uniques = pd.factorize(np.asarray(values), size_hint=1)
-            return column_of(checked_codes(codes.astype(code_dtype(len(uniques))), Part(uniques), least=-1))
+            return column_of(part_from_codes(codes.astype(code_dtype(len(uniques))), Part(uniques), least=-1))
         return column_of(Part(np.asarray(values)))
     if isinstance(dtype, pd.CategoricalDtype):
         codes, categories = values.codes, dtype.categories
         check_codes(codes, len(categories), least=-1)
         if not all_categories and len(categories) > 8 * len(codes) + 64:
-            codes, used = codes_in_use(codes)
+            codes, used = compact_codes(codes)
             categories = categories.take(used)
-        return Column(codes.shape, [Part(Coded(codes, _read_categories(categories)))], categories=Categories.LISTED)
+        return Column(
+            codes.shape, [Part(DictionaryCodes(codes, _read_categories(categories)))], categories=Categories.LISTED
+        )
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return arrow_adapter().read_column(values.__arrow_array__(), words)
     if isinstance(values, _MASKED_ARRAYS):
@@ -60,7 +62,7 @@ def read_column(column: PandasColumn, words: list[str] | None = None, *, all_cat
     if isinstance(dtype, pd.StringDtype | pd.SparseDtype):
         return column_of(Part(np.asarray(values)))
     codes, uniques = values.factorize()  # times with a zone, periods, intervals, and the dtypes of other packages
-    return column_of(checked_codes(codes, Part(objects(uniques.tolist())), least=-1))
+    return column_of(part_from_codes(codes, Part(object_array(uniques.tolist())), least=-1))
 
 
 def _shared_categories(labels: PandasObject) -> pd.Index | None:
@@ -74,8 +76,8 @@ def _shared_categories(labels: PandasObject) -> pd.Index | None:
 
 
 def _read_categories(categories: pd.Index) -> Part:
-    """`Coded` needs its categories as one `Part`, so those with several chunks or with lists become objects."""
+    """`DictionaryCodes` needs its categories as one `Part`, so those with several chunks or with lists become objects."""
     column = read_column(categories)
     if len(column.parts) == 1 and column.rows is None:
         return column.parts[0]
-    return Part(objects(categories.tolist()))
+    return Part(object_array(categories.tolist()))

@@ -49,7 +49,7 @@ class PolarsAdapter(ColumnarAdapter[pl.Series, pl.DataFrame]):
     def is_encoded_by_default(self, column: pl.Series) -> bool:
         return column.dtype.base_type() in (pl.String, pl.Binary, pl.Enum, pl.Categorical)
 
-    def shared(self, column: pl.Series) -> Array | None:
+    def zero_copy_view(self, column: pl.Series) -> Array | None:
         dtype = self.numpy_dtype(column)
         can_view = dtype is not None and dtype.kind in "iuf" and column.n_chunks() == 1 and not column.null_count()
         return column.to_numpy() if can_view else None

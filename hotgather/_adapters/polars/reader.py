@@ -5,9 +5,9 @@ from contextlib import suppress
 import polars as pl
 
 from hotgather._adapters.columnar.arrow_reader import UnsupportedTypeError, read_arrow
-from hotgather._host.labels import is_left_to_library
+from hotgather._host.labels import library_is_faster
 from hotgather._rules.labels.column import Categories, Column, column_of
-from hotgather._rules.labels.forms import Coded, Part, objects
+from hotgather._rules.labels.forms import DictionaryCodes, Part, object_array
 
 _SAMPLE_ROWS = 10_000
 _SHORT_CATEGORICAL_ROWS = 10_000
@@ -23,14 +23,14 @@ def read_column(column: pl.Series, words: list[str] | None = None) -> Column:
         # Polars exports the categories of the whole process, in no fixed order. A short column is cheaper as text.
         column = unnamed(column).cast(pl.String) if len(column) < _SHORT_CATEGORICAL_ROWS else column.rechunk()
         return read_arrow(column).as_categorical(Categories.IN_USE)
-    if kind is pl.String and words is not None and is_left_to_library(len(column)):
+    if kind is pl.String and words is not None and library_is_faster(len(column)):
         return _read_as_codes(unnamed(column), words)
     if kind is not pl.Object:  # the buffer of such a column has only addresses
         # Each chunk of these would repeat the categories, or make the same Python objects again.
         needs_one_chunk = kind in (pl.List, pl.Array, pl.Decimal, pl.Time) or getattr(dtype, "time_zone", None)
         with suppress(UnsupportedTypeError):
             return read_arrow(column.rechunk() if needs_one_chunk else column)
-    return column_of(Part(objects(column.to_list())))
+    return column_of(Part(object_array(column.to_list())))
 
 
 def unnamed(column: pl.Series) -> pl.Series:
@@ -44,7 +44,7 @@ def _read_as_codes(column: pl.Series, words: list[str]) -> Column:
         enum = _cast_to_enum(column, words)
         if enum.null_count() == column.null_count():
             codes = enum.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-            return column_of(Part(Coded(codes, Part(words))))
+            return column_of(Part(DictionaryCodes(codes, Part(words))))
     enum = _cast_to_enum(column, column.head(_SAMPLE_ROWS).unique().drop_nulls())
     if enum.null_count() != column.null_count():
         enum = _cast_to_enum(column, column.unique().drop_nulls())

@@ -82,7 +82,9 @@ class XarrayAdapter(LabelledAdapter[xr.DataArray]):
             if not (isinstance(indices, xr.DataArray) and error.position):
                 raise
             # Report the position in the indices as the caller gave them, before they were transposed.
-            raise error.moved_to(tuple(error.position[aligned.get_axis_num(dim)] for dim in indices.dims)) from None
+            raise error.with_position(
+                tuple(error.position[aligned.get_axis_num(dim)] for dim in indices.dims)
+            ) from None
 
 
 def _wrap(
@@ -164,7 +166,7 @@ def _class_coords(class_dim: Hashable, labels: object, options: OneHotOptions) -
 
 def _align_indices(data: object, indices: Any, options: GatherOptions) -> Any:
     """Order the dimensions of the indices by their names, since the operation matches axes by position."""
-    if options.is_in_parts(indices):
+    if options.is_coordinate_tuple(indices):
         labelled = [part for part in indices if isinstance(part, xr.DataArray)]
         broadcast = iter(xr.broadcast(*xr.align(*labelled, join="exact", copy=False)))
         return tuple(next(broadcast) if isinstance(part, xr.DataArray) else part for part in indices)

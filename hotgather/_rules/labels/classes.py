@@ -118,13 +118,13 @@ class Classes(Frozen):
 
     def keys(self, ignored: tuple[Hashable, ...]) -> Keys:
         """The look-up tables of these classes, in which the `ignored` keys map to IGNORED."""
-        return self.once(("keys", *ignored), lambda: Keys(self._with_ignored(ignored), self.depth))
+        return self.cached(("keys", *ignored), lambda: Keys(self._with_ignored(ignored), self.depth))
 
     def _with_ignored(self, ignored: tuple[Hashable, ...]) -> dict[Any, int]:
         columns = self.columns if self.alphabet is None else {ord(key): n for key, n in self.columns.items()}
         return columns | dict.fromkeys(ignored, IGNORED) if ignored else columns
 
-    def labels_with(self, missing: object) -> Array:
+    def decoding_table(self, missing: object) -> Array:
         """The label of each column, followed by `missing`. A column that has no label also gets `missing`."""
 
         def make() -> Array:
@@ -138,9 +138,9 @@ class Classes(Frozen):
             is_narrow = colours.dtype.kind == "i" and 0 <= colours.min() <= colours.max() < 256
             return colours.astype(np.uint8 if is_narrow else colours.dtype).reshape(-1, self.channels)
 
-        return self.once(("labels", type(missing), repr(missing)), make)
+        return self.cached(("labels", type(missing), repr(missing)), make)
 
-    def once[Result](self, key: object, make: Callable[[], Result]) -> Result:
+    def cached[Result](self, key: object, make: Callable[[], Result]) -> Result:
         """Cache the result of `make`, which takes a pass over the classes. Only a few results are kept."""
         cached: Result | None = self._cache.get(key)
         if cached is None:
@@ -152,7 +152,7 @@ class Classes(Frozen):
     @cached_property
     def first_labels(self) -> dict[int, Any]:
         """The first label of each column."""
-        return {column: shown(key) for key, column in reversed(self.columns.items())}
+        return {column: original_label(key) for key, column in reversed(self.columns.items())}
 
     @cached_property
     def words(self) -> list[str]:
@@ -160,7 +160,7 @@ class Classes(Frozen):
         return [key for key in self.columns if type(key) is str and not _SURROGATE.search(key)]
 
     @cached_property
-    def gaps(self) -> list[int]:
+    def unlabelled_columns(self) -> list[int]:
         """The columns that decode as `missing`: those with no label, and for colours the column of None."""
         labels = self.first_labels
         return [n for n in range(self.depth) if n not in labels or (self.channels and labels[n] is None)]
@@ -180,7 +180,7 @@ class Classes(Frozen):
         """A fresh value for the `classes` argument that gives these same classes."""
         if self.alphabet is not None:
             return self.alphabet
-        labels = list(map(shown, self.columns))
+        labels = list(map(original_label, self.columns))
         return dict(zip(labels, self.columns.values(), strict=True)) if self.is_mapping else labels
 
 
@@ -194,9 +194,9 @@ def _other_text_type(key: str | bytes) -> str | bytes:
     return key.decode(errors="surrogateescape") if isinstance(key, bytes) else key.encode(errors="surrogatepass")
 
 
-def shown(key: object) -> Any:
+def original_label(key: object) -> Any:
     """The label that a key stands for, as the user wrote it."""
-    return key.shown if isinstance(key, Time) else key
+    return key.original if isinstance(key, Time) else key
 
 
 def as_ignore_list(ignore_index: object) -> list[object]:

@@ -13,7 +13,7 @@ from itertools import groupby
 import numpy as np
 
 from hotgather._rules.errors import MalformedError
-from hotgather._rules.labels.forms import Coded, Labels, Part, RowOffsets, offsets_of
+from hotgather._rules.labels.forms import DictionaryCodes, Labels, Part, RowOffsets, offsets_from_counts
 from hotgather._rules.types import Array
 
 
@@ -43,7 +43,7 @@ def column_of(part: Part) -> Column:
     return Column((part.size,), [part])
 
 
-def column_of_chunks(chunks: Sequence[Column]) -> Column:
+def concatenate_chunks(chunks: Sequence[Column]) -> Column:
     """Concatenate chunks of one type. Neighbours that share their categories become one part."""
     if len(chunks) < 2:
         return chunks[0] if chunks else Column((0,), [])
@@ -65,14 +65,14 @@ def check_codes(codes: Array, count: int, nulls: Array | None = None, *, least: 
         raise MalformedError(f"it has {count} categories, but its item {row} has the code {codes[row]}")
 
 
-def checked_codes(codes: Array, categories: Part, nulls: Array | None = None, *, least: int = 0) -> Part:
+def part_from_codes(codes: Array, categories: Part, nulls: Array | None = None, *, least: int = 0) -> Part:
     """Check the codes, and return them as a part in which every null has the code -1."""
     check_codes(codes, categories.size, nulls, least=least)
     if nulls is not None or codes.dtype.kind == "u":
         codes = codes.astype(np.int32 if categories.size < 2**31 else np.int64)
     if nulls is not None:
         codes[nulls] = -1
-    return Part(Coded(codes, categories))
+    return Part(DictionaryCodes(codes, categories))
 
 
 def check_offsets(offsets: Array, items: int) -> None:
@@ -95,10 +95,10 @@ def with_nulls(part: Part, nulls: Array) -> Part:
     """The part, with these items null too."""
     if not nulls.any():
         return part
-    if isinstance(part.values, Coded):
+    if isinstance(part.values, DictionaryCodes):
         codes = part.values.codes.copy()
         codes[nulls] = -1
-        return Part(Coded(codes, part.values.categories))
+        return Part(DictionaryCodes(codes, part.values.categories))
     return Part(part.values, nulls if part.nulls is None else nulls | part.nulls)
 
 
@@ -108,14 +108,16 @@ def _all_in_range(codes: Array, count: int) -> bool:
 
 
 def _categories_id(part: Part) -> int | None:
-    return id(part.values.categories) if isinstance(part.values, Coded) else None
+    return id(part.values.categories) if isinstance(part.values, DictionaryCodes) else None
 
 
 def _concatenate_codes(parts: list[Part]) -> Part:
-    coded = [part.values for part in parts if isinstance(part.values, Coded)]
-    return Part(Coded(np.concatenate([each.codes for each in coded]), coded[0].categories))
+    coded = [part.values for part in parts if isinstance(part.values, DictionaryCodes)]
+    return Part(DictionaryCodes(np.concatenate([each.codes for each in coded]), coded[0].categories))
 
 
 def _concatenate_rows(rows: list[RowOffsets]) -> RowOffsets:
     nulls = [np.zeros(len(each.offsets) - 1, bool) if each.nulls is None else each.nulls for each in rows]
-    return RowOffsets(offsets_of(np.concatenate([np.diff(each.offsets) for each in rows])), np.concatenate(nulls))
+    return RowOffsets(
+        offsets_from_counts(np.concatenate([np.diff(each.offsets) for each in rows])), np.concatenate(nulls)
+    )

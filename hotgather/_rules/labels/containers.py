@@ -17,7 +17,15 @@ from hotgather._rules.arrays import (
     unreadable_error,
 )
 from hotgather._rules.labels.classes import Classes
-from hotgather._rules.labels.forms import Coded, Labels, Part, RowOffsets, Text, objects, offsets_of
+from hotgather._rules.labels.forms import (
+    DictionaryCodes,
+    Labels,
+    Part,
+    RowOffsets,
+    Text,
+    object_array,
+    offsets_from_counts,
+)
 from hotgather._rules.labels.keys import is_missing, key_of, kind_of
 from hotgather._rules.layout import MAX_RANK
 from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType, Shape, number_kind
@@ -120,7 +128,7 @@ class _ListReader:
             counts = np.fromiter(map(len, items), np.int64, len(items))
             items = items[0] if len(items) == 1 and type(items[0]) is list else list(chain.from_iterable(items))
             if self.ragged and shape and not self.is_container(_first_present(items)):
-                return Labels(shape, [Part(items)], RowOffsets(offsets_of(counts), nulls))
+                return Labels(shape, [Part(items)], RowOffsets(offsets_from_counts(counts), nulls))
             if counts.min() != counts.max():
                 raise ValueError("indices is ragged: its rows must all have the same length")
             shape = (*shape, int(counts[0]))
@@ -169,7 +177,7 @@ def as_label_numbers(labels: Labels) -> Array:
 
 def _part_as_numbers(part: Part) -> Array:
     values, nulls = part
-    if isinstance(values, Coded):
+    if isinstance(values, DictionaryCodes):
         values = values.drop_unused()
         is_null = values.codes < 0
         categories = np.empty(0) if is_null.all() else _part_as_numbers(values.categories)
@@ -206,9 +214,9 @@ def _objects_as_numbers(items: list[Any]) -> Array:
         for item in items:
             if not isinstance(item, int | float):
                 raise _not_numbers_error("text" if kind_of(item) == "text" else type(item).__name__)
-    numbers = objects(items)
+    numbers = object_array(items)
     if any(abs(item) > EXACT_IN_FLOATS and item % 1 == 0 for item in items):
-        return objects([int(item) if item % 1 == 0 else item for item in items])
+        return object_array([int(item) if item % 1 == 0 else item for item in items])
     return numbers.astype(np.float64 if float in set(map(type, items)) else np.int64)
 
 

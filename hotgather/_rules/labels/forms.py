@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from hotgather._rules.errors import broken_text
+from hotgather._rules.errors import malformed_text_error
 from hotgather._rules.types import Array, Box, DType, Shape
 
-INLINE = 12  # the longest string, in bytes, that is stored inside its view
+MAX_INLINE_BYTES = 12  # the longest string, in bytes, that is stored inside its view
 _INDEX_DTYPES = np.dtype(np.int32), np.dtype(np.int64)
 
 
@@ -19,41 +19,51 @@ _INDEX_DTYPES = np.dtype(np.int32), np.dtype(np.int64)
 class Text:
     """Strings in Arrow's layouts: offsets into one buffer, or views of 16 bytes that point into a list of buffers."""
 
-    places: Array  # 1-D offsets, one more than there are strings; or 2-D views, with four int32 for each string
+    offsets_or_views: (
+        Array  # 1-D offsets, one more than there are strings; or 2-D views, with four int32 for each string
+    )
     buffers: Sequence[Array]
     is_bytes: bool
 
     def __len__(self) -> int:
-        return len(self.places) - 1 if self.places.ndim == 1 else len(self.places)
+        return len(self.offsets_or_views) - 1 if self.offsets_or_views.ndim == 1 else len(self.offsets_or_views)
 
     def __getitem__(self, cut: slice) -> Text:
-        stop = cut.stop + 1 if self.places.ndim == 1 else cut.stop
-        return replace(self, places=self.places[cut.start : stop])
+        stop = cut.stop + 1 if self.offsets_or_views.ndim == 1 else cut.stop
+        return replace(self, offsets_or_views=self.offsets_or_views[cut.start : stop])
 
     def take(self, positions: Array) -> Text:
-        if self.places.ndim == 2:
-            return replace(self, places=self.places[positions])
-        starts, ends, data = self.places[positions], self.places[positions + 1], self.buffers[0].data
+        if self.offsets_or_views.ndim == 2:
+            return replace(self, offsets_or_views=self.offsets_or_views[positions])
+        starts, ends, data = (
+            self.offsets_or_views[positions],
+            self.offsets_or_views[positions + 1],
+            self.buffers[0].data,
+        )
         if self._outside_buffer(starts, ends).any():
-            raise broken_text()
+            raise malformed_text_error()
         joined = b"".join([data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)])
-        return Text(offsets_of(ends - starts), [np.frombuffer(joined, np.uint8)], self.is_bytes)
+        return Text(offsets_from_counts(ends - starts), [np.frombuffer(joined, np.uint8)], self.is_bytes)
 
     def check(self, nulls: Array | None) -> None:
         """Raise if a string that is not null lies outside the buffers. The compiled look-up has its own check."""
-        if self.places.ndim == 1:
-            starts, ends = self.places[:-1], self.places[1:]
-            if self.places[0] >= 0 and self.places[-1] <= len(self.buffers[0]) and not np.count_nonzero(ends < starts):
+        if self.offsets_or_views.ndim == 1:
+            starts, ends = self.offsets_or_views[:-1], self.offsets_or_views[1:]
+            if (
+                self.offsets_or_views[0] >= 0
+                and self.offsets_or_views[-1] <= len(self.buffers[0])
+                and not np.count_nonzero(ends < starts)
+            ):
                 return
             is_broken = self._outside_buffer(starts, ends)
         else:
-            sizes, _, sources, starts = self.places.view(np.uint32).T  # so that a negative one is too large
-            if not np.count_nonzero(sizes > INLINE):
+            sizes, _, sources, starts = self.offsets_or_views.view(np.uint32).T  # so that a negative one is too large
+            if not np.count_nonzero(sizes > MAX_INLINE_BYTES):
                 return
             room = np.array([*map(len, self.buffers), 0]).take(sources, mode="clip")
-            is_broken = (sizes > INLINE) & (sizes > room - starts)
+            is_broken = (sizes > MAX_INLINE_BYTES) & (sizes > room - starts)
         if np.count_nonzero(is_broken if nulls is None else is_broken & ~nulls):
-            raise broken_text()
+            raise malformed_text_error()
 
     def _outside_buffer(self, starts: Array, ends: Array) -> Array:
         outside: Array = (starts < 0) | (ends < starts) | (ends > len(self.buffers[0]))
@@ -61,24 +71,26 @@ class Text:
 
     def tolist(self) -> list[Any]:
         """Call `check` first, or a broken string would be cut short."""
-        if self.places.ndim == 1:
-            offsets, data = self.places.tolist(), self.buffers[0].data
+        if self.offsets_or_views.ndim == 1:
+            offsets, data = self.offsets_or_views.tolist(), self.buffers[0].data
             first = max(min(offsets), 0)
             text = bytes(data[first : max(offsets)])
             items = [text[start - first : end - first] for start, end in pairwise(offsets)]
         else:
             # The view of a null may point anywhere.
             buffers: dict[int, bytes | memoryview] = defaultdict(bytes, enumerate(each.data for each in self.buffers))
-            inline = self.places.tobytes()
+            inline = self.offsets_or_views.tobytes()
             items = [
-                inline[16 * row + 4 : 16 * row + 4 + size] if size <= INLINE else bytes(buffers[source][at : at + size])
-                for row, (size, _, source, at) in enumerate(self.places.tolist())
+                inline[16 * row + 4 : 16 * row + 4 + size]
+                if size <= MAX_INLINE_BYTES
+                else bytes(buffers[source][at : at + size])
+                for row, (size, _, source, at) in enumerate(self.offsets_or_views.tolist())
             ]
         return items if self.is_bytes else [item.decode(errors="surrogateescape") for item in items]
 
 
 @dataclass(slots=True)
-class Coded:
+class DictionaryCodes:
     """Codes into a list of categories. A missing label has the code -1, so a part of this form needs no null mask."""
 
     codes: Array
@@ -87,19 +99,19 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, cut: slice) -> Coded:
-        return Coded(self.codes[cut], self.categories)
+    def __getitem__(self, cut: slice) -> DictionaryCodes:
+        return DictionaryCodes(self.codes[cut], self.categories)
 
-    def drop_unused(self) -> Coded:
+    def drop_unused(self) -> DictionaryCodes:
         """Drop unused categories if they far outnumber the rows, so that the cost depends only on the rows."""
         if len(self.categories.values) <= 8 * len(self.codes):
             return self
-        codes, used = codes_in_use(self.codes)
-        return Coded(codes, self.categories.take(used))
+        codes, used = compact_codes(self.codes)
+        return DictionaryCodes(codes, self.categories.take(used))
 
 
 # An array holds numbers, times, NumPy's strings or objects. A list holds objects.
-type PartValues = Array | list[Any] | Text | Coded
+type PartValues = Array | list[Any] | Text | DictionaryCodes
 
 
 class Part(NamedTuple):
@@ -114,8 +126,8 @@ class Part(NamedTuple):
     def take(self, positions: Array) -> Part:
         """Some items of a flat part, in the same form."""
         values, nulls = self.values, None if self.nulls is None else self.nulls[positions]
-        if isinstance(values, Coded):
-            return Part(Coded(values.codes[positions], values.categories), nulls)
+        if isinstance(values, DictionaryCodes):
+            return Part(DictionaryCodes(values.codes[positions], values.categories), nulls)
         if isinstance(values, Text):
             return Part(values.take(positions), nulls)
         return Part([values[at] for at in positions] if isinstance(values, list) else values[positions], nulls)
@@ -124,9 +136,9 @@ class Part(NamedTuple):
         values = self.values
         if isinstance(values, Text):
             values.check(self.nulls)
-        if isinstance(values, Coded):
+        if isinstance(values, DictionaryCodes):
             values = values.drop_unused()
-            items: list[Any] = objects([*values.categories.tolist(), None])[values.codes].tolist()
+            items: list[Any] = object_array([*values.categories.tolist(), None])[values.codes].tolist()
         elif isinstance(values, np.ndarray):
             items = list(values.flat) if values.dtype.kind in "mM" else values.ravel().tolist()
         else:
@@ -169,7 +181,7 @@ class Labels:
     def tolist(self) -> list[Any]:
         """Flat, and in C order."""
         items = self.parts[0].tolist() if len(self.parts) == 1 else [x for part in self.parts for x in part.tolist()]
-        return items if self.order == "C" else self.reshape_flat(objects(items)).ravel().tolist()
+        return items if self.order == "C" else self.reshape_flat(object_array(items)).ravel().tolist()
 
     def item(self, position: Shape) -> Any:
         if self.rows is None:
@@ -186,14 +198,14 @@ class Labels:
         return part.item(at)
 
 
-def joined_columns(shape: Shape, columns: Sequence[Labels]) -> Labels:
+def stack_columns(shape: Shape, columns: Sequence[Labels]) -> Labels:
     """The columns of a table, side by side."""
     if any(column.rows is not None or len(column.shape) > 1 for column in columns):
         raise TypeError("a column of the table holds lists, where labels belong: pass that column alone to multi_hot")
     return Labels(shape, [part for column in columns for part in column.parts], order="F")
 
 
-def codes_in_use(codes: Array) -> tuple[Array, Array]:
+def compact_codes(codes: Array) -> tuple[Array, Array]:
     """Renumber codes to skip unused categories, and also return the old codes that are used. A null stays -1."""
     used, codes = np.unique(codes, return_inverse=True)
     if used.size and used[0] < 0:
@@ -201,12 +213,12 @@ def codes_in_use(codes: Array) -> tuple[Array, Array]:
     return codes, used
 
 
-def objects(items: Collection[object]) -> Array:
+def object_array(items: Collection[object]) -> Array:
     """A flat array of exactly these items. `np.array` would go into tuples, and pad text to the longest."""
     return np.fromiter(items, object, len(items))
 
 
-def offsets_of(counts: Sequence[int] | Array) -> Array:
+def offsets_from_counts(counts: Sequence[int] | Array) -> Array:
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])
     return offsets

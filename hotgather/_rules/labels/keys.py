@@ -22,7 +22,7 @@ _DAY = 86_400 * 10**18
 _TICKS = {"W": 7 * _DAY, "D": _DAY, "h": _DAY // 24, "m": 60 * 10**18}
 _TICKS |= {unit: 1000 ** (6 - power) for power, unit in enumerate(["s", "ms", "us", "ns", "ps", "fs", "as"])}
 _EPOCH, _NAIVE_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1), timedelta(microseconds=1)
-ZONED, TIMES_OF_DAY = "dates with a time zone", "times of day"
+ZONED_DATES, TIMES_OF_DAY = "dates with a time zone", "times of day"
 # These are tuples, because building a union would take longer than the rest of `key_of`.
 _KINDS: dict[str, tuple[type, ...]] = {
     "text": (str, bytes),
@@ -40,16 +40,16 @@ class Time:
 
     kind: str
     attoseconds: int
-    shown: Any = field(default=None, compare=False)
+    original: Any = field(default=None, compare=False)
 
     def __hash__(self) -> int:
         return hash(self.attoseconds)
 
     def __repr__(self) -> str:
-        return repr(self.shown)
+        return repr(self.original)
 
     def __str__(self) -> str:
-        return str(self.shown)
+        return str(self.original)
 
 
 def is_missing(label: object) -> bool:
@@ -84,7 +84,7 @@ def key_of(label: object) -> Any:
 
 def _datetime_key(label: Any) -> Time:
     is_naive = label.tzinfo is None
-    kind, unit = "dates" if is_naive else ZONED, getattr(label, "unit", None)
+    kind, unit = "dates" if is_naive else ZONED_DATES, getattr(label, "unit", None)
     if unit is None:
         return Time(kind, (label - (_NAIVE_EPOCH if is_naive else _EPOCH)) // _MICROSECOND * _TICKS["us"], label)
     try:  # pandas's subclass has nanoseconds, and counts them in UTC

@@ -3,9 +3,9 @@
 import numpy as np
 
 from hotgather._rules.labels.alphabets import Alphabet
-from hotgather._rules.labels.forms import Labels, Part, RowOffsets, offsets_of
+from hotgather._rules.labels.forms import Labels, Part, RowOffsets, offsets_from_counts
 from hotgather._rules.labels.keys import is_missing
-from hotgather._rules.memory import fits, too_large
+from hotgather._rules.memory import fits_in_memory, too_large_error
 from hotgather._rules.types import Array, Shape
 
 
@@ -57,7 +57,7 @@ def as_character_codes(
         part = Part(singles.reshape(shape), None if counts.all() else (counts == 0).reshape(shape))
         return Labels(labels.shape, [part], labels.rows), None
     if multi and not is_one_string:
-        return Labels(labels.shape, [Part(codes)], RowOffsets(offsets_of(counts), nulls)), None
+        return Labels(labels.shape, [Part(codes)], RowOffsets(offsets_from_counts(counts), nulls)), None
     if shortest < longest:
         raise ValueError(
             "the classes are an alphabet, so each string is a sequence, and these are ragged: their lengths run from "
@@ -109,8 +109,8 @@ def _pad(
     if (counts == width).all():
         return Labels(shape, [Part(codes.reshape(shape))]), None
     nbytes = len(counts) * width * codes.itemsize
-    if not fits(nbytes):
-        raise too_large(shape, nbytes, f"Each sequence is padded to {width:,} characters.")
+    if not fits_in_memory(nbytes):
+        raise too_large_error(shape, nbytes, f"Each sequence is padded to {width:,} characters.")
     padding = np.arange(width) >= counts[:, np.newaxis]
     filled = np.zeros(padding.shape, codes.dtype)
     filled[~padding] = codes
