@@ -76,7 +76,7 @@ def _shared_categories(labels: PandasObject) -> pd.Index | None:
 
 
 def _read_categories(categories: pd.Index) -> Part:
-    """`DictionaryCodes` needs its categories as one `Part`, so those with several chunks or with lists become objects."""
+    """The categories must be one `Part`, so those with several chunks or with lists become objects."""
     column = read_column(categories)
     if len(column.parts) == 1 and column.rows is None:
         return column.parts[0]
