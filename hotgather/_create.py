@@ -116,7 +116,6 @@ class Blank:
         return require("xarray", extra="xarray", feature="a tensor with named axes").DataArray(array, dims=self.names)
 
 
-@outside_compiler
 def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Blank:
     """Start an array from its shape.
 
@@ -139,6 +138,11 @@ def tensor(shape: int | Iterable[int] | Iterable[str] | Mapping[str, int]) -> Bl
     """
     if type(shape) is tuple and _is_valid_shape(shape):
         return Blank(shape)
+    return _read_shape(shape)
+
+
+@outside_compiler
+def _read_shape(shape: Any) -> Blank:
     if isinstance(shape, Mapping):
         return Blank(_as_shape(shape.values()), _as_names(shape))
     axes = tuple(shape) if np.iterable(shape) and not isinstance(shape, str | Template) else (shape,)

@@ -27,7 +27,7 @@ one_hot_shortcut: Callable[..., object]
 
 
 def bind_shortcuts() -> None:
-    """Look the back end's shortcuts up once, and again if a test switches the back end."""
+    """Look the shortcuts up once, and again if a test switches the kernels."""
     global decode_shortcut, gather_shortcut, one_hot_shortcut
     decode_shortcut = kernels.active.decode_shortcut
     gather_shortcut, one_hot_shortcut = kernels.active.gather_shortcut, kernels.active.one_hot_shortcut
@@ -111,7 +111,8 @@ def one_hot(
     """
     return one_hot_shortcut(
         one_hot_plans, dispatch_one_hot, indices, out,
-        False, depth, axis, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
+        False,  # multi
+        depth, axis, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
         None if classes is None else read_classes(classes), sparse, default_dtypes(), length, smoothing,
     )  # fmt: skip
 
@@ -168,7 +169,8 @@ def multi_hot(
     """
     return one_hot_shortcut(
         one_hot_plans, dispatch_one_hot, indices, out,
-        True, depth, -1, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
+        True,  # multi
+        depth, -1, on_value, off_value, dtype, mode, wrap_negative, ignore_index, fill_value,
         None if classes is None else read_classes(classes), sparse, default_dtypes(), None, None,
     )  # fmt: skip
 

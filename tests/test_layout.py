@@ -141,7 +141,7 @@ def test_adapters_serve_an_operation_that_they_do_not_know(library, make, kept):
         return values * options.factor if type(values) is np.ndarray else None
 
     values = getattr(pytest.importorskip(library), make)([1, 2])
-    result = dispatch.dispatch(dispatch.Operation(steps=None, run_converted=scale), (values,), None, ScaleOptions(3))
+    result = dispatch.dispatch(dispatch.Operation(steps=None, run=scale), (values,), None, ScaleOptions(3))
     assert type(result) is (type(values) if kept else np.ndarray)
     assert result.tolist() == [3, 6]
 

@@ -1,7 +1,13 @@
 """The one way from a public call to its operation, for the calls that the shortcut does not take.
 
-`dispatch` chooses an adapter and a back end, and then the inputs are converted once, the operation runs once, and the
-result is wrapped once. Nothing comes back here, but the arrays inside a DataArray and the blocks of a Dask array.
+The inputs are converted once, the operation runs once, and the result is wrapped once. For a gather:
+
+    dispatch_gather -> dispatch -> the operation's steps, if NumPy can read every array as it is
+                                -> _run_on_device -> the operation's steps, on a device's back end
+                                -> _call_adapter -> the adapter's `call` -> `run` -> the adapter wraps the result
+
+`run` is `_gather_shortcut_or_steps`. It offers the converted arrays to the shortcut, and calls `_gather_steps` if that
+declines. Nothing comes back to `dispatch`, apart from the array inside a DataArray and the blocks of a Dask array.
 """
 
 from collections.abc import Callable
@@ -42,12 +48,13 @@ from hotgather._rules.plans import (
 type Fields = tuple[Any, ...]  # those of an operation's options, in order
 
 _INTEGERS = (int, np.integer)
+_DEPTH, _CLASSES = OneHotOptions._fields.index("depth"), OneHotOptions._fields.index("classes")
 _as_options = tuple.__new__  # `_make` takes twice as long
 
 
 class Operation(NamedTuple):
     steps: Callable[..., object]  # from `_operations`: `steps(backend, *inputs, out, options)`
-    run_converted: Run  # the same on the host, by the shortcut if that takes the arrays that an adapter has made
+    run: Run  # what an adapter calls on the arrays that it has converted
 
 
 def dispatch(
@@ -55,7 +62,7 @@ def dispatch(
 ) -> object:
     """Run a call. `adapter` is given only if the inputs no longer show whose call it is."""
     likely = adapter or adapters[type(inputs[0])] or adapters[type(inputs[-1])]
-    if likely is not None and (result := likely.fast_call(operation.run_converted, inputs, out, options)) is not None:
+    if likely is not None and (result := likely.fast_call(operation.run, inputs, out, options)) is not None:
         return result
 
     arrays = _arrays_of(inputs, out, options)
@@ -70,9 +77,9 @@ def dispatch(
     options = plain_options(options)
     out_adapter = adapters[type(out)]
     if out_adapter is None or out_adapter.takes_own_out:
-        return _run_on_host(operation, adapter, inputs, out, options)
+        return _call_adapter(operation, adapter, inputs, out, options)
     with out_adapter.writing_to(out) as memory:
-        _run_on_host(operation, choose_adapter(arrays[:-1]), inputs, memory, options)
+        _call_adapter(operation, choose_adapter(arrays[:-1]), inputs, memory, options)
     return out
 
 
@@ -88,12 +95,12 @@ def _arrays_of(inputs: Inputs, out: object, options: Options) -> list[object]:
     return arrays
 
 
-def _run_on_host(
+def _call_adapter(
     operation: Operation, adapter: AnyAdapter | None, inputs: Inputs, out: Any, options: Options
 ) -> object:
     if adapter is None:
-        return operation.run_converted(*inputs, out, options)
-    run = partial(_run_inner, operation) if adapter.holds_other_arrays else operation.run_converted
+        return operation.run(*inputs, out, options)
+    run = partial(_run_inner, operation) if adapter.holds_other_arrays else operation.run
     return adapter.call(run, inputs, out, options)
 
 
@@ -101,7 +108,7 @@ def _run_inner(operation: Operation, *arguments: Any) -> object:
     """For the arrays inside a DataArray and the blocks of a Dask array, which may be any library's."""
     *inputs, out, options = arguments
     if all(type(value) is np.ndarray for value in inputs) and adapters[type(out)] is None:
-        return operation.run_converted(*arguments)
+        return operation.run(*arguments)
     return dispatch(operation, tuple(inputs), out, options)
 
 
@@ -142,11 +149,11 @@ def dispatch_gather(data: object, indices: object, out: object, fields: Fields) 
     return dispatch(GATHER, (data, indices), out, options)
 
 
-def _gather_converted(data: object, indices: object, out: object, fields: Fields) -> object:
-    return kernels.active.gather_shortcut(gather_plans, _gather_on_host, data, indices, out, fields)
+def _gather_shortcut_or_steps(data: object, indices: object, out: object, fields: Fields) -> object:
+    return kernels.active.gather_shortcut(gather_plans, _gather_steps, data, indices, out, fields)
 
 
-def _gather_on_host(data: object, indices: object, out: object, fields: Fields) -> object:
+def _gather_steps(data: object, indices: object, out: object, fields: Fields) -> object:
     return gather(host, data, indices, out, plain_options(_as_options(GatherOptions, fields)))
 
 
@@ -156,20 +163,21 @@ def _gather_on_host(data: object, indices: object, out: object, fields: Fields) 
 @outside_compiler
 def dispatch_one_hot(labels: object, out: object, fields: Fields) -> object:
     options = _as_options(OneHotOptions, fields)
-    # A DataArray as `out` is checked against the classes, which class numbers would not have.
+    # A few labels in a list or a NumPy array need no adapter. A DataArray as `out` does, to check its classes.
     if options.depth is None and adapters[type(out)] is None and (numbered := few_labels_to_codes(labels, options)):
-        return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_on_host, numbered[0], out, numbered[1])
+        return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_steps, numbered[0], out, numbered[1])
     return dispatch(ONE_HOT, (labels,), out, options)
 
 
-def _one_hot_converted(labels: object, out: object, fields: Fields) -> object:
-    options = _as_options(OneHotOptions, fields)
-    if options.depth is None and (options.classes is None or options.classes.table is None):
-        labels, fields = few_labels_to_codes(labels, options) or (labels, fields)
-    return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_on_host, labels, out, fields)
+def _one_hot_shortcut_or_steps(labels: object, out: object, fields: Fields) -> object:
+    # A tensor has only now become a NumPy array, so the fast path for a few labels can now apply. The shortcut does
+    # not need its help if there is a depth, or if the classes have a look-up table.
+    if fields[_DEPTH] is None and (fields[_CLASSES] is None or fields[_CLASSES].table is None):
+        labels, fields = few_labels_to_codes(labels, _as_options(OneHotOptions, fields)) or (labels, fields)
+    return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_steps, labels, out, fields)
 
 
-def _one_hot_on_host(labels: object, out: object, fields: Fields) -> object:
+def _one_hot_steps(labels: object, out: object, fields: Fields) -> object:
     return one_hot(host, labels, out, plain_options(_as_options(OneHotOptions, fields)))
 
 
@@ -181,14 +189,14 @@ def dispatch_decode(encoded: object, fields: Fields) -> object:
     return dispatch(DECODE, (encoded,), None, _as_options(DecodeOptions, fields))
 
 
-def _decode_converted(encoded: object, out: None, fields: Fields) -> object:
-    return kernels.active.decode_shortcut(decode_plans, _decode_on_host, encoded, fields)
+def _decode_shortcut_or_steps(encoded: object, out: None, fields: Fields) -> object:
+    return kernels.active.decode_shortcut(decode_plans, _decode_steps, encoded, fields)
 
 
-def _decode_on_host(encoded: object, fields: Fields) -> object:
+def _decode_steps(encoded: object, fields: Fields) -> object:
     return decode(host, encoded, None, plain_options(_as_options(DecodeOptions, fields)))
 
 
-GATHER = Operation(gather, _gather_converted)
-ONE_HOT = Operation(one_hot, _one_hot_converted)
-DECODE = Operation(decode, _decode_converted)
+GATHER = Operation(gather, _gather_shortcut_or_steps)
+ONE_HOT = Operation(one_hot, _one_hot_shortcut_or_steps)
+DECODE = Operation(decode, _decode_shortcut_or_steps)

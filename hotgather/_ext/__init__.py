@@ -1,4 +1,4 @@
-"""The compiled back end.
+"""The compiled kernels.
 
 `kernels/` is one Cython unit, built once for each vector level; `cpu.pyx` picks the level. Beneath it lie `pool.pyx`
 (shares a job among threads), `sleepers.pyx` (those threads), `scratch.pyx` (their working memory), and `memory.pyx`

@@ -15,7 +15,7 @@ cdef enum:
 cdef struct Key:
     const char* start
     int64_t size
-    int64_t readable  # from `start`. Reading past a short key no_overlap a branch on its size.
+    int64_t readable  # from `start`. Reading past a short key avoids a branch on its size.
 
 cdef struct Slot:
     int32_t column

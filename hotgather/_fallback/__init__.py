@@ -1,4 +1,4 @@
-"""The back end in plain NumPy. It works in chunks, so it makes no temporary as large as its inputs."""
+"""The kernels in plain NumPy. They work in chunks, so they make no temporary as large as their inputs."""
 
 import numpy as np
 

@@ -83,7 +83,7 @@ def decode_shortcut(
 
 def _cached_plan[Plan](plans: Memo[Plan], arguments: tuple[object, ...]) -> Plan | None:
     last: tuple[tuple[object, ...], Plan] | None = _last_plans.get(plans)
-    if last is not None and all(map(is_, last[0], arguments, strict=True)):
+    if last is not None and all(map(is_, last[0], arguments)):  # noqa: B912, since `strict` slows a tiny call
         return last[1]
     try:
         plan = plans.get_if_cacheable(*arguments)

@@ -25,7 +25,7 @@ def few_labels_to_codes(labels: object, options: OneHotOptions) -> tuple[Array, 
         largest = labels.item(labels.argmax())
         if largest < 0 or largest * labels.size >= 2**24:
             return None  # only the general path can name the label that makes a result too large
-        return labels, (multi, largest + 1, *options[2:])
+        return labels, (multi, largest + 1, *options[2:])  # the same options, with a depth
     if classes.alphabet is not None or classes.depth >= 2**31 or options.length is not None:
         return None
     if wrap_negative is not False or (ignored is not None and type(ignored) is not str):

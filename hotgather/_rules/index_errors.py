@@ -1,4 +1,4 @@
-"""Finding and naming a bad index. A back end only reports that it met one."""
+"""Finding and naming a bad index. A kernel only reports that it met one."""
 
 import reprlib
 from collections.abc import Sequence

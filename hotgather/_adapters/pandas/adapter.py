@@ -19,7 +19,7 @@ from hotgather._adapters.pandas.columns import (
     to_numpy,
 )
 from hotgather._adapters.pandas.dummies import get_dummies
-from hotgather._adapters.pandas.reader import read_labels
+from hotgather._adapters.pandas.reader import labels_and_categories
 from hotgather._adapters.pandas.take import take_index, take_values
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import IndexArrays, placeholder
@@ -88,9 +88,9 @@ class PandasAdapter(LabelledAdapter[PandasObject]):
     def one_hot(self, run: Run, labels: PandasObject, out: Array | None, options: OneHotOptions) -> object:
         """Read the labels, encode them, and give the result the input's index and a name for each class.
 
-        `run` is `_one_hot_converted` in dispatch.py: the compiled shortcut, or else `_operations/one_hot.py`.
+        `run` is `_one_hot_shortcut_or_steps` in dispatch.py: the compiled shortcut, or else `_operations/one_hot.py`.
         """
-        values, categories = read_labels(labels, options)
+        values, categories = labels_and_categories(labels, options)
         if categories is None:
             result = run(values, out, options)
         else:

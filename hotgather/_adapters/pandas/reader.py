@@ -13,7 +13,7 @@ from hotgather._rules.plans import OneHotOptions
 _MASKED_ARRAYS = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
-def read_labels(labels: PandasObject, options: OneHotOptions) -> tuple[Labels, pd.Index | None]:
+def labels_and_categories(labels: PandasObject, options: OneHotOptions) -> tuple[Labels, pd.Index | None]:
     """Read the labels of `one_hot`. Also return their categories if those are to be the classes, or else None.
 
     The categories are the classes if the labels are categorical and the caller gave neither `classes` nor `depth`.

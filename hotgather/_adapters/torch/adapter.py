@@ -44,7 +44,7 @@ class TorchAdapter(ArrayAdapter[Tensor]):
                     arrays.append(value)
                 else:
                     return None
-        except TypeError, RuntimeError:
+        except TypeError, RuntimeError:  # the tensor is on a device or sparse, or NumPy lacks its dtype
             return None
         # A list stands in for `_replace`, which takes five times as long.
         fields: Any = options
@@ -97,7 +97,7 @@ class TorchAdapter(ArrayAdapter[Tensor]):
         return options._replace(wrap_negative=False) if options.wrap_negative is None else options
 
     def is_recording(self) -> bool:
-        return is_recording()
+        return bool(is_recording())
 
     def refuse_recorded(self, array: Tensor, name: str) -> None:
         refuse_recorded(array, name)

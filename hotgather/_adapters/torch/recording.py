@@ -17,9 +17,9 @@ _PRE_DISPATCH = look_up(torch, "pre_dispatch_key")
 look_up(torch, "forward_ad_level")  # it changes, so `is_recording` reads it each time
 
 
-def is_recording(tensor: object = None) -> bool:
+def is_recording(tensor: object = None) -> object:
     """A quick test that is true whenever `refuse_recorded` would raise, `requires_grad` apart."""
-    return bool(
+    return (
         has_torch_function_unary(tensor)  # of anything, under `make_fx`
         or jit_is_tracing()
         or _dispatch_modes()
@@ -38,7 +38,7 @@ def is_recorded(tensor: object) -> bool:
     """Whether it is traced, or has a tangent."""
     return (
         isinstance(tensor, torch.Tensor)
-        and is_recording(tensor)
+        and bool(is_recording(tensor))
         and (_tracer(tensor) is not None or is_fake(tensor) or forward_ad.unpack_dual(tensor).tangent is not None)
     )
 

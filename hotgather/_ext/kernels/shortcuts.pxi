@@ -313,9 +313,10 @@ cdef inline quick_gather(plans, cnp.ndarray data, indices, out, Options options)
 
 cdef enter_gather(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     cdef Options options = read_options(arguments + 5, count - 5)
+    plans, otherwise = <object>arguments[0], <object>arguments[1]
     data, indices, out = <object>arguments[2], <object>arguments[3], <object>arguments[4]
-    result = quick_gather(<object>arguments[0], <cnp.ndarray>data, indices, out, options) if is_plain(data) else None
-    return (<object>arguments[1])(data, indices, out, as_tuple(options)) if result is None else result
+    result = quick_gather(plans, <cnp.ndarray>data, indices, out, options) if is_plain(data) else None
+    return otherwise(data, indices, out, as_tuple(options)) if result is None else result
 
 
 cdef bint is_direct(plan) except -1:
@@ -365,22 +366,24 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, LabelsForm form, out, Optio
 
 cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     cdef Options options = read_options(arguments + 4, count - 4)
+    plans, otherwise = <object>arguments[0], <object>arguments[1]
     indices, out = <object>arguments[2], <object>arguments[3]
     cdef bint is_text = type(indices) is str or type(indices) is bytes
     cdef cnp.ndarray labels = short_text(indices) if is_text else plain_indices(indices)
     cdef LabelsForm form = TEXT if is_text else ARRAY if labels is indices else INTEGERS
-    result = None if labels is None else quick_one_hot(<object>arguments[0], labels, form, out, options)
-    return (<object>arguments[1])(indices, out, as_tuple(options)) if result is None else result
+    result = None if labels is None else quick_one_hot(plans, labels, form, out, options)
+    return otherwise(indices, out, as_tuple(options)) if result is None else result
 
 
 cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     cdef Options options = read_options(arguments + 3, count - 3)
     cdef cnp.ndarray result, encoded = <cnp.ndarray>arguments[2]
     cdef CachedPlan cached
+    plans, otherwise = <object>arguments[0], <object>arguments[1]
     if is_plain(encoded):
         cached = recall(recent_decodings, options, encoded.descr, encoded.ndim, 0, 0)
         if cached is None:
-            plan = cacheable_plan(<object>arguments[0], (encoded.descr, encoded.ndim, *as_tuple(options)))
+            plan = cacheable_plan(plans, (encoded.descr, encoded.ndim, *as_tuple(options)))
             if plan is not None and runs(plan):
                 cached = CachedPlan(DecodeSpec(plan), as_tuple(options), encoded.descr, encoded.ndim, 0)
                 remember(recent_decodings, cached)
@@ -388,7 +391,7 @@ cdef enter_decode(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
             note(SHORTCUT)
             result = run_decode(<DecodeSpec>cached.spec, encoded)
             return result if result.ndim else result[()]
-    return (<object>arguments[1])(encoded, as_tuple(options))
+    return otherwise(encoded, as_tuple(options))
 
 
 # A `def` with `*options` would build the tuple, so these take CPython's array of arguments as it is.

@@ -1,4 +1,4 @@
-"""Which labels are the same, which are missing, and the forms in which a back end looks them up."""
+"""Which labels are the same, which are missing, and the forms in which the kernels look them up."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -113,12 +113,12 @@ def _attoseconds_per_tick(dtype: DType) -> int:
 
 
 class Keys:
-    """The column of each key, in the forms that back ends read. Each form is made when it is first needed."""
+    """The column of each key, in the forms that the kernels read. Each form is made when it is first needed."""
 
     def __init__(self, columns: dict[Any, int], depth: int) -> None:
         self.columns, self.missing = columns, columns.get(None, UNKNOWN)
         self.dtype = np.dtype(np.int8 if depth < 128 else np.int32 if depth < 2**31 else np.int64)
-        self.tables: dict[Hashable, Any] = {}  # where the back ends cache their look-up tables
+        self.tables: dict[Hashable, Any] = {}  # where the kernels cache their look-up tables
 
     @cached_property
     def of_objects(self) -> dict[Any, int]:
