@@ -72,8 +72,10 @@ class Blank:
         if type(value) is not float and type(value) is not int:
             value = plain_value(value, "the fill value")
         arguments = (value, self.dtype if dtype is None else numpy_dtype(dtype), current_defaults.get())
-        plan = kernels.active.remembered(fill_plans, arguments)
-        array = kernels.kernels_for(plan).full(self.shape, plan)
+        active = kernels.active
+        plan = active.remembered(fill_plans, arguments)
+        # This is `kernels_for`, whose call would add a tenth to the time of a small fill.
+        array = (active if active.is_usable_for(plan) else kernels.fallback).full(self.shape, plan)
         return array if self.names is None else self._as_data_array(array)
 
     @outside_compiler
