@@ -174,7 +174,9 @@ def tensor_like(array: Any) -> Blank:
     """
     if not (hasattr(array, "shape") and hasattr(array, "dtype")):
         array = plain_array(array, "array")
-    return Blank(tensor(tuple(array.shape)).shape, getattr(array, "dims", None), np.dtype(numpy_dtype(array.dtype)))
+    dims = getattr(array, "dims", None)
+    names = dims if isinstance(dims, tuple) else None  # h5py's `dims` are scales, and not names
+    return Blank(tensor(tuple(array.shape)).shape, names, np.dtype(numpy_dtype(array.dtype)))
 
 
 def _is_valid_shape(shape: tuple[object, ...]) -> bool:

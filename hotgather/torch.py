@@ -155,5 +155,6 @@ def _traceable_decode(self: object, encoded: object, *, missing: object = None, 
 
 
 torch_internals.look_up(torch, "register_constant")(hg.OneHot)
-_traceable_call.__doc__, _traceable_decode.__doc__ = _encode.__doc__, _decode.__doc__
-hg.OneHot.__call__, hg.OneHot.decode = _traceable_call, _traceable_decode  # type: ignore[method-assign, assignment]
+for _name, _method in (("__call__", _traceable_call), ("decode", _traceable_decode)):
+    _method.__name__, _method.__doc__ = _name, getattr(hg.OneHot, _name).__doc__  # pickle finds a method by its name
+    setattr(hg.OneHot, _name, _method)

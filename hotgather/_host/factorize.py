@@ -84,7 +84,13 @@ def levels_of(column: Column) -> Levels:
 
 def unify_categories(columns: list[Column]) -> tuple[Array | None, list[Column]]:
     """The shared levels of categorical columns, and the columns as codes into them. None if none is categorical."""
-    found = [levels_of(column) for column in columns if column.categories is not Categories.NONE]
+    if len(columns) > 1 and all(column.categories is Categories.IN_USE for column in columns):
+        # The type lists no categories, so they are the values that occur in any of the columns.
+        parts = [part for column in columns for part in column.parts]
+        together = levels_of(Column((sum(part.size for part in parts),), parts))
+        found = [together._replace(codes=codes) for codes in np.split(together.codes, len(columns))]
+    else:
+        found = [levels_of(column) for column in columns if column.categories is not Categories.NONE]
     if not found:
         return None, columns
     values = found[0].values
@@ -171,7 +177,8 @@ def _factorize_items(items: Array) -> Factorization:
 
 def _has_repeated_hour(items: Iterable[object], distinct: Iterable[object]) -> bool:
     """Whether any item is in the hour that repeats when clocks go back. Python's datetimes compare wrongly there."""
-    return datetime in set(map(type, distinct)) and any(getattr(item, "fold", 0) for item in items)
+    has_datetimes = any(issubclass(kind, datetime) for kind in set(map(type, distinct)))
+    return has_datetimes and any(getattr(item, "fold", 0) for item in items)
 
 
 def _factorize_codes(coded: list[DictionaryCodes]) -> Factorization:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hotgather._rules.arguments import as_flag
 from hotgather._rules.arrays import as_array, as_indices, broadcast_parts, not_integers_error
-from hotgather._rules.plans import OneHotOptions
+from hotgather._rules.plans import OneHotOptions, as_length
 from hotgather._rules.types import Array, DeviceArray, DType, number_kind
 
 VALUE_OPTIONS = ("on_value", "off_value", "fill_value")  # the options that may be arrays on the device
@@ -132,5 +132,5 @@ def _check_device_can_encode(labels_dtype: DType, options: OneHotOptions) -> Non
         raise TypeError(f"sparse=True builds a SciPy array, so it cannot take {such_labels}")
     if classes is not None and (classes.channels or not (classes.are_integers or classes.alphabet)):
         raise TypeError(f"the classes of {such_labels} must be integers or an alphabet, not {classes}")
-    if options.length is not None:
+    if as_length(options) is not None:
         raise TypeError(f"length pads strings, so it cannot take {such_labels}")

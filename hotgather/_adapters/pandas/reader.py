@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from hotgather._adapters.columnar.arrow_objects import to_user_value
 from hotgather._adapters.pandas.columns import PandasColumn, PandasObject, arrow_adapter, columns_of
 from hotgather._host.factorize import code_dtype, unify_categories
 from hotgather._host.labels import text_classes, uses_fallback
@@ -26,6 +27,8 @@ def labels_and_categories(labels: PandasObject, options: OneHotOptions) -> tuple
         # An Arrow dictionary is categorical too, but its categories are in the data and not in the dtype.
         dictionary, columns = unify_categories(columns)
         if dictionary is not None:
+            if dictionary.dtype == object:
+                dictionary = object_array(list(map(to_user_value, dictionary)))
             categories = pd.Index(dictionary)
     if labels.ndim == 1:
         return columns[0], categories

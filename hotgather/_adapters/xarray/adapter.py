@@ -184,7 +184,8 @@ def _gather_aligned(run: Run, data: object, indices: object, out: object, option
     shapes = plan_gather(values, index_arrays, options)
     layout = shapes.plan.layout
     labelled_indices = [part for part in parts_of(indices) if isinstance(part, xr.DataArray)]
-    dims = _result_dims(getattr(data, "dims", None), labelled_indices[0].dims if labelled_indices else None, layout)
+    data_dims = data.dims if isinstance(data, xr.DataArray) else None
+    dims = _result_dims(data_dims, labelled_indices[0].dims if labelled_indices else None, layout)
     has_lazy_indices = any(map(is_lazy, parts_of(index_arrays)))
 
     coords: Coords = {}
