@@ -1,23 +1,25 @@
-"""Every test that takes `backend` runs on the fallback, on each vector level that this CPU has, and "bare".
+"""The fixtures that run a test on several back ends.
 
-Bare is the best level with no pool and no shortcut, so that neither can hide a fault in what lies behind it.
+The back ends are:
+
+- the compiled kernels, once for each vector level that this CPU has, such as "avx2" and "baseline";
+- "no_shortcuts", which is the best level with its shortcuts and its threads turned off, so that neither can hide a
+  fault in the general path;
+- "numpy", the fallback.
 """
 
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+from backends import VECTOR_LEVELS, use_backend
 from builds import stale_modules
 from hypothesis import HealthCheck, settings
 
 import hotgather as hg
-from hotgather import _functions
-from hotgather._adapters import dispatch
 from hotgather._host import kernels
 
 settings.register_profile(
@@ -30,15 +32,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A missing extension fails the suite, unless the fallback alone was asked for.
-LEVELS = [] if os.environ.get("HOTGATHER_BACKEND") == "numpy" else import_module("hotgather._ext.cpu").levels()
-SHORTCUTS = {"gather_shortcut": 3, "one_hot_shortcut": 2, "decode_shortcut": 1}  # with the number of their arrays
-
 # CuPy needs a GPU. The others do not import beside the latest NumPy, so `tools/floors` tests them.
 TESTED_ELSEWHERE = {"cupy", "numba", "tensorflow"}
+_import_or_skip = pytest.importorskip
+
+
+def _import_or_fail(name):
+    if name in TESTED_ELSEWHERE:
+        return _import_or_skip(name)
+    return import_module(name)
+
+
 if os.environ.get("HOTGATHER_REQUIRE_LIBRARIES") == "1":
-    _import_or_skip = pytest.importorskip
-    pytest.importorskip = lambda name: _import_or_skip(name) if name in TESTED_ELSEWHERE else import_module(name)
+    pytest.importorskip = _import_or_fail
 
 
 def pytest_sessionstart():
@@ -46,52 +52,48 @@ def pytest_sessionstart():
         pytest.exit(f"{', '.join(stale)} would hide changes to the source: delete it and install again", returncode=1)
 
 
-def _no_shortcut(arrays, plans, general, *arguments):
-    options = arguments[arrays:]
-    return general(*arguments[:arrays], options[0] if len(options) == 1 else options)
+@pytest.fixture(params=[*VECTOR_LEVELS, "no_shortcuts", "numpy"] if VECTOR_LEVELS else ["numpy"])
+def backend(request):
+    """Run the test on each back end. The fixture's value is the name of the back end."""
+    with use_backend(request.param):
+        yield request.param
 
 
-def _use(name, monkeypatch):
-    level = LEVELS[0] if name == "bare" else name
-    chosen = kernels.fallback if name == "numpy" else import_module(f"hotgather._ext.kernels_{level}")
-    with monkeypatch.context() as patch, ExitStack() as undo:
-        patch.setattr(kernels, "active", chosen)
-        if name == "bare":
-            for shortcut, arrays in SHORTCUTS.items():
-                patch.setattr(chosen, shortcut, partial(_no_shortcut, arrays))
-            patch.setattr(dispatch, "few_labels_to_codes", lambda labels, options: None)
-            patch.setattr(chosen, "remembered", kernels.fallback.remembered)
-            undo.callback(chosen.set_limits, **chosen.set_limits(small=0))
-            undo.callback(hg.set_num_threads, hg.get_num_threads())
-            hg.set_num_threads(1)
-        _functions.bind_shortcuts()
-        yield name
-    _functions.bind_shortcuts()
-
-
-@pytest.fixture(params=[*LEVELS, *["bare"] * bool(LEVELS), "numpy"])
-def backend(request, monkeypatch):
-    yield from _use(request.param, monkeypatch)
-
-
-@pytest.fixture(params=LEVELS)
-def compiled(request, monkeypatch):
-    yield from _use(request.param, monkeypatch)
+@pytest.fixture(params=VECTOR_LEVELS)
+def compiled(request):
+    """Run the test on the compiled kernels only."""
+    with use_backend(request.param):
+        yield request.param
 
 
 @pytest.fixture
-def reaches(backend):
-    """Call it with the routes that the test is there for. Once it is over, the kernels must have taken each."""
-    wanted, routes_taken = set(), getattr(kernels.active, "routes_taken", None)
-    if routes_taken:
-        routes_taken()
-    yield lambda *routes: wanted.update(routes)
-    if routes_taken:
-        assert wanted - routes_taken() == {route for route in wanted if backend == "bare" and "SMALL" in route}
+def expect_routes(backend):
+    """Return a function that takes the names of kernel routes. The test fails unless it goes through each of them."""
+    expected = set()
+
+    def expect(*routes):
+        expected.update(routes)
+
+    if backend == "numpy":  # The fallback does not record its routes.
+        yield expect
+        return
+    routes_taken = kernels.active.routes_taken
+    routes_taken()  # Reading the record clears it.
+    yield expect
+    missed = expected - routes_taken()
+    if backend == "no_shortcuts":  # The routes for small calls are turned off there.
+        assert missed == {route for route in expected if "SMALL" in route}
+    else:
+        assert not missed
 
 
 @pytest.fixture(params=sorted({hg.backend(), "numpy"}))
 def in_new_process(request, monkeypatch):
+    """Return a function that calls `function(*arguments)` in a new process, and returns its result."""
     monkeypatch.setenv("HOTGATHER_BACKEND", request.param)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        yield lambda *call: process.submit(*call).result()
+
+        def call(function, *arguments):
+            return process.submit(function, *arguments).result()
+
+        yield call

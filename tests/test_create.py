@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from awkward import same_bits
+from assertions import assert_same_bits
 
 import hotgather as hg
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("backend")
     "value", [0.5, 0, -0.0, False, 1j, np.float32(1), np.array(3, ">i2"), "abc", b"abc", None, np.datetime64("2020")]
 )
 def test_fill(shape, value):
-    same_bits(hg.tensor(shape).fill(value), np.full(shape, value))
+    assert_same_bits(hg.tensor(shape).fill(value), np.full(shape, value))
 
 
 @pytest.mark.parametrize(
@@ -41,13 +41,13 @@ def test_fill(shape, value):
 )
 def test_from_array(shape, values, dtype, expected):
     result = hg.tensor(shape).from_array(values, dtype)
-    same_bits(result, expected)
+    assert_same_bits(result, expected)
     assert result.flags.c_contiguous
     assert result.flags.writeable
 
 
 def test_from_array_takes_an_iterator():
-    same_bits(hg.tensor(2).from_array(iter([1, 2])), np.array([1, 2]))
+    assert_same_bits(hg.tensor(2).from_array(iter([1, 2])), np.array([1, 2]))
 
 
 def test_from_array_copies():
@@ -56,8 +56,8 @@ def test_from_array_copies():
 
 
 def test_tensor_like():
-    same_bits(hg.tensor_like(np.empty((2, 1), "f2")).fill(7), np.full((2, 1), 7, "f2"))
-    same_bits(hg.tensor_like([1, 2]).fill(0.5, "f4"), np.full(2, 0.5, "f4"))
+    assert_same_bits(hg.tensor_like(np.empty((2, 1), "f2")).fill(7), np.full((2, 1), 7, "f2"))
+    assert_same_bits(hg.tensor_like([1, 2]).fill(0.5, "f4"), np.full(2, 0.5, "f4"))
 
 
 def test_named_axes():

@@ -5,7 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
-from places import opencl_queue
+from devices import opencl_queue
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)

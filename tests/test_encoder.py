@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from awkward import same_bits
+from assertions import assert_same_bits
 
 import hotgather as hg
 
@@ -28,8 +28,8 @@ CASES = [
 def test_round_trip(options, labels, decoded):
     encoder, expected = hg.OneHot(**options), hg.one_hot(labels, **options)
     for same in (encoder, pickle.loads(pickle.dumps(encoder)), copy.deepcopy(encoder)):
-        same_bits(same(labels), expected)
-        same_bits(same(labels, out=np.empty_like(expected)), expected)
+        assert_same_bits(same(labels), expected)
+        assert_same_bits(same(labels, out=np.empty_like(expected)), expected)
         assert same.decode(expected).tolist() == decoded
 
 
@@ -66,7 +66,7 @@ def test_threads_share_it():
     encoder, batches = hg.OneHot(7), [np.arange(size) % 7 for size in range(0, 40_000, 1000)]
     with ThreadPoolExecutor(4) as threads:
         for labels, encoded in zip(batches, threads.map(encoder, batches), strict=True):
-            same_bits(encoded, np.eye(7, dtype="f4")[labels])
+            assert_same_bits(encoded, np.eye(7, dtype="f4")[labels])
 
 
 def test_output_shape():

@@ -12,7 +12,7 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-from awkward import same_bits
+from assertions import assert_same_bits
 from processes import run
 
 import hotgather as hg
@@ -37,7 +37,7 @@ def settings():
 def test_concurrent_callers(backend):
     def work(seed):
         indices = np.random.default_rng(seed).integers(0, len(LABELS), 100_000 + seed)
-        same_bits(hg.gather(ENCODED, indices), hg.one_hot(LABELS[indices], 7))
+        assert_same_bits(hg.gather(ENCODED, indices), hg.one_hot(LABELS[indices], 7))
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(work, range(24)))

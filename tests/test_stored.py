@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from awkward import same_bits
+from assertions import assert_same_bits
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -84,20 +84,20 @@ def test_encoder(version, name):
     labels, dtype, expected, decoded = ENCODERS[version][name]
     for encoder in opened(f"{version}/encoders/{name}"):
         encoded = encoder(labels)
-        same_bits(encoded.toarray() if name == "sparse" else encoded, np.array(expected, dtype))
+        assert_same_bits(encoded.toarray() if name == "sparse" else encoded, np.array(expected, dtype))
         assert encoder.decode(encoded).tolist() == decoded
 
 
 def test_labels_that_a_new_encoder_reads_otherwise():
     for encoder in opened("0.1/encoders/string"):
         for codes in ([71, 65], [np.int64(71), 65], range(71, 64, -6)):
-            same_bits(encoder(codes), encoder("GA"))
+            assert_same_bits(encoder(codes), encoder("GA"))
         assert b"hotgather._" not in pickle.dumps(encoder)
     pd = pytest.importorskip("pandas")
     for encoder in opened("0.1/encoders/depth"):
         for categories in ([2, 1, 0], list("xyz")):
             result = encoder(pd.Series(pd.Categorical.from_codes([0, 2], categories)))
-            same_bits(result.to_numpy(), encoder([0, 2]))
+            assert_same_bits(result.to_numpy(), encoder([0, 2]))
 
 
 @pytest.mark.parametrize("name", ["0.1/model", "0.2/model", "0.2/external-model"])
@@ -108,11 +108,11 @@ def test_onnx_model(name):
         assert model.optional_inputs == [("values", np.float32, (2,))]
         assert [info.name for info in model.outputs] == list(OUTPUTS)
         for actual, expected in zip(model.run(None, FEEDS), OUTPUTS.values(), strict=True):
-            same_bits(actual, expected)
+            assert_same_bits(actual, expected)
 
 
 @pytest.mark.parametrize("version", ["0.1", "0.2"])
 def test_generated_module(version):
     forward = runpy.run_path(str(STORED / version / "module.py"))["forward"]
     for actual, expected in zip(forward(**FEEDS), OUTPUTS.values(), strict=True):
-        same_bits(actual, expected)
+        assert_same_bits(actual, expected)

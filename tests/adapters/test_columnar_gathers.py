@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gather_calls import assert_same, gather_calls
+from assertions import assert_same
 from hypothesis import given
+from valid_gathers import valid_gathers
 
 import hotgather as hg
 from hotgather._adapters.registry import adapter_for
@@ -81,7 +82,7 @@ def test_a_column_keeps_its_dtype_and_nulls(backend, values, polars, arrow, bad,
 
 
 @each_table
-@given(call=gather_calls(max_rank=2))
+@given(call=valid_gathers(max_rank=2))
 def test_every_gather_equals_the_core(table, call):
     function, values, indices, options, _ = call
     if values.ndim == 1:

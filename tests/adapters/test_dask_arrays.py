@@ -2,9 +2,10 @@ import pickle
 
 import numpy as np
 import pytest
-from gather_calls import assert_same, gather_calls
+from assertions import assert_same
 from hypothesis import given
 from hypothesis import strategies as st
+from valid_gathers import valid_gathers
 
 import hotgather as hg
 from hotgather._ext import threads
@@ -40,7 +41,7 @@ def chunked(draw, array, whole=()):
     return da.from_array(array, tuple(sizes))
 
 
-@given(gather_calls(), st.sampled_from(["data", "indices", "both"]), st.data())
+@given(valid_gathers(), st.sampled_from(["data", "indices", "both"]), st.data())
 def test_gathers_equal_the_core(call, lazy, source):
     function, data, indices, options, indexed = call
     expected = function(data, indices, **options)

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from gather_calls import assert_same
+from assertions import assert_same
 
 import hotgather as hg
 

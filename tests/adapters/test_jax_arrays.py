@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from gather_calls import assert_same, gather_calls
+from assertions import assert_same
 from hypothesis import given
+from valid_gathers import valid_gathers
 
 import hotgather as hg
 
@@ -20,7 +21,7 @@ def assert_jax(result, values, dtype):
     assert_same(result, np.array(values, dtype))
 
 
-@given(gather_calls())
+@given(valid_gathers())
 def test_gathers_equal_the_core(backend, call):
     function, data, indices, options, _ = call
     result = function(jax.device_put(data), jax.device_put(indices), **options)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from gather_calls import assert_same, gather_calls
+from assertions import assert_same
 from hypothesis import given
+from valid_gathers import valid_gathers
 
 import hotgather as hg
 
@@ -133,7 +134,7 @@ def test_encoder(backend):
     pd.testing.assert_series_equal(decoded, pd.Series(["dog", "other", "cat"], ROWS))
 
 
-@given(gather_calls(max_rank=2))
+@given(valid_gathers(max_rank=2))
 def test_gathers_equal_the_core(backend, call):
     function, data, indices, options, _ = call
     expected, kinds = function(data, indices, **options), {1: pd.Series, 2: pd.DataFrame}

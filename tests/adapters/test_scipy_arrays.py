@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from gather_calls import assert_same
+from assertions import assert_same
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from gather_calls import assert_same, gather_calls
+from assertions import assert_same
 from hypothesis import given, settings
+from valid_gathers import valid_gathers
 
 import hotgather as hg
 
@@ -45,7 +46,7 @@ def store(request, tmp_path, monkeypatch):
 
 
 @settings(max_examples=60)
-@given(call=gather_calls())
+@given(call=valid_gathers())
 def test_every_gather_equals_the_core(store, call):
     function, data, indices, options, _ = call
     table, expected = store(data), function(data, indices, **options)

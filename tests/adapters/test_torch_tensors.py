@@ -3,8 +3,9 @@ import re
 
 import numpy as np
 import pytest
-from gather_calls import assert_same, gather_calls
+from assertions import assert_same
 from hypothesis import given
+from valid_gathers import valid_gathers
 
 import hotgather as hg
 
@@ -19,7 +20,7 @@ def assert_tensor(result, values, dtype=torch.float32):
     assert result.tolist() == values
 
 
-@given(gather_calls())
+@given(valid_gathers())
 def test_gathers_equal_the_core(backend, call):
     function, data, indices, options, _ = call
     options["wrap_negative"] = True

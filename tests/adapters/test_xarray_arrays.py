@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from gather_calls import assert_same, gather_calls
+from assertions import assert_same
 from hypothesis import given
+from valid_gathers import valid_gathers
 
 import hotgather as hg
 
@@ -48,7 +49,7 @@ def test_encoder(backend, field):
     assert encoder.output_shape(field.shape) == encoder(field).shape
 
 
-@given(gather_calls())
+@given(valid_gathers())
 def test_gathers_equal_the_core(backend, call):
     function, data, indices, options, _ = call
     named = xr.DataArray(data, {dim: np.arange(size) for dim, size in zip("abc", data.shape, strict=False)})

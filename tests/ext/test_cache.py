@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from awkward import same_bits
-from processes import eventually, linux_only, status_bytes, thread_count
+from assertions import assert_same_bits
+from processes import linux_only, status_bytes, thread_count, wait_until
 
 import hotgather as hg
 from hotgather import _settings
@@ -35,7 +35,7 @@ def test_a_freed_result_is_recycled_and_overwritten(compiled):
     del view
     second = hg.one_hot(LABELS, 7)
     assert second.ctypes.data == address
-    same_bits(second, ENCODED)
+    assert_same_bits(second, ENCODED)
 
 
 def test_the_cache_keeps_to_its_limit(compiled):
@@ -54,7 +54,7 @@ def test_a_recycled_array_is_ordinary(compiled):
     result = hg.one_hot(LABELS, 7)
     for rows in (400_000, 10):
         result.resize((rows, 7), refcheck=False)
-        same_bits(result[: min(rows, len(LABELS))], ENCODED[:rows])
+        assert_same_bits(result[: min(rows, len(LABELS))], ENCODED[:rows])
     np.ones(2**20)
     assert np._core.multiarray.get_handler_name() == "default_allocator"
 
@@ -138,7 +138,7 @@ def after_the_last_call():
         results = [ones(size * MB) for size in (100, 20, 20, 5, 5, 1)]
         late, small = results.pop(0), ones(MB)
         del results
-        assert eventually(lambda: thread_count() == threads)
+        assert wait_until(lambda: thread_count() == threads)
         del late
         assert _settings.cached_bytes() == 0
         assert small.all()

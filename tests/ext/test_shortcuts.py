@@ -40,7 +40,11 @@ def test_a_plain_call_takes_the_shortcut(backend, name):
     kernels.active.routes_taken()
     call()
     taken = kernels.active.routes_taken()
-    assert taken >= {"SHORTCUT", strategy} if backend != "bare" else taken and not taken & {"SHORTCUT", "GATHER_SMALL"}
+    if backend == "no_shortcuts":
+        assert taken
+        assert not taken & {"SHORTCUT", "GATHER_SMALL"}
+    else:
+        assert taken >= {"SHORTCUT", strategy}
 
 
 @pytest.mark.parametrize("dtype", [object, [("item", object)], np.dtypes.StringDType()], ids=str)

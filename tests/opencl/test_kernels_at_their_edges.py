@@ -1,9 +1,9 @@
 """Each kernel and strategy, on small arrays that end where their buffers do. Oclgrind runs these too."""
 
-import awkward
 import numpy as np
 import pytest
-from places import OpenCL, opencl_queue
+from assertions import assert_same_bits
+from devices import OpenCL, opencl_queue
 
 import hotgather as hg
 
@@ -25,12 +25,12 @@ def test_one_hot(put, dtype, depth, axis):
     labels = np.random.default_rng(depth).integers(-1, depth + 1, (2, 17 if depth < 100 else 3))
     for values in ({}, {"on_value": 7, "off_value": 2}, {"fill_value": 5}):
         options = {"axis": axis, "dtype": dtype, "mode": "fill", **values}
-        awkward.same_bits(hg.one_hot(put(labels), depth, **options).get(), hg.one_hot(labels, depth, **options))
+        assert_same_bits(hg.one_hot(put(labels), depth, **options).get(), hg.one_hot(labels, depth, **options))
 
 
-@pytest.mark.parametrize("place", [0, 17, 299])
-def test_the_largest_label_gives_the_depth(put, place):
-    assert hg.one_hot(put(np.where(np.arange(300) == place, 4, 1))).shape == (300, 5)
+@pytest.mark.parametrize("position", [0, 17, 299])
+def test_the_largest_label_gives_the_depth(put, position):
+    assert hg.one_hot(put(np.where(np.arange(300) == position, 4, 1))).shape == (300, 5)
 
 
 @pytest.mark.parametrize("row", [1, 3, 4])
@@ -45,7 +45,7 @@ def test_gathers(put, row, mode):
         lambda data, indices: hg.gather_elements(data, indices, 2, mode=mode),
         lambda data, indices: hg.take_along_axis(data.T, indices[:, 0, 0], None, mode=mode),
     ):
-        awkward.same_bits(OpenCL.get(call(put(data), put(indices))), call(data, indices))
+        assert_same_bits(OpenCL.get(call(put(data), put(indices))), call(data, indices))
 
 
 @pytest.mark.parametrize("has_out", [False, True])

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from places import lacks, opencl_queue
+from devices import opencl_queue, skip_or_fail
 
 pytestmark = pytest.mark.resources
 PAST_THE_END = """
@@ -21,7 +21,7 @@ hg.gather(cl.array.Array(queue, 5, "f4", data=data.data), [4]).get()
 def findings(folder, *arguments):
     opencl_queue()
     if not shutil.which("oclgrind"):
-        lacks("needs Oclgrind")
+        skip_or_fail("needs Oclgrind")
     log, environment = folder / "log", os.environ | {"PYOPENCL_CTX": "Oclgrind", "PYOPENCL_NO_CACHE": "1"}
     checks = ["--data-races", "--uniform-writes", "--check-api", "--log", log]
     subprocess.run(["oclgrind", *checks, sys.executable, *arguments], env=environment, check=True)

@@ -2,11 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import awkward
 import ml_dtypes
 import numpy as np
 import pytest
-from places import OpenCL, opencl_queue
+import random_arrays
+from assertions import assert_same_bits
+from devices import OpenCL, opencl_queue
 from processes import run
 
 import hotgather as hg
@@ -49,7 +50,7 @@ def test_a_call_that_cannot_fail_follows_events_and_does_not_wait(cl, call):
         finally:
             gate.set_status(cl.command_execution_status.COMPLETE)
     assert result.queue == queue
-    awkward.same_bits(get(result), call(*values))
+    assert_same_bits(get(result), call(*values))
 
 
 @pytest.mark.parametrize("layout", ["c", "fortran", "sliced", "reversed"])
@@ -65,9 +66,9 @@ def test_a_call_that_cannot_fail_follows_events_and_does_not_wait(cl, call):
 )
 def test_out_in_any_layout_and_nothing_beside_it(call, layout):
     expected = call(TABLE, LABELS, None)
-    out = put(awkward.laid_out(np.zeros_like(expected), layout))
+    out = put(random_arrays.with_layout(np.zeros_like(expected), layout))
     assert call(put(TABLE), put(LABELS), out) is out
-    assert get(out).base.tobytes() == get(put(awkward.laid_out(expected, layout))).base.tobytes()
+    assert get(out).base.tobytes() == get(put(random_arrays.with_layout(expected, layout))).base.tobytes()
 
 
 @pytest.mark.parametrize("is_sub_buffer", [False, True])
@@ -96,10 +97,10 @@ def test_kinds_of_memory(cl, kind):
     allocator = allocators[kind]()
     data, labels = (cl.array.to_device(queue, array, allocator) for array in (TABLE, LABELS))
     for depth in (4, 100):
-        awkward.same_bits(hg.one_hot(labels, depth).get(), hg.one_hot(LABELS, depth))
+        assert_same_bits(hg.one_hot(labels, depth).get(), hg.one_hot(LABELS, depth))
     result = hg.gather(data, labels)
     assert result.allocator is allocator
-    awkward.same_bits(result.get(), TABLE[LABELS])
+    assert_same_bits(result.get(), TABLE[LABELS])
     with pytest.raises(IndexError, match=r"index 2 at position \(0, 0\)"):
         hg.gather(data[:2], labels)
 
@@ -109,7 +110,7 @@ def test_values_on_the_device(depth):
     on, off, fill = (put(np.array([0, value], "f2"))[1] for value in (3, -1, 7))
     result = hg.one_hot(put(LABELS), depth, on_value=on, off_value=off, fill_value=fill, ignore_index=1)
     expected = hg.one_hot(LABELS, depth, on_value=3, off_value=-1, fill_value=7, ignore_index=1, dtype="f2")
-    awkward.same_bits(get(result), expected)
+    assert_same_bits(get(result), expected)
     assert (
         get(hg.gather(put(np.ones((1, 8), "f2")), put(np.array(1)), mode="fill", fill_value=fill)).tolist() == [7] * 8
     )
@@ -117,7 +118,7 @@ def test_values_on_the_device(depth):
 
 @pytest.mark.parametrize("dtype", ["f2", ml_dtypes.bfloat16, ml_dtypes.int4])
 def test_labels_of_types_that_opencl_lacks(dtype):
-    awkward.same_bits(get(hg.one_hot(put(LABELS.astype(dtype)))), hg.one_hot(LABELS))
+    assert_same_bits(get(hg.one_hot(put(LABELS.astype(dtype)))), hg.one_hot(LABELS))
 
 
 def test_any_byte_but_zero_is_true():
@@ -145,7 +146,7 @@ def test_sizes_of_one_width_share_their_programs(cl, monkeypatch):
     run(8)
     monkeypatch.setattr(cl, "Program", None)
     for size in (12, 100):
-        awkward.same_bits(run(size), np.eye(size, dtype="f4"))
+        assert_same_bits(run(size), np.eye(size, dtype="f4"))
 
 
 def test_rival_threads():
@@ -217,7 +218,7 @@ def test_another_queue_is_flushed_before_its_events_are_awaited(cl, monkeypatch)
     data, indices = cl.array.to_device(queue, TABLE), cl.array.arange(other, 2, dtype=np.int32)
     flushed, flush = [], cl.CommandQueue.flush
     monkeypatch.setattr(cl.CommandQueue, "flush", lambda queue: flushed.append(queue) or flush(queue))
-    awkward.same_bits(hg.gather(data, indices).get(), TABLE[:2])
+    assert_same_bits(hg.gather(data, indices).get(), TABLE[:2])
     assert flushed == [other]
 
 

@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from awkward import same_bits
+from assertions import assert_same_bits
 from numpy.exceptions import AxisError
 
 import hotgather as hg
@@ -38,7 +38,7 @@ SQUARE = np.array([[1, 2], [3, 4]])
     ],
 )
 def test_values(function, data, indices, options, expected):
-    same_bits(function(data, indices, **options), np.array(expected, int))
+    assert_same_bits(function(data, indices, **options), np.array(expected, int))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_errors(function, data, indices, options, error, message):
 
 
 def test_byte_order_is_kept():
-    same_bits(hg.gather(ROW.astype(">i4"), [2, -1], mode="fill", fill_value=1), np.array([7, 1], ">i4"))
+    assert_same_bits(hg.gather(ROW.astype(">i4"), [2, -1], mode="fill", fill_value=1), np.array([7, 1], ">i4"))
 
 
 def test_a_result_of_rank_0_is_a_numpy_scalar():
@@ -120,7 +120,7 @@ def test_out_may_overlap_the_inputs():
     both = np.array([1, 2, 0, 0])
     assert hg.gather(np.array([2, 0, 1]), both[:3], out=both[1:], mode="clip").tolist() == [0, 1, 2]
     data = np.arange(5000)
-    same_bits(hg.gather(data, data[::-1].copy(), out=data), np.arange(5000)[::-1])
+    assert_same_bits(hg.gather(data, data[::-1].copy(), out=data), np.arange(5000)[::-1])
 
 
 @pytest.mark.parametrize("count", [3, 100_000])
@@ -201,13 +201,15 @@ def test_agreement_with_numpy_torch_and_onnxruntime():
 
     for axis in range(3):
         some, full = rng.integers(-4, 4, (2, 3, 4)), rng.integers(-4, 4, data.shape)
-        same_bits(hg.gather(data, some, axis), data.take(some, axis))
-        same_bits(hg.gather(data, some, axis), by_runtime("Gather", some, axis=axis))
-        same_bits(hg.take_along_axis(data, full[:1], axis), np.take_along_axis(data, full[:1], axis))
-        same_bits(hg.gather_elements(data, some, axis), by_runtime("GatherElements", some, axis=axis))
-        same_bits(hg.gather_elements(data, some % 4, axis), torch.tensor(data).gather(axis, torch.tensor(some % 4)))
+        assert_same_bits(hg.gather(data, some, axis), data.take(some, axis))
+        assert_same_bits(hg.gather(data, some, axis), by_runtime("Gather", some, axis=axis))
+        assert_same_bits(hg.take_along_axis(data, full[:1], axis), np.take_along_axis(data, full[:1], axis))
+        assert_same_bits(hg.gather_elements(data, some, axis), by_runtime("GatherElements", some, axis=axis))
+        assert_same_bits(
+            hg.gather_elements(data, some % 4, axis), torch.tensor(data).gather(axis, torch.tensor(some % 4))
+        )
         points = full[..., : 3 - axis].copy()
-        same_bits(hg.gather_nd(data, points, batch_dims=axis), by_runtime("GatherND", points, batch_dims=axis))
+        assert_same_bits(hg.gather_nd(data, points, batch_dims=axis), by_runtime("GatherND", points, batch_dims=axis))
 
 
 def test_one_index_for_each_item_with_slices_before_the_axis():

@@ -4,7 +4,7 @@ import sys
 import ml_dtypes
 import numpy as np
 import pytest
-from awkward import same_bits
+from assertions import assert_same_bits
 from numpy.exceptions import AxisError
 
 import hotgather as hg
@@ -59,7 +59,7 @@ def test_a_label_has_its_true_value(labels, options, column):
     ],
 )
 def test_values(labels, depth, options, expected):
-    same_bits(hg.one_hot(labels, depth, **options), floats(expected))
+    assert_same_bits(hg.one_hot(labels, depth, **options), floats(expected))
 
 
 def test_empty_inputs():
@@ -87,7 +87,7 @@ def test_equal_values_keep_their_own_bits_and_kind():
             (np.float64(-0.0), "f8"),
             (np.float64(0), "f8"),
         ]:
-            same_bits(hg.one_hot(labels, 2, off_value=off), np.array([[off, 1]], dtype))
+            assert_same_bits(hg.one_hot(labels, 2, off_value=off), np.array([[off, 1]], dtype))
 
 
 def test_a_value_that_changes_in_place_is_read_again():
@@ -217,7 +217,7 @@ def test_out_may_overlap_the_labels():
     out = np.arange(3000 * 3).reshape(3000, 3) % 2
     labels = out.reshape(-1)[-3000:]
     expected = np.eye(3, dtype=int)[labels]
-    same_bits(hg.one_hot(labels, 3, out=out), expected)
+    assert_same_bits(hg.one_hot(labels, 3, out=out), expected)
 
 
 @pytest.mark.parametrize("depth", [3, 300])
@@ -237,16 +237,16 @@ def test_renaming_the_fields_of_a_result_changes_no_other():
 
 
 def test_multi_hot():
-    same_bits(hg.multi_hot([[0, 2, 2], [1, -1, -1]], 3, ignore_index=-1), floats([[1, 0, 1], [0, 1, 0]]))
-    same_bits(hg.multi_hot([2, 0]), floats([1, 0, 1]))
-    same_bits(hg.multi_hot([[], []], 2, off_value=0.5), floats([[0.5, 0.5]] * 2))
-    same_bits(hg.multi_hot([[0, 9], [1, 1]], 3, mode="fill", fill_value=0.5), floats([[1, 0.5, 0.5], [0, 1, 0]]))
+    assert_same_bits(hg.multi_hot([[0, 2, 2], [1, -1, -1]], 3, ignore_index=-1), floats([[1, 0, 1], [0, 1, 0]]))
+    assert_same_bits(hg.multi_hot([2, 0]), floats([1, 0, 1]))
+    assert_same_bits(hg.multi_hot([[], []], 2, off_value=0.5), floats([[0.5, 0.5]] * 2))
+    assert_same_bits(hg.multi_hot([[0, 9], [1, 1]], 3, mode="fill", fill_value=0.5), floats([[1, 0.5, 0.5], [0, 1, 0]]))
     with pytest.raises(ValueError, match="scalar"):
         hg.multi_hot(1, 3)
 
 
 def test_from_one_hot():
-    same_bits(hg.from_one_hot([[0, 1], [0, 0], [2, 2], [-1, 0]]), np.array([1, -1, 0, 1], np.int64))
+    assert_same_bits(hg.from_one_hot([[0, 1], [0, 0], [2, 2], [-1, 0]]), np.array([1, -1, 0, 1], np.int64))
     assert hg.from_one_hot([[0.1, 0.1], [0.1, 0.9]], axis=0, off_value=0.1, missing=255).tolist() == [255, 1]
     assert type(hg.from_one_hot([0, 1])) is np.int64
     assert hg.from_one_hot(np.array([[0, 2, 255], [0, 0, 0]], np.uint8).view(bool)).tolist() == [1, -1]

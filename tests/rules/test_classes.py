@@ -2,7 +2,7 @@ import sys
 
 import numpy as np
 import pytest
-from awkward import same_bits
+from assertions import assert_same_bits
 
 import hotgather as hg
 
@@ -58,7 +58,7 @@ BOTH_CASES = hg.Alphabet({letter: "ACGT".index(letter.upper()) for letter in "AC
 def test_columns(labels, classes, columns):
     depth = 4 if classes is BOTH_CASES else len(classes)
     expected = (np.array(columns)[..., None] == np.arange(depth)).astype(np.float32)
-    same_bits(hg.one_hot(labels, classes=classes, mode="fill"), expected)
+    assert_same_bits(hg.one_hot(labels, classes=classes, mode="fill"), expected)
 
 
 @pytest.mark.parametrize("axis", [1, 2])
@@ -67,7 +67,7 @@ def test_long_sequences(axis, dtype):
     letters = np.random.default_rng(0).choice(np.frombuffer(b"ACGTacgtN", np.uint8), (3, 10_001))
     upper = np.frombuffer(letters.tobytes().upper(), np.uint8).reshape(letters.shape)
     expected = np.moveaxis(upper[..., None] == np.frombuffer(b"ACGT", np.uint8), -1, axis).astype(dtype)
-    same_bits(hg.one_hot(letters, classes=BOTH_CASES, ignore_index="N", axis=axis, dtype=dtype), expected)
+    assert_same_bits(hg.one_hot(letters, classes=BOTH_CASES, ignore_index="N", axis=axis, dtype=dtype), expected)
     with pytest.raises(IndexError, match="label 'N'"):
         hg.one_hot(letters, classes=BOTH_CASES, axis=axis, dtype=dtype)
 
@@ -130,7 +130,7 @@ def test_sparse_equals_dense(function, labels, options):
     result = function(labels, sparse=True, **options)
     assert type(result) is sparse.csr_array
     assert result.has_canonical_format
-    same_bits(result.toarray(), function(labels, **options))
+    assert_same_bits(result.toarray(), function(labels, **options))
 
 
 def test_sparse_never_builds_the_dense_array():

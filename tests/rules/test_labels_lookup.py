@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from processes import traced
+from processes import traced_memory
 
 import hotgather as hg
 from hotgather._adapters.columnar.arrow_reader import read_arrow
@@ -104,16 +104,16 @@ def test_times_in_mixed_units(kind, ours, theirs):
 
 def test_one_long_label_does_not_widen_the_rest():
     labels = ["a"] * 20_000 + ["x" * 5000]
-    assert traced(lambda: hg.one_hot(labels, classes=["a", "b"], mode="fill"))[1] < 4e6
+    assert traced_memory(lambda: hg.one_hot(labels, classes=["a", "b"], mode="fill"))[1] < 4e6
 
     def refused():
         with pytest.raises(TypeError):
             hg.one_hot([1, *labels], 3)
 
-    assert traced(refused)[1] < 4e6
-    assert traced(lambda: hg.OneHot(classes=labels[-2:]).decode(np.ones((20_000, 2))))[1] < 4e6
+    assert traced_memory(refused)[1] < 4e6
+    assert traced_memory(lambda: hg.OneHot(classes=labels[-2:]).decode(np.ones((20_000, 2))))[1] < 4e6
     encoder = hg.OneHot(classes=[*map(str, range(2000)), labels[-1]])
-    assert traced(lambda: encoder.decode(encoder(["7"])))[1] < 4e6
+    assert traced_memory(lambda: encoder.decode(encoder(["7"])))[1] < 4e6
 
 
 def test_classes_that_are_kept_are_bounded():
@@ -122,7 +122,7 @@ def test_classes_that_are_kept_are_bounded():
             words = [f"{batch} {n}".ljust(100_000) for n in range(40)]
             hg.one_hot(words[:1], classes=words)
 
-    assert traced(calls)[0] < 64e6  # of 120 MB
+    assert traced_memory(calls)[0] < 64e6  # of 120 MB
 
 
 @pytest.mark.parametrize("label", [str, int])
@@ -133,7 +133,7 @@ def test_a_row_costs_no_more_than_its_result(label):
         assert encoder.decode(encoder([label(7)])).tolist() == [label(7)]
 
     row()
-    assert traced(row)[1] < 4e5
+    assert traced_memory(row)[1] < 4e5
 
 
 def test_a_row_reads_only_its_own_category():
@@ -141,7 +141,7 @@ def test_a_row_reads_only_its_own_category():
     times = pd.date_range("2020", periods=5000, freq="h", tz="UTC")
     labels, encoder = pd.Series(pd.Categorical([times[7], None], times)), hg.OneHot(classes=times[5:9], mode="fill")
     assert encoder(labels).to_numpy().tolist() == [[0, 0, 1, 0], [0, 0, 0, 0]]
-    assert traced(lambda: encoder(labels))[1] < 5e4
+    assert traced_memory(lambda: encoder(labels))[1] < 5e4
 
 
 @pytest.mark.parametrize("count", [0, 2])

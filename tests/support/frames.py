@@ -5,10 +5,11 @@ import decimal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from random_arrays import pick
 
 WORDS = ["", "a", "B", "é", "a\0", "nan", "eight_ch", "thirteen char", "x" * 33, "x" * 32 + "y", "日本"]
 TIMES = list(pd.to_datetime(["2021-03-01", "1969-12-31 23:59", "2020-01-01"], format="ISO8601"))
-# For each kind: its values, its missing value if it has one, and its dtype.
+# Each kind of column has a list of values, a list of the ways to write a missing value, and a dtype.
 COLUMNS = {
     "str": (WORDS, [np.nan], pd.StringDtype("pyarrow", np.nan)),
     "object": (WORDS, [None, np.nan], object),
@@ -35,28 +36,34 @@ COLUMNS = {
 KINDS = list(COLUMNS)
 
 
-def one_of(rng, choices):
-    return choices[rng.integers(len(choices))]
-
-
 def draw_column(rng, kind, rows):
     values, missing, dtype = COLUMNS[kind]
-    pool = [value for value in values if rng.random() < 0.7] + missing * (rng.random() < 0.5) or values[:1]
+    pool = [value for value in values if rng.random() < 0.7]
+    if rng.random() < 0.5:
+        pool += missing
+    if not pool:
+        pool = values[:1]
     shares = rng.random(len(pool)) ** 3 + 0.001
     picks = rng.choice(len(pool), rows, p=shares / shares.sum())
-    return pd.Series([pool[at] for at in (np.sort(picks) if rng.random() < 0.2 else picks)], dtype=dtype)
+    if rng.random() < 0.2:
+        picks.sort()
+    return pd.Series([pool[at] for at in picks], dtype=dtype)
 
 
-def draw_frame(rng, kinds, least_rows=0, like=None):
-    """With `like`, it has the kinds of that frame."""
-    rows = max(one_of(rng, [0, 1, 5, 30, 30, 2500]), least_rows)
-    chosen = [one_of(rng, kinds) for _ in range(rng.integers(1, 5))] if like is None else [n[1:] for n in like]
+def draw_frame(rng, kinds, min_rows=0, like=None):
+    """Draw a frame of up to four columns. If `like` is a frame, the new one has the same kinds of column."""
+    rows = max(pick(rng, [0, 1, 5, 30, 30, 2500]), min_rows)
+    if like is None:
+        count = rng.integers(1, 5)
+        chosen = [pick(rng, kinds) for _ in range(count)]
+    else:
+        chosen = [name[1:] for name in like]  # A column's name is one digit followed by its kind.
     frame = pd.DataFrame({f"{at}{kind}": draw_column(rng, kind, rows) for at, kind in enumerate(chosen)})
     return frame.set_axis(rng.integers(0, 9, rows)) if rng.random() < 0.5 else frame
 
 
 def as_columnar(rng, frame, library):
-    """In two chunks."""
+    """Convert a pandas frame to a PyArrow or Polars table whose columns have two chunks."""
     types = {"str": pa.string(), "bytes": pa.binary()}
     arrays = {name: pa.array(column.array, from_pandas=True) for name, column in frame.items()}
     table = pa.table({name: array.cast(types.get(name[1:], array.type)) for name, array in arrays.items()})

@@ -15,7 +15,7 @@ import hotgather.onnx as hgo  # noqa: E402
 
 
 def parse(graph, opset=21, ir_version=10, **weights):
-    """A model from ONNX's text syntax. `float[]` has an unknown rank, and a bare `float` is a scalar."""
+    """Parse a model from ONNX's text syntax. `float[]` has an unknown rank, and a bare `float` is a scalar."""
     model = onnx.parser.parse_model(f'<ir_version: {ir_version}, opset_import: ["": {opset}, "local": 1]> g {graph}')
     for name, array in weights.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(array), name))
@@ -23,7 +23,7 @@ def parse(graph, opset=21, ir_version=10, **weights):
 
 
 def build(nodes, feeds, outputs, opset=21, shapes=None, **weights):
-    """A model whose inputs have the feeds' dtypes, and their shapes or else `shapes`. Outputs have no type."""
+    """Build a model whose inputs are like the feeds, except where `shapes` has another shape. Outputs have no type."""
     inputs = [
         onnx.helper.make_tensor_value_info(
             name, onnx.helper.np_dtype_to_tensor_dtype(feed.dtype), (shapes or {}).get(name, feed.shape)
@@ -46,13 +46,14 @@ def assert_same(actual, expected):
 
 
 def generated(model):
+    """Run the source that `to_python` generates, and return its global variables."""
     namespace = {}
     exec(hgo.to_python(model), namespace)
     return namespace
 
 
 def run(model, **feeds):
-    """The only output, which `load` and `to_python` must agree on."""
+    """Return the only output of a model, after checking that `load` and `to_python` agree on it."""
     (result,) = hgo.load(model).run(None, feeds)
     assert_same(np.asarray(generated(model)["forward"](**feeds), result.dtype), result)
     return result
@@ -73,7 +74,7 @@ def python(*arguments):
 
 
 def assert_passes_ruff(folder):
-    """With ruff's defaults and with this project's stricter settings."""
+    """Check the folder with ruff's defaults, and with this project's stricter settings."""
     pytest.importorskip("ruff")
     for settings in (["--isolated"], ["--config", Path(__file__).parents[2] / "pyproject.toml"]):
         done = python("-m", "ruff", "check", "--no-cache", *settings, folder)

@@ -1,10 +1,10 @@
-"""The operations as plain loops over Python ints. They share no code with the package."""
+"""Reference implementations of the operations, as plain loops over Python ints. They share no code with hotgather."""
 
 import numpy as np
 
 
 def position(index, size, mode="raise", wrap_negative=False):
-    """Where an index points, or None for the fill value."""
+    """Return the position that an index selects, or None if it selects the fill value."""
     if wrap_negative and -size <= index < 0:
         index += size
     if 0 <= index < size:
@@ -21,7 +21,7 @@ def _is_ignored(index, ignore_index):
 
 
 def _items(array):
-    """Items as raw bytes, so that copies keep every bit."""
+    """View the items as raw bytes, so that copies keep every bit."""
     return array if array.dtype.hasobject else array.view(f"V{array.itemsize}")
 
 
@@ -90,6 +90,7 @@ def gather_nd(data, indices, batch_dims=0, **options):
 
 
 def _columns(labels, depth, mode="raise", wrap_negative=False, ignore_index=None, classes=None):
+    """Yield the coordinates of each label with its hot column, which is None where the fill value belongs."""
     for at in np.ndindex(labels.shape):
         label = int(labels[at])
         if _is_ignored(label, ignore_index):
@@ -111,7 +112,13 @@ def one_hot(labels, depth, *, dtype, axis=-1, on_value=1, off_value=0, fill_valu
     items = _items(result)
     for at, hot in _columns(labels, depth, **options):
         for column in range(depth):
-            items[(*at[:axis], column, *at[axis:])] = fill if hot is None else on if column == hot else off
+            if hot is None:
+                value = fill
+            elif column == hot:
+                value = on
+            else:
+                value = off
+            items[(*at[:axis], column, *at[axis:])] = value
     return result
 
 
@@ -124,7 +131,13 @@ def multi_hot(labels, depth, *, dtype, on_value=1, off_value=0, fill_value=None,
     items = _items(result)
     for at, columns in hot.items():
         for column in range(depth):
-            items[(*at, column)] = on if column in columns else fill if None in columns else off
+            if column in columns:
+                value = on
+            elif None in columns:
+                value = fill
+            else:
+                value = off
+            items[(*at, column)] = value
     return result
 
 
@@ -132,11 +145,21 @@ def from_one_hot(encoded, axis=-1, off_value=0, missing=-1):
     rows = np.moveaxis(encoded, axis, -1)
     result = np.zeros(rows.shape[:-1], np.int64)
     nan_is_off = off_value != off_value
+
+    def is_off(value):
+        return value != value if nan_is_off else value == off_value
+
+    def rank(value):
+        """NaN ranks above every number, as in `np.argmax`, unless it is the off value. Then it ranks below them."""
+        if value == value:
+            return 0, value
+        return (-1, 0) if nan_is_off else (1, 0)
+
     for at in np.ndindex(result.shape):
         row = [value.item() for value in rows[at]]
-        if all(value != value if nan_is_off else value == off_value for value in row):
+        if all(is_off(value) for value in row):
             result[at] = missing
         else:
-            ranks = [(-1 if nan_is_off else 1, 0) if value != value else (0, value) for value in row]
+            ranks = [rank(value) for value in row]
             result[at] = ranks.index(max(ranks))
     return result

@@ -82,12 +82,12 @@ def _pandas_columns():
     ]:
         yield from (pd.Series(values, dtype=kind, name="c") for kind in kinds)
     for column in _arrow_columns():
-        with suppress(NotImplementedError):  # pandas cannot hold them all
+        with suppress(NotImplementedError):  # pandas does not support every Arrow type.
             yield pd.Series(pd.arrays.ArrowExtensionArray(column), name="c")
 
 
 def every_column():
-    """The name of the type, the library, and the column."""
+    """Yield the name of the type, the name of the library, and the column."""
     yield from ((str(column.type), "pyarrow", column) for column in _arrow_columns())
     yield from ((str(column.dtype), "polars", column) for column in _polars_columns())
     yield from ((str(column.dtype), "pandas", column) for column in _pandas_columns())
@@ -98,7 +98,7 @@ def table_of(column):
 
 
 def items(column):
-    """As Python's objects, with None for a null."""
+    """Return the values of a column as Python objects, with None for a null."""
     if isinstance(column, pd.Series):
         if isinstance(column.dtype, pd.ArrowDtype):
             return column.array.__arrow_array__().to_pylist()

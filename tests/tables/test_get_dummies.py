@@ -6,7 +6,8 @@ import warnings
 
 import numpy as np
 import pytest
-from processes import traced
+from processes import traced_memory
+from random_arrays import pick
 
 import hotgather as hg
 
@@ -26,13 +27,13 @@ def outcome(function, *arguments, **options):
 
 def draw_options(rng, names):
     options = {name: rng.random() < 0.3 for name in ("dummy_na", "drop_first")}
-    options["dtype"] = frames.one_of(rng, [None, None, None, float, "u1", "Int8", "boolean"])
+    options["dtype"] = pick(rng, [None, None, None, float, "u1", "Int8", "boolean"])
     options["sparse"] = options["dtype"] in (float, "u1") and rng.random() < 0.5
     if names is not None and rng.random() < 0.6:
         options["columns"] = chosen = [names[at] for at in rng.permutation(len(names))[: rng.integers(len(names) + 1)]]
-        starts = [frames.one_of(rng, ["p", "", None, 7]) for _ in chosen]
-        options["prefix"] = frames.one_of(rng, [None, "x", starts, dict(zip(chosen, starts, strict=True))])
-        options["prefix_sep"] = frames.one_of(rng, ["_", "=", ["."] * len(chosen)])
+        starts = [pick(rng, ["p", "", None, 7]) for _ in chosen]
+        options["prefix"] = pick(rng, [None, "x", starts, dict(zip(chosen, starts, strict=True))])
+        options["prefix_sep"] = pick(rng, ["_", "=", ["."] * len(chosen)])
     elif rng.random() < 0.5:
         options["prefix"] = "is"
     return options
@@ -44,7 +45,7 @@ def test_as_pandas_does(seed):
     for _ in range(60):
         frame = frames.draw_frame(rng, frames.KINDS)
         column = frame.iloc[:, 0]
-        data = frames.one_of(rng, [frame, frame, frame, column, column.array, column.tolist()])
+        data = pick(rng, [frame, frame, frame, column, column.array, column.tolist()])
         options = draw_options(rng, list(frame) if data is frame else None)
         theirs = outcome(pd.get_dummies, data, **options)
         if not isinstance(theirs, Exception):
@@ -59,7 +60,7 @@ def test_columnar_tables_follow_the_same_rules(library, seed):
     rng = np.random.default_rng(seed)
     for _ in range(40):
         frame = frames.draw_frame(rng, ["str", "bytes", "category", "whole int", "float", "whole bool"])
-        options = draw_options(rng, list(frame)) | {"sparse": False, "dtype": frames.one_of(rng, [None, "f4", "u1"])}
+        options = draw_options(rng, list(frame)) | {"sparse": False, "dtype": pick(rng, [None, "f4", "u1"])}
         options["prefix"] = None
         if any(frame[name].dtype.kind in "ib" for name in options.get("columns", [])):
             options["dummy_na"] = False  # pandas would name the levels as floats
@@ -140,7 +141,7 @@ def test_memory_is_the_result_and_eight_bytes_a_cell(kind):
     frame = pd.DataFrame(
         {name: pd.Series(codes if kind == "int64" else codes.astype("U"), dtype=kind) for name in "ab"}
     )
-    assert traced(lambda: hg.get_dummies(frame, columns=["a", "b"]))[1] < (20 + 8) * frame.size
+    assert traced_memory(lambda: hg.get_dummies(frame, columns=["a", "b"]))[1] < (20 + 8) * frame.size
 
 
 def test_arrow_times_with_nanoseconds_and_a_zone_as_pandas_does():

@@ -6,7 +6,8 @@ import warnings
 
 import numpy as np
 import pytest
-from processes import traced
+from processes import traced_memory
+from random_arrays import pick
 
 sklearn = pytest.importorskip("sklearn")
 pd = pytest.importorskip("pandas")
@@ -57,12 +58,12 @@ def draw_parameters(rng):
         "min_frequency": [None, None, 3, 0.2],
         "max_categories": [None, None, 1, 3],
     }
-    return {name: frames.one_of(rng, values) for name, values in choices.items()}
+    return {name: pick(rng, values) for name, values in choices.items()}
 
 
 def with_shared_missing_values(rng, *tables):
     """scikit-learn tells None from NaN even where only one is a category, and we do not. So here they never meet."""
-    missing = frames.one_of(rng, [None, np.nan])
+    missing = pick(rng, [None, np.nan])
     tables = [table.copy() for table in tables]
     for table in tables:
         for name in table.columns[table.dtypes == np.dtype(object)]:
@@ -99,7 +100,7 @@ def test_as_scikit_learn_does(backend, container, kinds):
             listed = frames.draw_frame(rng, kinds, 30, frame)
             train, test, listed = with_shared_missing_values(rng, train, test, listed)
             known = preprocessing.OneHotEncoder().fit(listed).categories_
-            parameters |= {"categories": known, "drop": frames.one_of(rng, [None, [each[-1] for each in known]])}
+            parameters |= {"categories": known, "drop": pick(rng, [None, [each[-1] for each in known]])}
         ours, theirs = OneHotEncoder(**parameters), preprocessing.OneHotEncoder(**parameters)
         try:
             expected = outcome(lambda: theirs.fit_transform(train))  # noqa: B023
@@ -222,7 +223,7 @@ def test_memory_is_the_result_and_eight_bytes_a_cell(backend, kind, sparse):
         {name: pd.Series(codes if kind == "int64" else codes.astype("U"), dtype=kind) for name in "ab"}
     )
     encoder = OneHotEncoder(sparse_output=sparse, dtype=np.int8, min_frequency=2)
-    assert traced(lambda: encoder.fit_transform(frame))[1] < ((7 if sparse else 20) + 8) * frame.size
+    assert traced_memory(lambda: encoder.fit_transform(frame))[1] < ((7 if sparse else 20) + 8) * frame.size
 
 
 def test_categories_that_are_changed_after_fit():

@@ -19,7 +19,18 @@ def test_all_pass(module, name, tmp_path):
     for library in ("pandas", "sklearn"):
         pytest.importorskip(library)
     paths = os.pathsep.join(map(str, [Path(hg.__file__).parents[1], Path(__file__).parents[1] / "support"]))
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "stand_in", "-p", "no:cacheprovider", "--pyargs", module]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "upstream_tests_plugin",
+        "-p",
+        "no:cacheprovider",
+        "--pyargs",
+        module,
+    ]
     environment = os.environ | {"PYTHONPATH": paths, "HOTGATHER_BACKEND": name}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 import pytest
-from calls import gather_calls
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from processes import run
+from random_calls import gather_calls
 
 import hotgather as hg
 
@@ -42,8 +42,8 @@ def test_first_and_second_gradients(operation, draws, as_tensor):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_a_large_table_on_the_kernels(reaches, dtype):
-    reaches("GATHER_ROWS")
+def test_a_large_table_on_the_kernels(expect_routes, dtype):
+    expect_routes("GATHER_ROWS")
     table, ids = torch.zeros(3000, 100, dtype=dtype, requires_grad=True), torch.tensor([[5, 5, -100, 2999]] * 50)
     rows = hg.gather(table, ids, ignore_index=-100)
     rows.backward(torch.tensor([1, 1, torch.nan, 1], dtype=dtype)[:, None].expand_as(rows))

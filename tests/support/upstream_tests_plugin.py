@@ -1,4 +1,7 @@
-"""A pytest plug-in that runs the tests of pandas and scikit-learn on our two calls. It judges no message's wording."""
+"""A pytest plug-in that runs the tests of pandas and scikit-learn on hotgather's `get_dummies` and `OneHotEncoder`.
+
+Our messages are worded differently from theirs, so it ignores the `match` argument of `raises` and `warns`.
+"""
 
 import pandas as pd
 import pytest
@@ -19,14 +22,16 @@ def _counted(function):
     return counted
 
 
-def _any_wording(check):
+def _ignoring_match(check):
     return lambda *arguments, match=None, **options: check(*arguments, **options)
 
 
-pd.get_dummies, preprocessing.OneHotEncoder = _counted(hg.get_dummies), OneHotEncoder
+pd.get_dummies = _counted(hg.get_dummies)
+preprocessing.OneHotEncoder = OneHotEncoder
 OneHotEncoder.__sklearn_tags__ = _counted(OneHotEncoder.__sklearn_tags__)
 OneHotEncoder._check_parameters = _counted(OneHotEncoder._check_parameters)
-pytest.raises, pytest.warns = _any_wording(pytest.raises), _any_wording(pytest.warns)
+pytest.raises = _ignoring_match(pytest.raises)
+pytest.warns = _ignoring_match(pytest.warns)
 
 
 def pytest_collection_modifyitems(items):
@@ -37,7 +42,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """Skip the tests of other classes, so that they do not count as passed."""
+    """Skip the tests that never call hotgather, so that they do not count as passed."""
     before = calls
     try:
         return (yield)

@@ -4,14 +4,14 @@ import re
 from functools import partial
 from itertools import product
 
-import awkward
 import numpy as np
 import oracle
 import pytest
-from calls import decoding_calls, encoding_calls, encoding_of, gather_calls
+from assertions import assert_same_bits
+from devices import ARRAY_API_DEVICES, DEVICES, Torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from places import LIBRARIES, PLACES, Torch
+from random_calls import decoding_calls, encoding_calls, expected_encoding, gather_calls
 
 import hotgather as hg
 
@@ -19,9 +19,9 @@ GATHERS = ["gather", "gather_elements", "take_along_axis", "gather_nd"]
 fewer = settings(max_examples=settings().max_examples // 2)
 
 
-def agrees(place, function, arrays, reference, checks_values):
-    run = partial(PLACES[place].run, function, *arrays)
-    if place == "jit" and checks_values:
+def assert_matches_oracle(device, function, arrays, reference, checks_values):
+    run = partial(DEVICES[device].run, function, *arrays)
+    if device == "jit" and checks_values:
         with pytest.raises(TypeError, match='mode="fill"'):
             run()
         return
@@ -34,7 +34,7 @@ def agrees(place, function, arrays, reference, checks_values):
             function(*arrays)
         assert (str(ours.value), ours.value.position) == (str(plain.value), plain.value.position)
     else:
-        awkward.same_bits(run(), expected)
+        assert_same_bits(run(), expected)
 
 
 def without_odd_nans(array):
@@ -44,11 +44,11 @@ def without_odd_nans(array):
 
 
 @pytest.mark.parametrize("operation", GATHERS)
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("device", DEVICES)
 @fewer
 @given(draws=st.data())
-def test_gathers(place, operation, draws):
-    data, indices, options = draws.draw(gather_calls(operation, PLACES[place].dtypes))
+def test_gathers(device, operation, draws):
+    data, indices, options = draws.draw(gather_calls(operation, DEVICES[device].dtypes))
     data, options["wrap_negative"] = without_odd_nans(data), bool(options["wrap_negative"])
     if "fill_value" in options:
         options["fill_value"] = 1
@@ -58,7 +58,7 @@ def test_gathers(place, operation, draws):
         draws.draw(st.sampled_from(["own", "own", "parts", "host"])),
     )
     if how == "host":
-        agrees(place, lambda data: function(data, indices), [data], reference, False)
+        assert_matches_oracle(device, lambda data: function(data, indices), [data], reference, False)
         return
     sizes = (
         [data.shape[options["axis"]]] if "axis" in options else data.shape[options["batch_dims"] :][: indices.shape[-1]]
@@ -66,27 +66,31 @@ def test_gathers(place, operation, draws):
     checks = options["mode"] == "raise" or (options["mode"] != "fill" and 0 in sizes)
     if how == "parts" and operation == "gather_nd":
         parts = [indices[..., number] for number in range(indices.shape[-1])]
-        agrees(place, lambda data, *parts: function(data, parts), [data, *parts], reference, checks)
+        assert_matches_oracle(device, lambda data, *parts: function(data, parts), [data, *parts], reference, checks)
     else:
-        agrees(place, function, [data, indices], reference, checks)
+        assert_matches_oracle(device, function, [data, indices], reference, checks)
 
 
-@pytest.mark.parametrize(("place", "operation"), [*product(PLACES, ["one_hot"]), *product(LIBRARIES, ["multi_hot"])])
+@pytest.mark.parametrize(
+    ("device", "operation"), [*product(DEVICES, ["one_hot"]), *product(ARRAY_API_DEVICES, ["multi_hot"])]
+)
 @fewer
 @given(draws=st.data())
-def test_encodings(place, operation, draws):
-    labels, depth, options = draws.draw(encoding_calls(operation, PLACES[place].dtypes))
+def test_encodings(device, operation, draws):
+    labels, depth, options = draws.draw(encoding_calls(operation, DEVICES[device].dtypes))
     function = partial(getattr(hg, operation), depth=None if "classes" in options else depth, **options)
     checks = options["mode"] == "raise" or labels.dtype.kind == "f"
-    agrees(place, function, [labels], partial(encoding_of, operation, labels, depth, options), checks)
+    assert_matches_oracle(
+        device, function, [labels], partial(expected_encoding, operation, labels, depth, options), checks
+    )
 
 
-@pytest.mark.parametrize("place", LIBRARIES)
+@pytest.mark.parametrize("device", ARRAY_API_DEVICES)
 @given(draws=st.data())
-def test_from_one_hot(place, draws):
-    encoded, options = draws.draw(decoding_calls([dtype for dtype in PLACES[place].dtypes if dtype != "c8"]))
+def test_from_one_hot(device, draws):
+    encoded, options = draws.draw(decoding_calls([dtype for dtype in DEVICES[device].dtypes if dtype != "c8"]))
     reference = partial(oracle.from_one_hot, encoded, **options)
-    agrees(place, partial(hg.from_one_hot, **options), [encoded], reference, False)
+    assert_matches_oracle(device, partial(hg.from_one_hot, **options), [encoded], reference, False)
 
 
 @pytest.mark.parametrize("operation", [*GATHERS, "one_hot", "multi_hot"])
@@ -104,7 +108,7 @@ def test_shapes_with_no_values(operation, draws):
     assert (result.shape, result.element_size()) == (expected.shape, expected.itemsize)
 
 
-@pytest.mark.parametrize("place", [place for place in PLACES if place != "jit"])
+@pytest.mark.parametrize("device", [device for device in DEVICES if device != "jit"])
 @pytest.mark.parametrize(
     ("labels", "options"),
     [
@@ -121,18 +125,18 @@ def test_shapes_with_no_values(operation, draws):
         ([], {}),
     ],
 )
-def test_depths_and_labels_that_the_oracle_lacks(place, labels, options):
+def test_depths_and_labels_that_the_oracle_lacks(device, labels, options):
     labels, function = np.array(labels), partial(hg.one_hot, **options)
     try:
         expected = function(labels)
     except (IndexError, ValueError) as error:
         with pytest.raises(type(error), match=f"^{re.escape(str(error))}$"):
-            PLACES[place].run(function, labels)
+            DEVICES[device].run(function, labels)
     else:
-        awkward.same_bits(PLACES[place].run(function, labels), expected)
+        assert_same_bits(DEVICES[device].run(function, labels), expected)
 
 
-@pytest.mark.parametrize("place", LIBRARIES)
+@pytest.mark.parametrize("device", ARRAY_API_DEVICES)
 @pytest.mark.parametrize(
     "options",
     [
@@ -141,12 +145,12 @@ def test_depths_and_labels_that_the_oracle_lacks(place, labels, options):
         {"classes": [2, 0, 7], "on_value": -1, "off_value": 1, "fill_value": 0},
     ],
 )
-def test_an_encoder_and_its_inverse(place, options):
+def test_an_encoder_and_its_inverse(device, options):
     encoder, labels = hg.OneHot(mode="fill", **options), np.array([[2, 9], [0, 0]])
-    awkward.same_bits(PLACES[place].run(lambda x: encoder.decode(encoder(x)), labels), encoder.decode(encoder(labels)))
+    assert_same_bits(DEVICES[device].run(lambda x: encoder.decode(encoder(x)), labels), encoder.decode(encoder(labels)))
 
 
-@pytest.mark.parametrize("place", LIBRARIES)
+@pytest.mark.parametrize("device", ARRAY_API_DEVICES)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -160,19 +164,19 @@ def test_an_encoder_and_its_inverse(place, options):
         (lambda x: hg.OneHot(classes=["a", "b"]).decode(x), "use `from_one_hot`"),
     ],
 )
-def test_what_cannot_work_there_is_refused(place, call, message):
+def test_what_cannot_work_there_is_refused(device, call, message):
     with pytest.raises(TypeError, match=message):
-        PLACES[place].run(call, np.array([1, 0]))
+        DEVICES[device].run(call, np.array([1, 0]))
 
 
-@pytest.mark.parametrize("place", PLACES)
-def test_a_float_label_past_the_integers_is_never_missed(place):
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_float_label_past_the_integers_is_never_missed(device):
     with pytest.raises(TypeError, match="too large"):
-        PLACES[place].run(partial(hg.one_hot, classes=[1, 2**63], mode="fill"), np.array([2.0**63]))
+        DEVICES[device].run(partial(hg.one_hot, classes=[1, 2**63], mode="fill"), np.array([2.0**63]))
 
 
-@pytest.mark.parametrize("place", [place for place in PLACES if place != "jit"])
-def test_out(place):
+@pytest.mark.parametrize("device", [device for device in DEVICES if device != "jit"])
+def test_out(device):
     def write(labels, bad, out):
         with pytest.raises(IndexError):
             hg.one_hot(bad, 2, out=out)
@@ -182,4 +186,4 @@ def test_out(place):
         return out
 
     arrays = np.array([1, 0]), np.array([2, 1]), np.full((2, 2), 7, "i2")
-    assert PLACES[place].run(write, *arrays).tolist() == [[0, 1], [1, 0]]
+    assert DEVICES[device].run(write, *arrays).tolist() == [[0, 1], [1, 0]]

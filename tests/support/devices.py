@@ -1,4 +1,8 @@
-"""The places where arrays can be that the kernels cannot read. Each runs a function of NumPy's arrays there."""
+"""Devices and tracers whose arrays the CPU kernels cannot read.
+
+Each has a method `run(function, *arrays)`. It copies NumPy arrays to the device, calls the function on them, and
+returns the result as a NumPy array. `dtypes` lists the dtypes that the device can hold.
+"""
 
 import os
 from functools import cache
@@ -7,15 +11,16 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-STANDARD = ["f4", "?", "u1", "i2", "u4", "i8", "u8", "f8", "c8"]
+COMMON_DTYPES = ["f4", "?", "u1", "i2", "u4", "i8", "u8", "f8", "c8"]
 
 
 def _native(array):
+    """Return a C-contiguous copy in the native byte order."""
     return np.array(array, array.dtype.newbyteorder("="), order="C")
 
 
-class Strict:
-    dtypes = STANDARD
+class ArrayApiStrict:
+    dtypes = COMMON_DTYPES
 
     def run(self, function, *arrays):
         xp = pytest.importorskip("array_api_strict")
@@ -26,7 +31,7 @@ class Strict:
 
 
 class CuPy:
-    dtypes = (*STANDARD, "f2")
+    dtypes = (*COMMON_DTYPES, "f2")
 
     def run(self, function, *arrays):
         cupy = pytest.importorskip("cupy")
@@ -36,8 +41,8 @@ class CuPy:
 
 
 class Torch:
-    dtypes = (*STANDARD, "f2", ml_dtypes.bfloat16)
-    _has_lazy = False
+    dtypes = (*COMMON_DTYPES, "f2", ml_dtypes.bfloat16)
+    _lazy_is_initialized = False
 
     def __init__(self, device="cpu", tracer=None):
         self.device, self.tracer = device, tracer
@@ -48,16 +53,18 @@ class Torch:
 
         if self.device == "cuda" and not torch.cuda.is_available():
             pytest.skip("needs a GPU")
-        if self.device == "lazy" and not Torch._has_lazy:
-            Torch._has_lazy = pytest.importorskip("torch._lazy.ts_backend").init() is None
-        function = function if self.tracer is None else self.tracer(torch)(function)
+        if self.device == "lazy" and not Torch._lazy_is_initialized:
+            pytest.importorskip("torch._lazy.ts_backend").init()  # A second call would raise an error.
+            Torch._lazy_is_initialized = True
+        if self.tracer is not None:
+            function = self.tracer(torch)(function)
         result = function(*(tensor_of(_native(array)).to(self.device) for array in arrays))
         assert result.device.type == self.device
         return result if result.is_meta else to_array(result.cpu())
 
 
-class Jitted:
-    dtypes = (*STANDARD, "f2", ml_dtypes.bfloat16)
+class JaxJit:
+    dtypes = (*COMMON_DTYPES, "f2", ml_dtypes.bfloat16)
 
     def run(self, function, *arrays):
         jax = pytest.importorskip("jax")
@@ -65,32 +72,36 @@ class Jitted:
             return np.asarray(jax.jit(function)(*map(_native, arrays)))
 
 
-def lacks(reason):
-    (pytest.fail if os.environ.get("HOTGATHER_REQUIRE_LIBRARIES") == "1" else pytest.skip)(reason)
+def skip_or_fail(reason):
+    """Skip a test that lacks a tool, or fail it if every tool is required, as in CI."""
+    if os.environ.get("HOTGATHER_REQUIRE_LIBRARIES") == "1":
+        pytest.fail(reason)
+    pytest.skip(reason)
 
 
 @cache
 def opencl_queue():
-    """On the device that PYOPENCL_CTX names, or else on the first."""
+    """Return a queue on the device that PYOPENCL_CTX names, or else on the first device."""
     try:
         import pyopencl.array
 
         return pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
     except Exception as error:
-        lacks(f"needs PyOpenCL and a runtime, such as PoCL: {error}")
+        skip_or_fail(f"needs PyOpenCL and a runtime, such as PoCL: {error}")
 
 
 class OpenCL:
-    dtypes = (*STANDARD, "f2", ml_dtypes.bfloat16, "c16")
+    dtypes = (*COMMON_DTYPES, "f2", ml_dtypes.bfloat16, "c16")
 
     @staticmethod
     def put(array, queue=None):
-        """With the same strides, at an offset in a buffer whose other bytes are 0xAB."""
+        """Copy an array to the device with its strides, at an offset in a buffer whose other bytes are 0xAB."""
         queue = queue or opencl_queue()
         from pyopencl.array import Array, to_device
 
         array = np.asarray(array)
-        array = array if array.dtype.isnative and array.size else _native(array)
+        if not array.dtype.isnative or not array.size:
+            array = _native(array)
         low, high = (end - array.ctypes.data for end in np.lib.array_utils.byte_bounds(array))
         offset = array.itemsize * (array.size % 3) - low
         memory = np.full(offset + high + 16, 0xAB, np.uint8)
@@ -101,7 +112,7 @@ class OpenCL:
 
     @staticmethod
     def get(array):
-        """By its events alone, on another queue."""
+        """Copy an array to the host on a new queue, so that the copy is right only if the array's events are."""
         import pyopencl as cl
 
         if not array.size:
@@ -116,13 +127,14 @@ class OpenCL:
         return self.get(result)
 
 
-PLACES = {
-    "strict": Strict(),
+DEVICES = {
+    "strict": ArrayApiStrict(),
     "lazy": Torch("lazy"),
     "cuda": Torch("cuda"),
     "cupy": CuPy(),
     "functionalize": Torch(tracer=lambda torch: torch.func.functionalize),
-    "jit": Jitted(),
+    "jit": JaxJit(),
     "opencl": OpenCL(),
 }
-LIBRARIES = [place for place in PLACES if place != "opencl"]  # which also have multi_hot and from_one_hot
+# The OpenCL back end has no `multi_hot` or `from_one_hot`. All the other devices use the array API, which has both.
+ARRAY_API_DEVICES = [name for name in DEVICES if name != "opencl"]
