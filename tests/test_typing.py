@@ -18,6 +18,15 @@ import hotgather as hg
 
 PACKAGE = Path(hg.__file__).parent
 LIBRARIES = ["dask", "jax", "pandas", "scipy", "torch", "xarray"]
+# The libraries import these, but none of them defines a type that the cases use. Reading them would take most of
+# mypy's time.
+UNRELATED_MODULES = """
+    dask.dataframe distributed filelock jinja2 sympy zarr xarray.backends xarray.plot
+    jax.experimental jax.scipy jax._src.pallas jax._src.scipy jaxlib.mlir jaxlib.mosaic
+    torch._dynamo torch._export torch._functorch torch._higher_order_ops torch._inductor torch._library torch._native
+    torch.ao torch.backends torch.cuda torch.distributed torch.distributions torch.export torch.fx torch.jit
+    torch.masked torch.nn.modules torch.onnx torch.optim torch.package torch.profiler torch.testing torch.utils
+"""
 
 
 @pytest.fixture(params=["typing_cases.py", "typing_library_cases.py"])
@@ -32,9 +41,9 @@ def test_mypy_infers_the_types(cases, tmp_path):
     pytest.importorskip("mypy")
     settings = "[mypy]\nstrict = True\nfollow_imports = silent\nignore_missing_imports = True\n"
     settings += "untyped_calls_exclude = dask\n"
-    if "library" not in cases.name:
-        modules = ",".join(f"{library}.*" for library in LIBRARIES)
-        settings += f"[mypy-{modules}]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
+    skipped = UNRELATED_MODULES.split() if "library" in cases.name else LIBRARIES
+    patterns = ",".join(f"{module}.*" for module in skipped)
+    settings += f"[mypy-{patterns}]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
     (tmp_path / "mypy.ini").write_text(settings)
     # mypy cannot follow an editable install.
     environment = os.environ | {"PYTHONPATH": str(PACKAGE.parent)}
