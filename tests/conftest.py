@@ -1,13 +1,17 @@
 """The fixtures that run a test on several back ends.
 
-The back ends are:
+A test that uses `backend` runs on each of these:
 
-- the compiled kernels, once for each vector level that this CPU has, such as "avx2" and "baseline";
-- "no_shortcuts", which is the best level with its shortcuts and its threads turned off, so that neither can hide a
-  fault in the general path;
+- the compiled kernels at the best vector level of this CPU, such as "avx2";
+- "no_shortcuts", which is that level with its shortcuts and its threads turned off, so that neither can hide a fault
+  in the general path;
 - "numpy", the fallback.
+
+The vector levels are one source compiled with different instructions, so they differ only inside the kernels' loops.
+The tests of those loops are marked `every_vector_level`, and they also run on the lower levels, such as "baseline".
 """
 
+import gc
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
@@ -52,18 +56,43 @@ def pytest_sessionstart():
         pytest.exit(f"{', '.join(stale)} would hide changes to the source: delete it and install again", returncode=1)
 
 
-@pytest.fixture(params=[*VECTOR_LEVELS, "no_shortcuts", "numpy"] if VECTOR_LEVELS else ["numpy"])
+def pytest_collection_finish():
+    # PyTorch, JAX and the collected tests are millions of objects that live until the end. Without this, every full
+    # garbage collection would scan them all again.
+    gc.collect()
+    gc.freeze()
+
+
+def _compiled_params(test):
+    """Return the vector levels that a test runs on. The marks let a check leave out what its build cannot affect."""
+    params = VECTOR_LEVELS[:1]
+    if test.get_closest_marker("every_vector_level"):
+        params += [pytest.param(level, marks=pytest.mark.lower_level) for level in VECTOR_LEVELS[1:]]
+    return params
+
+
+def pytest_generate_tests(metafunc):
+    params = _compiled_params(metafunc.definition)
+    if "compiled" in metafunc.fixturenames:
+        metafunc.parametrize("backend", params, indirect=True)
+    elif "backend" in metafunc.fixturenames:
+        if VECTOR_LEVELS:
+            params.append("no_shortcuts")
+        params.append(pytest.param("numpy", marks=pytest.mark.fallback))
+        metafunc.parametrize("backend", params, indirect=True)
+
+
+@pytest.fixture
 def backend(request):
     """Run the test on each back end. The fixture's value is the name of the back end."""
     with use_backend(request.param):
         yield request.param
 
 
-@pytest.fixture(params=VECTOR_LEVELS)
-def compiled(request):
-    """Run the test on the compiled kernels only."""
-    with use_backend(request.param):
-        yield request.param
+@pytest.fixture
+def compiled(backend):
+    """Run the test on the compiled kernels only, with their shortcuts and threads."""
+    return backend
 
 
 @pytest.fixture

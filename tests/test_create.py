@@ -8,7 +8,7 @@ from assertions import assert_same_bits
 
 import hotgather as hg
 
-pytestmark = pytest.mark.usefixtures("backend")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.every_vector_level]
 
 
 @pytest.mark.parametrize("shape", [(), (0, 2), (2, 3), (70_001,)])

@@ -44,6 +44,7 @@ def test_concurrent_callers(backend):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
+@pytest.mark.every_vector_level
 def test_the_first_bad_index_is_named_on_any_thread_count(backend, threads):
     hg.set_num_threads(threads)
     labels = LABELS.copy()
@@ -54,6 +55,7 @@ def test_the_first_bad_index_is_named_on_any_thread_count(backend, threads):
 
 @pytest.mark.parametrize(("dtype", "wild"), [("i8", -(2**40)), ("i4", 2**30), ("u1", 250)])
 @pytest.mark.parametrize("count", [2000, 200_000])
+@pytest.mark.every_vector_level
 def test_indices_that_change_during_a_call(backend, dtype, wild, count):
     indices, table, done = np.zeros(count, dtype), np.full((7, 3), 5), threading.Event()
     wide = np.full((len(indices), 3), 5)

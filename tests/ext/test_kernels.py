@@ -12,7 +12,7 @@ from random_arrays import random_array, with_layout
 import hotgather as hg
 from hotgather._host import kernels
 
-pytestmark = pytest.mark.usefixtures("backend", "poisoned_cache", "usual_caches")
+pytestmark = [pytest.mark.usefixtures("backend", "poisoned_cache", "usual_caches"), pytest.mark.every_vector_level]
 
 
 @pytest.fixture
@@ -31,8 +31,10 @@ def has_shuffles():
 
 
 @pytest.fixture
-def poisoned_cache():
+def poisoned_cache(backend):
     """Recycled blocks hold neither zeros nor an earlier, equal result."""
+    if backend == "numpy":  # The fallback recycles nothing.
+        return
     hg.set_cache_limit(0)
     hg.set_cache_limit(512 * 2**20)
     blocks = [hg.tensor(int(2**17 * 1.4**step)).fill(np.uint8(0xA5)) for step in range(12)]

@@ -12,6 +12,8 @@ import hotgather as hg
 from hotgather._host import kernels
 from hotgather._rules import memo
 
+pytestmark = pytest.mark.every_vector_level
+
 TABLE, LABELS = np.arange(12.0).reshape(4, 3), np.array([2, 0, 1, 1])
 PLAIN_CALLS = {
     "one_hot": (lambda: hg.one_hot(LABELS, 3), "ENCODE_SMALL"),

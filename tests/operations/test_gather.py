@@ -7,7 +7,7 @@ from numpy.exceptions import AxisError
 
 import hotgather as hg
 
-pytestmark = pytest.mark.usefixtures("backend")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.every_vector_level]
 
 ROW = np.array([5, 6, 7])
 SQUARE = np.array([[1, 2], [3, 4]])

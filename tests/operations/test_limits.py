@@ -7,7 +7,7 @@ from processes import linux_only, status_bytes
 import hotgather as hg
 from hotgather import _settings
 
-pytestmark = pytest.mark.resources
+pytestmark = [pytest.mark.resources, pytest.mark.every_vector_level]
 
 MB = 2**20
 ROWS, WIDTH = 2**21 + 3, 1025  # their product is a little over 2**31
@@ -22,6 +22,7 @@ def nearly_zeros(size, positions):
 
 
 @pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.huge
 def test_encoding_and_decoding_past_2_31_elements(backend, axis):
     labels = np.random.default_rng(0).integers(0, WIDTH, ROWS, dtype=np.int16)
     labels[-1] = WIDTH - 1
@@ -32,6 +33,7 @@ def test_encoding_and_decoding_past_2_31_elements(backend, axis):
     assert np.array_equal(hg.from_one_hot(spread, axis=axis), labels[::-97])
 
 
+@pytest.mark.huge
 def test_a_depth_past_2_31(backend):
     encoded = hg.multi_hot(LANDMARKS, 2**31 + 41, dtype=bool)
     assert np.array_equal(np.flatnonzero(encoded), LANDMARKS)
@@ -55,6 +57,7 @@ def test_offsets_past_2_32_bytes(backend):
     assert hg.gather_nd(table, np.stack([rows, columns], axis=1)).tolist() == expected
 
 
+@pytest.mark.huge
 def test_gathering_rows_past_2_31_elements(backend):
     rng = np.random.default_rng(0)
     table, indices = rng.integers(0, 256, (100, WIDTH), dtype=np.uint8), rng.integers(0, 100, ROWS, dtype=np.int32)
@@ -63,6 +66,7 @@ def test_gathering_rows_past_2_31_elements(backend):
     assert np.array_equal(result[-5000:], table[indices[-5000:]])  # these rows lie on both sides of 2**31
 
 
+@pytest.mark.huge
 def test_more_than_2_31_indices(compiled):
     indices, table = nearly_zeros(2**31 + 41, LANDMARKS), np.array([0, 10, 20, 30, 40], np.uint8)
     result = hg.gather(table, indices)

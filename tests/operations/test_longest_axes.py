@@ -7,7 +7,7 @@ import pytest
 
 import hotgather as hg
 
-pytestmark = pytest.mark.usefixtures("backend")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.every_vector_level]
 
 LONGEST = sys.maxsize
 

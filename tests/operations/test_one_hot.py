@@ -9,7 +9,7 @@ from numpy.exceptions import AxisError
 
 import hotgather as hg
 
-pytestmark = pytest.mark.usefixtures("backend")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.every_vector_level]
 
 NESTED = np.dtype([("pair", "i1,i2"), ("count", "i4")])
 

@@ -17,6 +17,8 @@ from random_calls import decoding_calls, encoding_calls, expected_encoding, gath
 import hotgather as hg
 from hotgather._rules import chunks
 
+pytestmark = pytest.mark.every_vector_level
+
 
 @pytest.fixture(params=["as shipped", "tiny limits"], autouse=True)
 def limits(request, backend):

@@ -6,7 +6,7 @@ from assertions import assert_same_bits
 
 import hotgather as hg
 
-pytestmark = pytest.mark.usefixtures("backend")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.every_vector_level]
 
 BOTH_CASES = hg.Alphabet({letter: "ACGT".index(letter.upper()) for letter in "ACGTacgt"})
 

@@ -11,7 +11,7 @@ import hotgather as hg
 from hotgather._adapters.columnar.arrow_reader import read_arrow
 from hotgather._host.factorize import factorize
 
-pytestmark = pytest.mark.usefixtures("backend")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.every_vector_level]
 
 
 def check(given, labels, classes):
