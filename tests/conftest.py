@@ -56,11 +56,15 @@ def pytest_sessionstart():
         pytest.exit(f"{', '.join(stale)} would hide changes to the source: delete it and install again", returncode=1)
 
 
-def pytest_collection_finish():
-    # PyTorch, JAX and the collected tests are millions of objects that live until the end. Without this, every full
-    # garbage collection would scan them all again.
+@pytest.fixture(scope="module", autouse=True)
+def freeze_old_objects():
+    """Keep the garbage collector from scanning the libraries that earlier tests imported, again and again."""
     gc.collect()
     gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.unfreeze()  # Otherwise some libraries would report the frozen objects as leaks when Python exits.
 
 
 def _compiled_params(test):
