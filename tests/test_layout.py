@@ -4,9 +4,11 @@ import ast
 import inspect
 import os
 import re
+from contextlib import nullcontext
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -144,6 +146,25 @@ def test_adapters_serve_an_operation_that_they_do_not_know(library, make, kept):
     result = dispatch.dispatch(dispatch.Operation(steps=None, run=scale), (values,), None, ScaleOptions(3))
     assert type(result) is (type(values) if kept else np.ndarray)
     assert result.tolist() == [3, 6]
+
+
+@pytest.mark.parametrize("library", ["torch.tensor", "jax.numpy.array", "pandas.Series", "polars.Series"])
+@pytest.mark.parametrize("last_index", [2, 99])
+def test_a_call_is_dispatched_once_even_if_it_fails(backend, library, last_index):
+    module, _, make = library.rpartition(".")
+    indices = getattr(pytest.importorskip(module), make)([0, last_index])
+    calls = [
+        lambda: hg.one_hot(indices, 3),
+        lambda: hg.one_hot(indices, classes=[2, 0, None]),
+        lambda: hg.one_hot(np.array([0, last_index]), 3, out=pytest.importorskip("torch").empty(2, 3)),
+        lambda: hg.gather(np.arange(3, dtype="f4"), indices),
+        lambda: hg.take_along_axis(np.ones((1, 3), "f4"), indices, None),
+    ]
+    for call in calls:
+        outcome = nullcontext() if last_index == 2 else pytest.raises(hg.OutOfRangeError)
+        with patch.object(dispatch, "dispatch", wraps=dispatch.dispatch) as entered, outcome:
+            call()
+        assert entered.call_count == 1
 
 
 def test_pytorchs_private_names_stand_in_one_file():

@@ -67,7 +67,7 @@ cdef object read_labels(Labels* labels, values):
     cdef Buffer* buffer
     labels.count, labels.width = len(values), 0
     if type(values) is Text:
-        entries = cnp.PyArray_GETCONTIGUOUS(values.offsets_or_views)
+        entries = cnp.PyArray_GETCONTIGUOUS(values.entries)
         labels.form = VIEWS if entries.ndim == 2 else OFFSETS_32 if entries.descr.itemsize == 4 else OFFSETS_64
         labels.buffer_count = len(values.buffers)
         buffers = np.zeros((labels.buffer_count + 2, sizeof(Buffer)), np.uint8)

@@ -36,7 +36,7 @@ def _factorize_with_dict(parts: Sequence[Part], dtype: DType | None) -> tuple[Ar
     is_text = isinstance(parts[0].values, Text) and not parts[0].values.is_bytes
     for part in parts:
         if isinstance(part.values, Text):  # read as bytes, so that only the distinct strings need decoding
-            part = Part(Text(part.values.offsets_or_views, part.values.buffers, is_bytes=True), part.nulls)
+            part = Part(Text(part.values.entries, part.values.buffers, is_bytes=True), part.nulls)
         for piece in _pieces(part):
             labels, piece_codes = piece.tolist(), codes[done : done + piece.size]
             if piece.nulls is None:

@@ -132,9 +132,8 @@ def learn_categories(column: CodedColumn) -> Array:
     """Return the column's sorted values, followed by None and NaN if they occur."""
     values = column.values
     if values.dtype.kind != "O":
-        return np.unique(values + 0 if values.dtype.kind == "f" else values).astype(
-            values.dtype
-        )  # + 0 turns -0.0 to 0.0
+        # + 0 turns -0.0 to 0.0
+        return np.unique(values + 0 if values.dtype.kind == "f" else values).astype(values.dtype)
     items = values.tolist()
     types = set(map(type, items))
     present = items if types == {str} else [item for item in items if type(item) is str or not is_missing(item)]

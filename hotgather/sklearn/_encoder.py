@@ -163,7 +163,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             groups = OneHot(feature.depth).decode(block) if feature.depth else np.full(len(result), -1)
             if (dropped := feature.dropped_group) is not None:
                 groups = np.where(groups < 0, dropped, groups + (groups >= dropped))
-            labels = object_array(feature.labels) if mixes_times else feature.labels  # `objects` keeps nanosecond times
+            labels = object_array(feature.labels) if mixes_times else feature.labels  # this keeps nanosecond times
             result[:, position] = labels.take(groups)
             is_unknown[:, position] = groups < 0
             unknown_gives_zeros = self.handle_unknown == "ignore" or (

@@ -84,11 +84,11 @@ cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noex
     cdef const Operand* data = &job.walk.operands[DATA]
     # The CPU follows a few streams by itself.
     cdef bint streams = job.one_index or (job.count == 1 and data.step and job.indexers[0].size <= 16)
-    cdef bint sort_levels = streams and data.pattern == NULL and llabs(data.step) < LINE
+    cdef bint in_order = streams and data.pattern == NULL and llabs(data.step) < LINE
     # While the last cache holds the data, single moves overlap by themselves, and `memcpy` is best for a long row.
     cdef bint unaided = job.width > LONG_ROW or (job.width <= 16 and is_one_move(job.width))
     cdef Py_ssize_t near = limits.cache // 4 if unaided else limits.near
-    job.collect = COLLECT_FAR if reach > near and not sort_levels else COLLECT
+    job.collect = COLLECT_FAR if reach > near and not in_order else COLLECT
     job.data_per_tile, job.data_lead = 0, 0
     if job.collect == COLLECT:  # the last cache is quick enough unaided
         job.feeds &= data_bytes + job.walk.size * (job.width + 8.0 * job.count) > limits.cache // 4

@@ -193,8 +193,8 @@ cdef void copy_from_afar(
     if dense and mostly_within(positions, GROUP, GROUP):
         copy_stretches(RowRun(to, positions.shape[0], job.width, job.width, feeds), source, positions, scratch.patched)
         return
-    cdef bint sort_levels = mostly_within(positions, 0, GROUP * LINE // 2 // llabs(job.strides[0]))
-    cdef Direction collect = COLLECT if sort_levels else COLLECT_FAR
+    cdef bint in_order = mostly_within(positions, 0, GROUP * LINE // 2 // llabs(job.strides[0]))
+    cdef Direction collect = COLLECT if in_order else COLLECT_FAR
     copy_rows(job, collect, to, source, &positions[0], job.strides[0], positions.shape[0], feeds, scratch)
 
 

@@ -19,27 +19,21 @@ _INDEX_DTYPES = np.dtype(np.int32), np.dtype(np.int64)
 class Text:
     """Strings in Arrow's layouts: offsets into one buffer, or views of 16 bytes that point into a list of buffers."""
 
-    offsets_or_views: (
-        Array  # 1-D offsets, one more than there are strings; or 2-D views, with four int32 for each string
-    )
+    entries: Array  # 1-D offsets, one more than there are strings; or 2-D views, with four int32 for each string
     buffers: Sequence[Array]
     is_bytes: bool
 
     def __len__(self) -> int:
-        return len(self.offsets_or_views) - 1 if self.offsets_or_views.ndim == 1 else len(self.offsets_or_views)
+        return len(self.entries) - 1 if self.entries.ndim == 1 else len(self.entries)
 
     def __getitem__(self, cut: slice) -> Text:
-        stop = cut.stop + 1 if self.offsets_or_views.ndim == 1 else cut.stop
-        return replace(self, offsets_or_views=self.offsets_or_views[cut.start : stop])
+        stop = cut.stop + 1 if self.entries.ndim == 1 else cut.stop
+        return replace(self, entries=self.entries[cut.start : stop])
 
     def take(self, positions: Array) -> Text:
-        if self.offsets_or_views.ndim == 2:
-            return replace(self, offsets_or_views=self.offsets_or_views[positions])
-        starts, ends, data = (
-            self.offsets_or_views[positions],
-            self.offsets_or_views[positions + 1],
-            self.buffers[0].data,
-        )
+        if self.entries.ndim == 2:
+            return replace(self, entries=self.entries[positions])
+        starts, ends, data = self.entries[positions], self.entries[positions + 1], self.buffers[0].data
         if self._outside_buffer(starts, ends).any():
             raise malformed_text_error()
         joined = b"".join([data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)])
@@ -47,17 +41,17 @@ class Text:
 
     def check(self, nulls: Array | None) -> None:
         """Raise if a string that is not null lies outside the buffers. The compiled look-up has its own check."""
-        if self.offsets_or_views.ndim == 1:
-            starts, ends = self.offsets_or_views[:-1], self.offsets_or_views[1:]
+        if self.entries.ndim == 1:
+            starts, ends = self.entries[:-1], self.entries[1:]
             if (
-                self.offsets_or_views[0] >= 0
-                and self.offsets_or_views[-1] <= len(self.buffers[0])
+                self.entries[0] >= 0
+                and self.entries[-1] <= len(self.buffers[0])
                 and not np.count_nonzero(ends < starts)
             ):
                 return
             is_broken = self._outside_buffer(starts, ends)
         else:
-            sizes, _, sources, starts = self.offsets_or_views.view(np.uint32).T  # so that a negative one is too large
+            sizes, _, sources, starts = self.entries.view(np.uint32).T  # so that a negative one is too large
             if not np.count_nonzero(sizes > MAX_INLINE_BYTES):
                 return
             room = np.array([*map(len, self.buffers), 0]).take(sources, mode="clip")
@@ -71,20 +65,20 @@ class Text:
 
     def tolist(self) -> list[Any]:
         """Call `check` first, or a broken string would be cut short."""
-        if self.offsets_or_views.ndim == 1:
-            offsets, data = self.offsets_or_views.tolist(), self.buffers[0].data
+        if self.entries.ndim == 1:
+            offsets, data = self.entries.tolist(), self.buffers[0].data
             first = max(min(offsets), 0)
             text = bytes(data[first : max(offsets)])
             items = [text[start - first : end - first] for start, end in pairwise(offsets)]
         else:
             # The view of a null may point anywhere.
             buffers: dict[int, bytes | memoryview] = defaultdict(bytes, enumerate(each.data for each in self.buffers))
-            inline = self.offsets_or_views.tobytes()
+            inline = self.entries.tobytes()
             items = [
                 inline[16 * row + 4 : 16 * row + 4 + size]
                 if size <= MAX_INLINE_BYTES
                 else bytes(buffers[source][at : at + size])
-                for row, (size, _, source, at) in enumerate(self.offsets_or_views.tolist())
+                for row, (size, _, source, at) in enumerate(self.entries.tolist())
             ]
         return items if self.is_bytes else [item.decode(errors="surrogateescape") for item in items]
 
