@@ -160,7 +160,7 @@ class OneHot(Encoder):
             >>> hg.OneHot(21, axis=1).output_shape(("batch", 32, 32))
             ('batch', 21, 32, 32)
         """
-        axis, classes, length = self._options.axis, self._plan.classes, self._options.length
+        axis, classes, length = self._options.axis, self._plan.classes, self._plan.length
         sizes = shapes.one_hot(shape, self.depth)[:-1]
         if classes is not None and classes.channels:
             sizes = sizes[:-1]

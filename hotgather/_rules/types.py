@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol, SupportsIndex
 import numpy as np
 
 type Array = np.ndarray[Any, np.dtype[Any]]
-type DType = np.dtype
+type DType = np.dtype[Any]
 type Shape = tuple[int, ...]
 type Box = tuple[Any, ...]  # of slices; NumPy's stubs refuse them beside an ellipsis
 

@@ -141,7 +141,7 @@ def test_an_arrow_schema_is_kept():
 def test_plain_numbers_are_read_in_place(column):
     values = np.arange(100)
     data = column(values)[10:]
-    assert np.shares_memory(adapter_for(data).shared(data), values)
+    assert np.shares_memory(adapter_for(data).zero_copy_view(data), values)
 
 
 @each_column
