@@ -65,9 +65,9 @@ def dispatch(
     if likely is not None and (result := likely.fast_call(operation.run, inputs, out, options)) is not None:
         return result
 
-    arrays = _arrays_of(inputs, out, options)
-    adapter = adapter or choose_adapter(arrays)
-    if adapter is None:
+    are_numpy = likely is None and out is None and type(inputs[0]) is type(inputs[-1]) is np.ndarray
+    arrays = [] if are_numpy else _arrays_of(inputs, out, options)  # a small call should not pay for the search
+    if are_numpy or (adapter := adapter or choose_adapter(arrays)) is None:
         return operation.steps(host, *inputs, out, plain_options(options))
 
     options = with_gather_defaults(inputs, options)

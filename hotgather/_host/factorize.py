@@ -182,6 +182,8 @@ def _has_repeated_hour(items: Iterable[object], distinct: Iterable[object]) -> b
 
 
 def _factorize_codes(coded: list[DictionaryCodes]) -> Factorization:
+    if len(coded) == 1 and coded[0].is_factorized:
+        return Factorization(coded[0].codes, object_array(coded[0].categories.tolist()))
     listed = _factorize_parts(_unique_categories(coded))
     found = Factorization(_recode_all(coded, listed.codes, len(listed.distinct)), listed.distinct)
     first_rows = found._replace(codes=found.codes[: 16 * len(found.distinct)])

@@ -11,7 +11,7 @@ from hotgather._adapters.arrow.columns import TEXT_TYPES, ArrowColumn, chunks_of
 from hotgather._adapters.columnar.arrow_reader import UnsupportedTypeError, read_arrow
 from hotgather._host.labels import library_is_faster
 from hotgather._rules.labels.column import Categories, Column, column_of, part_from_codes
-from hotgather._rules.labels.forms import Part, Text, object_array
+from hotgather._rules.labels.forms import DictionaryCodes, Part, Text, object_array
 
 
 def read_column(column: ArrowColumn, words: list[str] | None = None) -> Column:
@@ -44,4 +44,7 @@ def _read_as_codes(column: ArrowColumn, words: list[str]) -> Column:
         codes = pc.index_in(column, pa.array(words, column.type))
         if codes.null_count == column.null_count:
             return column_of(part_from_codes(np.asarray(codes.fill_null(-1)), Part(words), least=-1))
-    return read_arrow(column.dictionary_encode())
+    encoded = read_arrow(column.dictionary_encode())
+    if len(encoded.parts) == 1:
+        cast(DictionaryCodes, encoded.parts[0].values).is_factorized = True
+    return encoded

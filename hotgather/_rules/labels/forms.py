@@ -89,6 +89,7 @@ class DictionaryCodes:
 
     codes: Array
     categories: Part
+    is_factorized: bool = False  # the categories are known to be distinct strings or bytes that are all in use
 
     def __len__(self) -> int:
         return len(self.codes)
