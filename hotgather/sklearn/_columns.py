@@ -103,7 +103,7 @@ def read_columns(table: Any) -> Iterator[CodedColumn]:
         named, read, null = table.items(), import_module("hotgather._adapters.pandas.reader").read_column, np.nan
         list_items = import_module("hotgather._adapters.pandas.columns").to_list
     else:
-        named, read, list_items, null = enumerate(table.T), _read_array, list, None
+        named, read, list_items, null = enumerate(table.T), _read_array, _list_array, None
     for position, (name, column) in enumerate(named):
         with name_column_in_errors(name, partial(list_items, column)):
             factors = factorize(read(column, NO_KNOWN_WORDS))
@@ -118,6 +118,10 @@ def cast_like_sklearn(table: FrameOrArray, columns: Iterable[CodedColumn]) -> It
     if isinstance(table, np.ndarray):
         return iter(columns)
     return map(_cast_nullable, columns, table.dtypes, strict=True)
+
+
+def _list_array(values: Array) -> list[object]:
+    return list(values)
 
 
 def _read_array(values: Array, words: list[str]) -> Column:
