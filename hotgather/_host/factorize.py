@@ -22,7 +22,7 @@ from hotgather._rules.types import Array, DType
 
 _FEW_ROWS = 2000  # below this, NumPy's `take` is quicker than ours because it has less overhead
 _TAKE = GatherOptions("gather", 0, 0, "raise", None, None)
-_CODE_DTYPES = [(2 ** (8 * size - 1) - 1, np.dtype(f"i{size}")) for size in (1, 2, 4, 8)]
+_CODE_DTYPES = [(2 ** (8 * size - 1) - 1, np.dtype(f"i{size}")) for size in (1, 2, 4)]
 
 
 class Factorization(NamedTuple):
@@ -121,7 +121,10 @@ def sorted_objects[Value](values: list[Value]) -> list[Value]:
 
 
 def code_dtype(largest: int) -> DType:
-    return next(dtype for limit, dtype in _CODE_DTYPES if largest < limit)
+    for limit, dtype in _CODE_DTYPES:
+        if largest < limit:
+            return dtype
+    return np.dtype(np.int64)
 
 
 def _with_null_entry(numbers: Sequence[int] | Array, count: int) -> Array:

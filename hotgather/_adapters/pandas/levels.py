@@ -59,7 +59,8 @@ def find_levels(column: Column, dtype: PandasDType, dummy_na: bool, only_printed
 def _can_skip_pandas(distinct: Array, dummy_na: bool) -> bool:
     """Whether pandas orders and names these values as `sort_levels` does. It keeps the sign of the first zero."""
     if distinct.dtype.kind == "O":
-        return all(type(value) is str or value is None or value is np.nan for value in distinct.tolist())
+        values = distinct.tolist()
+        return set(map(type, values)) <= {str} or all(type(x) is str or x is None or x is np.nan for x in values)
     if distinct.dtype.kind == "f":
         return not dummy_na and not np.signbit(distinct[distinct == 0]).any()
     return distinct.dtype.kind in "biu" and not dummy_na
