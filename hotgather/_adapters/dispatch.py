@@ -65,9 +65,12 @@ def dispatch(
     if likely is not None and (result := likely.fast_call(operation.run, inputs, out, options)) is not None:
         return result
 
-    are_numpy = likely is None and out is None and type(inputs[0]) is type(inputs[-1]) is np.ndarray
-    arrays = [] if are_numpy else _arrays_of(inputs, out, options)  # a small call should not pay for the search
-    if are_numpy or (adapter := adapter or choose_adapter(arrays)) is None:
+    if likely is None and out is None and type(inputs[0]) is type(inputs[-1]) is np.ndarray:
+        return operation.steps(host, *inputs, out, plain_options(options))  # NumPy arrays need no search for an adapter
+
+    arrays = _arrays_of(inputs, out, options)
+    adapter = adapter or choose_adapter(arrays)
+    if adapter is None:
         return operation.steps(host, *inputs, out, plain_options(options))
 
     options = with_gather_defaults(inputs, options)
@@ -86,7 +89,7 @@ def dispatch(
 def _arrays_of(inputs: Inputs, out: object, options: Options) -> list[object]:
     """Each array of the call, with `out` last. A list is refused if it holds a tensor that is being traced."""
     arrays = list(inputs)
-    if len(inputs) > 1 and isinstance(options, GatherOptions) and options.is_coordinate_tuple(inputs[1]):
+    if isinstance(options, GatherOptions) and options.is_coordinate_tuple(inputs[1]):
         arrays[1:] = inputs[1]
     for number, array in enumerate(arrays):
         if isinstance(array, SEQUENCES):
@@ -170,8 +173,8 @@ def dispatch_one_hot(labels: object, out: object, fields: Fields) -> object:
 
 
 def _one_hot_shortcut_or_steps(labels: object, out: object, fields: Fields) -> object:
-    # A tensor has only now become a NumPy array, so the fast path for a few labels can now apply. The shortcut does
-    # not need its help if there is a depth, or if the classes have a look-up table.
+    # An adapter has just made a NumPy array of the labels, so try the fast path for a few labels on it. That is not
+    # needed if there is a depth, or if the classes have a look-up table, since the shortcut takes those as they are.
     if fields[_DEPTH] is None and (fields[_CLASSES] is None or fields[_CLASSES].table is None):
         labels, fields = few_labels_to_codes(labels, _as_options(OneHotOptions, fields)) or (labels, fields)
     return kernels.active.one_hot_shortcut(one_hot_plans, _one_hot_steps, labels, out, fields)
