@@ -19,7 +19,7 @@ from hotgather import _functions
 from hotgather._adapters import dispatch
 from hotgather._host import kernels
 from hotgather._rules import torch_internals
-from hotgather._rules.gather_shapes import plan_gather
+from hotgather._rules.gather_shapes import gather_shapes
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
 
 PACKAGE = Path(hg.__file__).parent
@@ -122,7 +122,7 @@ def test_a_gather_is_planned_with_no_values():
 
     options = GatherOptions("gather_nd", None, 0, "raise", None, None)
     rows, columns = Lazy((7, 1), np.dtype("i8")), Lazy((9,), np.dtype("i4"))
-    assert plan_gather(Lazy((4, 5, 6), np.dtype("f2")), (rows, columns), options).result_shape() == (7, 9, 6)
+    assert gather_shapes(np.dtype("f2"), (4, 5, 6), (rows, columns), options).result_shape() == (7, 9, 6)
 
 
 @pytest.mark.parametrize(

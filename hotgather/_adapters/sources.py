@@ -1,19 +1,15 @@
 """Where each element of a gather's result comes from, for data that the kernels cannot read."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from hotgather._rules.gather_shapes import GatherShapes
 from hotgather._rules.layout import ABSENT
-from hotgather._rules.types import Array, Shape
+from hotgather._rules.types import Array
 
 type IndexArrays = Array | tuple[Array, ...]
 """A gather's indices after conversion. `gather_nd` may have a tuple, with an array for each coordinate."""
 
-
-def placeholder(shape: Shape, dtype: DTypeLike) -> Array:
-    """An array that takes no memory, so that a gather can be checked and planned without its data."""
-    return np.broadcast_to(np.zeros((), dtype), shape)
+ANY_DTYPE = np.dtype(object)  # for planning a gather from columns that have no one NumPy dtype
 
 
 def source_positions(shapes: GatherShapes, indices: IndexArrays, skip_full_axes: bool = False) -> dict[int, Array]:

@@ -14,13 +14,11 @@ def gather[OwnArray: HasShape, OwnLabels: HasShape](
     picks: OwnArray | Array | tuple[OwnArray | Array, ...]
     if isinstance(indices, tuple) and options.is_coordinate_tuple(indices):
         picks = tuple(backend.broadcast(tuple(map(backend.read_indices, indices))))
-        index_shape = (*picks[0].shape, len(picks)) if picks else (0,)
     else:
         picks = backend.read_indices(indices)
-        index_shape = tuple(picks.shape)
 
     dtype = backend.dtype_of(table)
-    shapes = gather_shapes(dtype, tuple(table.shape), index_shape, options)
+    shapes = gather_shapes(dtype, tuple(table.shape), picks, options)
     shape = shapes.result_shape()
     if out is None:
         return backend.gather(table, picks, shapes, shape, None)

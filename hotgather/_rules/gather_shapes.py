@@ -45,17 +45,17 @@ class GatherShapes(NamedTuple):
         return found
 
 
-def gather_shapes(dtype: DType, data_shape: Shape, index_shape: Shape, options: GatherOptions) -> GatherShapes:
-    """Check a gather's options, for data of this dtype."""
+def gather_shapes(
+    dtype: DType, data_shape: Shape, indices: HasShape | tuple[HasShape, ...], options: GatherOptions
+) -> GatherShapes:
+    """Check a gather's options. The indices may be lazy, and may be a tuple with an array for each coordinate."""
+    if isinstance(indices, tuple):
+        first = tuple(indices[0].shape) if indices else ()
+        are_equal = all(part.shape == first for part in indices[1:])  # `broadcast_shapes` is slow to notice that
+        shape = first if are_equal else np.broadcast_shapes(*(part.shape for part in indices))
+        index_shape = (*shape, len(indices))
+    else:
+        index_shape = tuple(indices.shape)
     coordinates = int(index_shape[-1]) if options.operation == "gather_nd" and index_shape else 0
     plan = gather_plans(dtype, len(data_shape), len(index_shape), coordinates, *options)
     return GatherShapes(plan, data_shape, index_shape)
-
-
-def plan_gather(data: Any, indices: HasShape | tuple[HasShape, ...], options: GatherOptions) -> GatherShapes:
-    """`gather_shapes` for arrays, which may be lazy. The indices may be a tuple with an array for each coordinate."""
-    if isinstance(indices, tuple):
-        index_shape = (*np.broadcast_shapes(*(part.shape for part in indices)), len(indices))
-    else:
-        index_shape = indices.shape
-    return gather_shapes(data.dtype, data.shape, index_shape, options)

@@ -11,13 +11,13 @@ from hotgather._adapters.columnar.dummies import get_dummies
 from hotgather._adapters.columnar.library import ColumnarLibrary, FrameLike, SeriesLike
 from hotgather._adapters.labelled import LabelledAdapter, as_gather_indices, as_gather_input
 from hotgather._adapters.registry import adapters
-from hotgather._adapters.sources import IndexArrays, placeholder, source_positions
+from hotgather._adapters.sources import ANY_DTYPE, IndexArrays, source_positions
 from hotgather._host.backend import host
 from hotgather._host.factorize import unify_categories
 from hotgather._host.labels import LabelCodes, codes_from_categories, text_classes, to_label_codes
 from hotgather._operations.one_hot import infer_depth
 from hotgather._rules.dummies import DummyOptions
-from hotgather._rules.gather_shapes import GatherShapes, plan_gather
+from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.labels.forms import Part, stack_columns
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.memory import COLUMN_BYTES, explain_many_classes, fits_in_memory, too_large_error
@@ -99,10 +99,11 @@ class ColumnarAdapter[Series: SeriesLike, Frame: FrameLike](
             result = run(array, index_arrays, out, options)
             if out is not None or not any(map(self._owns, parts_of(indices))):
                 return result
-            return self._wrap(result, self._names_from_indices(indices, plan_gather(array, index_arrays, options)))
+            shapes = gather_shapes(array.dtype, array.shape, index_arrays, options)
+            return self._wrap(result, self._names_from_indices(indices, shapes))
 
         data_shape = data.shape if self.is_table(data) else (len(data),)
-        shapes = plan_gather(placeholder(data_shape, object), index_arrays, options)
+        shapes = gather_shapes(ANY_DTYPE, data_shape, index_arrays, options)
         if out is None:
             result = self._gather_by_column(run, data, index_arrays, shapes, options)
             if result is not None:

@@ -10,7 +10,7 @@ from dask.array.core import unify_chunks
 
 from hotgather._adapters.base import Run, parts_of
 from hotgather._adapters.dask.blocks import from_numpy, map_blocks
-from hotgather._rules.gather_shapes import GatherShapes, plan_gather
+from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.layout import ABSENT, Layout
 from hotgather._rules.plans import GatherOptions
 from hotgather._rules.types import Array
@@ -23,7 +23,7 @@ def lazy_gather(
 ) -> da.Array:
     if isinstance(indices, tuple):
         indices = _broadcast(indices)
-    shapes = plan_gather(data, indices, options)
+    shapes = gather_shapes(data.dtype, data.shape, indices, options)
     layout = shapes.plan.layout
     layout.shape(_known_sizes(data.shape), _known_sizes(shapes.index_shape))  # raises if the shapes do not fit
     if options.fill_value is not None and not data.dtype.hasobject:

@@ -22,10 +22,10 @@ from hotgather._adapters.pandas.dummies import get_dummies
 from hotgather._adapters.pandas.reader import labels_and_categories
 from hotgather._adapters.pandas.take import take_index, take_values
 from hotgather._adapters.registry import adapter_for
-from hotgather._adapters.sources import IndexArrays, placeholder
+from hotgather._adapters.sources import ANY_DTYPE, IndexArrays
 from hotgather._host.labels import codes_from_categories
 from hotgather._rules.dummies import DummyOptions
-from hotgather._rules.gather_shapes import GatherShapes, plan_gather
+from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
 from hotgather._rules.types import Array, Shape
@@ -117,16 +117,16 @@ class PandasAdapter(LabelledAdapter[PandasObject]):
         index_arrays = as_gather_indices(indices, options)
         labelled_indices = [part for part in parts_of(indices) if isinstance(part, _SERIES_OR_FRAME)]
         if isinstance(data, pd.MultiIndex) and out is None and not labelled_indices and options.fill_value is None:
-            shapes = plan_gather(placeholder(data.shape, object), index_arrays, options)
+            shapes = gather_shapes(ANY_DTYPE, data.shape, index_arrays, options)
             if len(shapes.plan.layout.axes) == 1:
                 return take_index(data, *shapes.positions(index_arrays))
 
         if out is None and self._owns(data) and not _has_one_numpy_dtype(data):
-            shapes = plan_gather(placeholder(data.shape, object), index_arrays, options)
+            shapes = gather_shapes(ANY_DTYPE, data.shape, index_arrays, options)
             result = _gather_keeping_dtypes(run, data, index_arrays, shapes, options)
         else:
             array = as_gather_input(data, "data")
-            shapes = plan_gather(array, index_arrays, options)
+            shapes = gather_shapes(array.dtype, array.shape, index_arrays, options)
             result = run(array, index_arrays, out, options)
         if out is not None or len(shapes.plan.layout.axes) not in (1, 2):
             return result

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from hotgather._adapters.arrays import ArrayAdapter
 from hotgather._adapters.base import Inputs, Run, parts_of
 from hotgather._adapters.labelled import LabelledAdapter, as_gather_indices
 from hotgather._adapters.registry import adapter_for, choose_adapter
-from hotgather._adapters.sources import placeholder
 from hotgather._adapters.stored.table import StoredTable
 from hotgather._rules.plans import GatherOptions, Options
 from hotgather._rules.types import Array
@@ -33,7 +34,8 @@ class StoredAdapter(ArrayAdapter[object]):
         # As with a NumPy table, the library of the indices decides the type of the result.
         index_adapter = choose_adapter(parts_of(indices))
         if isinstance(index_adapter, LabelledAdapter):  # it would read the whole table, so it gets a placeholder
-            return index_adapter.gather(read_selection, placeholder(table.shape, table.dtype), indices, out, options)
+            placeholder = np.broadcast_to(np.zeros((), table.dtype), table.shape)
+            return index_adapter.gather(read_selection, placeholder, indices, out, options)
         result = read_selection(table, indices, out, options)
         if isinstance(index_adapter, ArrayAdapter) and out is None:
             return index_adapter.wrap_result(result, inputs, options)

@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from hotgather._adapters.sources import IndexArrays, source_positions
-from hotgather._rules.gather_shapes import GatherShapes, plan_gather
+from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.layout import ABSENT
 from hotgather._rules.out import as_out
 from hotgather._rules.plans import GatherOptions
@@ -55,7 +55,7 @@ class StoredTable:
         return self._read(...).reshape(self.shape)
 
     def gather(self, indices: IndexArrays, out: Array | None, options: GatherOptions) -> object:
-        shapes = plan_gather(self, indices, options)
+        shapes = gather_shapes(self.dtype, self.shape, indices, options)
         shape = shapes.result_shape()
         result = np.empty(shape, self.dtype) if out is None else as_out(out, shape, self.dtype)
         by_axis = source_positions(shapes, indices, skip_full_axes=True)

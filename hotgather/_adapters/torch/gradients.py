@@ -13,7 +13,7 @@ from hotgather._adapters.torch.recording import is_recording
 from hotgather._array_api.gather import aligned, is_one_take, keys_for
 from hotgather._array_api.positions import either
 from hotgather._host.rows import full
-from hotgather._rules.gather_shapes import GatherShapes, plan_gather
+from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.layout import Layout
 from hotgather._rules.plans import GatherOptions
 from hotgather._rules.torch_internals import look_up
@@ -37,7 +37,8 @@ class Gather(torch.autograd.Function):  # type: ignore[misc]
     ) -> Tensor:
         """`table` and `indices` are NumPy's forms of `data` and of the indices that were `given`."""
         result = tensor_of(np.asarray(run(table, indices, None, options)))
-        context.shapes, context.run, context.options = plan_gather(table, indices, options), run, options
+        context.shapes = gather_shapes(table.dtype, table.shape, indices, options)
+        context.run, context.options = run, options
         # Autograd notices a later write to a tensor. Any other indices are copied.
         if type(given) is Tensor:
             context.save_for_backward(given)

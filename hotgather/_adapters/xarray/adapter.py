@@ -16,7 +16,7 @@ from hotgather._adapters.sources import IndexArrays
 from hotgather._adapters.xarray.alignment import Coords, aligned_out_data, require_equal_coords
 from hotgather._adapters.xarray.unloaded import data_without_loading, read_gather_data
 from hotgather._rules.errors import OutOfRangeError
-from hotgather._rules.gather_shapes import GatherShapes, plan_gather
+from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.layout import ABSENT, Layout, as_axis
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
 from hotgather._rules.types import Array
@@ -181,7 +181,7 @@ def _align_indices(data: object, indices: Any, options: GatherOptions) -> Any:
 
 def _gather_aligned(run: Run, data: object, indices: object, out: object, options: GatherOptions) -> object:
     values, index_arrays = read_gather_data(data), as_gather_indices(indices, options)
-    shapes = plan_gather(values, index_arrays, options)
+    shapes = gather_shapes(values.dtype, values.shape, index_arrays, options)
     layout = shapes.plan.layout
     labelled_indices = [part for part in parts_of(indices) if isinstance(part, xr.DataArray)]
     data_dims = data.dims if isinstance(data, xr.DataArray) else None
