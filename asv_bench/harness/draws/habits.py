@@ -50,6 +50,45 @@ def small_table(draw: Draw, job: Job, items: int) -> Job:
     return replace(job, data_shape=(size, *after), shape=shape, axis=0, index_dtype=np.min_scalar_type(size - 1).name)
 
 
+def planar_table(draw: Draw, job: Job, items: int) -> Job:
+    """A small table that is gathered along its last axis, so that the result has a plane for each channel."""
+    size, channels = draw.choice([4, 16, 256, draw.spread(2, 4096)]), draw.choice([2, 3, 3, 4, draw.spread(2, 32)])
+    shape = draw.shape(max(items // channels, 1), draw.randint(1, 2))
+    return draw.index_dtype(replace(job, data_shape=(channels, size), shape=shape, axis=1))
+
+
+def sparse_picks(draw: Draw, job: Job, items: int) -> Job:
+    """A few items from each long row, such as the scores of some classes."""
+    size = draw.spread(64, 32768)
+    picks, op = draw.spread(1, size / 32), draw.choice(["gather_elements", "take_along_axis"])
+    before = _rows(draw, job, items // picks, size)
+    return draw.index_dtype(replace(job, op=op, data_shape=(*before, size), shape=(*before, picks), axis=len(before)))
+
+
+def plane_picks(draw: Draw, job: Job, items: int) -> Job:
+    """One of many planes for each pixel, such as the score of its true class."""
+    planes, batch = draw.spread(2, 150), draw.spread(1, 16)
+    side = max(math.isqrt(min(items, _room(job, planes)) // batch), 2)
+    job = replace(job, op="gather_elements", data_shape=(batch, planes, side, side), shape=(batch, 1, side, side))
+    return draw.index_dtype(replace(job, axis=1, order=draw.choice(["random", "repeated"]), run=draw.spread(8, 256)))
+
+
+def cached_table(draw: Draw, job: Job, items: int) -> Job:
+    """Short rows from a table that outgrows a core's own cache, but fits the shared one."""
+    after = _short_slice(draw)
+    size = draw.spread(2**20, 2**24) // (math.prod(after) * np.dtype(job.dtype).itemsize)
+    return draw.index_dtype(replace(job, data_shape=(size, *after), shape=(max(items // math.prod(after), 1),), axis=0))
+
+
+def long_rows(draw: Draw, job: Job, items: int) -> Job:
+    """A few very long rows, such as the images of a batch."""
+    picks = min(draw.spread(1, 32), items)
+    width = items // picks
+    return replace(
+        job, data_shape=(min(draw.spread(picks, 20 * picks), _room(job, width)), width), shape=(picks,), axis=0
+    )
+
+
 def short_rows(draw: Draw, job: Job, items: int) -> Job:
     size = draw.spread(2, 32)
     picks = draw.choice([1, size, draw.randint(1, size)])
@@ -122,6 +161,6 @@ HABITS = {
     habit.__name__: habit
     for habit in (
         channels, few_columns, small_table, short_rows, scalar_points, ordered, batched, cropped,
-        masks, short_encodings, sparse,
+        masks, short_encodings, sparse, planar_table, sparse_picks, plane_picks, cached_table, long_rows,
     )
 }  # fmt: skip
