@@ -3,6 +3,7 @@
 HOTGATHER_REQUIRE_EXT=1     a failed compile fails the install
 HOTGATHER_NO_EXT=1          build a pure wheel
 HOTGATHER_BOUNDS_CHECKS=1   a debugging build, which checks every access through a memoryview
+HOTGATHER_SIMDE=1           a build for tests, in which SIMDe's headers emulate AVX-512 with AVX2
 """
 
 import os
@@ -20,9 +21,16 @@ def switched_on(name: str) -> bool:
     return os.environ.get(f"HOTGATHER_{name}") == "1"
 
 
-CHECKED = switched_on("BOUNDS_CHECKS")
+CHECKED, SIMDE = switched_on("BOUNDS_CHECKS"), switched_on("SIMDE")
 # Neither Cython nor setuptools rebuilds when the settings change, so each set of them gets a folder.
-BUILD = f"build/{'checked' if CHECKED else 'release'}-{zlib.crc32(Path(__file__).read_bytes()):08x}"
+BUILD = f"build/{'checked' if CHECKED else 'release'}-{zlib.crc32(Path(__file__).read_bytes(), SIMDE):08x}"
+
+# Only the intrinsics use 512 bits. The loops that the compiler vectorises are often too short for them.
+AVX512_FLAGS = ["-mavx512bw", "-mavx512vl", "-mavx512vbmi", "-mprefer-vector-width=256"]
+GCC_FLAGS = {"kernels_avx2": ["-mavx2"], "kernels_avx512": ["-DHG_AVX512", *AVX512_FLAGS]}
+MSVC_FLAGS = {"kernels_avx2": ["/arch:AVX2"], "kernels_avx512": ["/DHG_AVX512", "/arch:AVX512"]}
+if SIMDE:
+    GCC_FLAGS |= {"kernels_avx512": ["-DHG_AVX512", "-DHG_SIMDE", "-mavx2", "-Wno-psabi"], "cpu": ["-DHG_SIMDE"]}
 
 
 def cythonized() -> list[Extension]:
@@ -30,7 +38,7 @@ def cythonized() -> list[Extension]:
 
     names = ["kernels_baseline", "cpu", "lookup", "sparse", "memory", "cache", "pool", "scratch", "sleepers"]
     if sysconfig.get_platform().endswith(("x86_64", "amd64")):
-        names.insert(0, "kernels_avx2")
+        names = ["kernels_avx512", "kernels_avx2", *names]
     sources = [
         Extension(
             f"hotgather._ext.{name}",
@@ -70,13 +78,13 @@ class BuildKernels(build_ext):
         self.parallel = self.parallel or True
 
     def build_extension(self, ext: Extension) -> None:
-        avx2 = ext.name.endswith("avx2")
+        name = ext.name.rpartition(".")[2]
         if self.compiler.compiler_type == "msvc":
-            ext.extra_compile_args = ["/O2", *["/arch:AVX2"] * avx2]
+            ext.extra_compile_args = ["/O2", *MSVC_FLAGS.get(name, [])]
         else:
             # A user's CFLAGS replace Python's own, so the level is set here.
             level = ["-O1", "-g1"] if CHECKED else ["-O3", "-funroll-loops", "-g0"]
-            ext.extra_compile_args = [*level, "-fno-strict-aliasing", *["-mavx2"] * avx2]
+            ext.extra_compile_args = [*level, "-fno-strict-aliasing", *GCC_FLAGS.get(name, [])]
         try:
             super().build_extension(ext)
         except Exception:

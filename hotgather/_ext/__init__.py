@@ -15,14 +15,13 @@ decide are `Limits` there.
     gather.pxi: gather_into -> gather_any -> run_gather                       gather_tasks.pxi
     |- a few indices, small contiguous arrays          GATHER_SMALL           gather_small, with no walk
     |- the same near picks from many rows (channels)   GATHER_SHUFFLES        shuffle_tiles -> shuffle_rows
-    |- one small table, used many times (palettes)     GATHER_TABLE           look_up_tiles -> look_up_tile
+    |- a small table, or one for each plane (palettes) GATHER_TABLE           look_up_tiles -> look_up_tile
     `- else a tile is...                                                      gather_tiles
-       |- a strip of columns, each with its own index  GATHER_COLUMN_STRIPS
        |- a piece of one very long row                 GATHER_ROW_PIECES
        |- one element of many strided rows             GATHER_ACROSS_ROWS
        `- a run of rows                                GATHER_ROWS
        and it is written...
-       |- in one pass, if the data is near             GATHER_ONE_PASS        pick or pick_points, on plain indices
+       |- in one pass, if the rows are short           GATHER_ONE_PASS        pick or pick_points, on plain indices
        `- else by find_rows, and then copy_tile        GATHER_POINTS, GATHER_PADDED, GATHER_PREFETCHED
 
     one_hot.pxi: one_hot_into -> one_hot_any -> run_one_hot                   one_hot_tasks.pxi

@@ -3,14 +3,14 @@
 from glob import glob
 from importlib.util import find_spec
 
-from hotgather._ext.intrinsics cimport hg_has_avx2
+from hotgather._ext.intrinsics cimport hg_has_avx2, hg_has_avx512
 
 
 def levels():
     """The vector levels, best first. Each has a module `kernels_<level>`."""
-    if hg_has_avx2() and find_spec("hotgather._ext.kernels_avx2"):
-        return ["avx2", "baseline"]
-    return ["baseline"]
+    supported = {"avx512": hg_has_avx512(), "avx2": hg_has_avx2()}
+    built = [level for level in supported if supported[level] and find_spec(f"hotgather._ext.kernels_{level}")]
+    return [*built, "baseline"]
 
 
 def cache_sizes(folder="/sys/devices/system/cpu/cpu0/cache"):

@@ -10,6 +10,10 @@
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define HG_X86
 #include <immintrin.h>
+#if defined(HG_SIMDE) && defined(HG_AVX512) /* for tests on a CPU that has AVX2 but no AVX-512 */
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#endif
 #elif defined(__aarch64__) || defined(_M_ARM64)
 #define HG_ARM
 #include <arm_neon.h>
@@ -35,7 +39,9 @@
 #define CYTHON_INLINE inline __attribute__((always_inline, unused))
 #endif
 
-#if defined(__AVX2__)
+#if defined(HG_AVX512)
+#define HG_INSTRUCTIONS "AVX-512"
+#elif defined(__AVX2__)
 #define HG_INSTRUCTIONS "AVX2"
 #elif defined(HG_X86)
 #define HG_INSTRUCTIONS "SSE2"
@@ -54,6 +60,22 @@ static inline int hg_has_avx2(void) {
     return (basic[2] >> 27 & 3) == 3 && (_xgetbv(0) & 6) == 6 && (extended[1] >> 5 & 1);
 #elif defined(HG_X86)
     return __builtin_cpu_supports("avx2") != 0;
+#else
+    return 0;
+#endif
+}
+
+/* The parts of AVX-512 that the kernels need. They are BW, VL and VBMI. */
+static inline int hg_has_avx512(void) {
+#if defined(HG_SIMDE)
+    return hg_has_avx2();
+#elif defined(HG_X86) && defined(_MSC_VER)
+    int extended[4];
+    __cpuidex(extended, 7, 0);
+    return hg_has_avx2() && (_xgetbv(0) & 0xE0) == 0xE0 && (extended[1] >> 30 & 3) == 3 && (extended[2] >> 1 & 1);
+#elif defined(HG_X86)
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512vbmi");
 #else
     return 0;
 #endif
@@ -173,9 +195,19 @@ static inline void hg_stream_done(void) {
 #endif
 }
 
-/* A table of 256 bytes for hg_look_up_32 must pass through here once. */
+#ifdef HG_AVX512
+#define HG_LOOK_UPS 64   /* the rows that one vector look-up writes */
+#define HG_PLANE_ROWS 256 /* the most rows in a table for hg_look_up_planes */
+#define HG_SHUFFLED 64   /* the bytes that one shuffle writes */
+#else
+#define HG_LOOK_UPS 32
+#define HG_PLANE_ROWS 16
+#define HG_SHUFFLED 16
+#endif
+
+/* A table of 256 bytes for hg_look_up_bytes must pass through here once. */
 static inline void hg_prepare_byte_table(uint8_t *table) {
-#ifdef __AVX2__
+#if defined(__AVX2__) && !defined(HG_AVX512)
     /* A shuffle sees 16 entries, so each half of the table becomes 8 rows of differences that XOR up. */
     for (int i = 255; i >= 0; i--)
         if (i % 128 >= 16) table[i] ^= table[i - 16];
@@ -184,7 +216,21 @@ static inline void hg_prepare_byte_table(uint8_t *table) {
 #endif
 }
 
-#ifdef __AVX2__
+#if defined(HG_AVX512)
+static CYTHON_INLINE __m512i hg_look_up_256(__m512i index, const uint8_t *table) {
+    const __m512i low = _mm512_permutex2var_epi8(_mm512_loadu_si512(table), index, _mm512_loadu_si512(table + 64));
+    const __m512i high =
+        _mm512_permutex2var_epi8(_mm512_loadu_si512(table + 128), index, _mm512_loadu_si512(table + 192));
+    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high);
+}
+
+/* The row that each of eight bytes belongs to, from the byte `first` on. The compiler makes a constant of it. */
+static CYTHON_INLINE int64_t hg_rows_of(int first, int width) {
+    int64_t rows = 0;
+    for (int i = 0; i < 8; i++) rows |= (int64_t)((first + i) / width) << 8 * i;
+    return rows;
+}
+#elif defined(__AVX2__)
 static CYTHON_INLINE __m256i hg_look_up_half(__m256i index, const uint8_t *half) {
     __m256i found = _mm256_setzero_si256();
     for (int row = 0; row < 8; row++) { /* A negative index shuffles in a zero. */
@@ -196,9 +242,11 @@ static CYTHON_INLINE __m256i hg_look_up_half(__m256i index, const uint8_t *half)
 }
 #endif
 
-/* to[i] = table[from[i]] for 32 bytes. */
-static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const uint8_t *table) {
-#if defined(__AVX2__)
+/* to[i] = table[from[i]] for HG_LOOK_UPS bytes. */
+static CYTHON_INLINE void hg_look_up_bytes(uint8_t *to, const uint8_t *from, const uint8_t *table) {
+#if defined(HG_AVX512)
+    _mm512_storeu_si512(to, hg_look_up_256(_mm512_loadu_si512(from), table));
+#elif defined(__AVX2__)
     const __m256i bytes = _mm256_loadu_si256((const __m256i *)from);
     const __m256i index = _mm256_and_si256(bytes, _mm256_set1_epi8(127));
     __m256i found = hg_look_up_half(index, table);
@@ -219,18 +267,33 @@ static CYTHON_INLINE void hg_look_up_32(uint8_t *to, const uint8_t *from, const 
 #endif
 }
 
-/* Whether the two functions below are quick. If not they are never called, and their plain form only defines them. */
+/* Whether hg_shuffle and hg_look_up_planes are quick. If not they are never called, and their plain forms only define
+   them. */
 #if defined(__AVX2__) || defined(HG_ARM)
 #define HG_SHUFFLES 1
 #else
 #define HG_SHUFFLES 0
 #endif
+#define hg_has_planes(width) (HG_SHUFFLES && ((width) == 2 || (width) == 4 || (HG_PLANE_ROWS > 16 && (width) == 3)))
 
-/* to[i] = from[mask[i]] | from[16 + mask[16 + i]] for 16 bytes, where a mask of 0x80 gives zero.
-   To stream them, `to` must be aligned. */
+/* Make a shuffle write byte `from` of its window to byte `to`. A mask starts as 2 * HG_SHUFFLED bytes of 0x80. */
+static inline void hg_aim_shuffle(uint8_t *mask, ptrdiff_t to, ptrdiff_t from) {
+#ifdef HG_AVX512
+    mask[to] = (uint8_t)from;
+#else
+    mask[(from & 16) + to] = from & 15; /* Each half of the window has its own mask, in which 0x80 gives zero. */
+#endif
+}
+
+/* Write HG_SHUFFLED bytes from a window of twice as many. To stream them, `to` must be aligned. */
 static CYTHON_INLINE void hg_shuffle(char *to, const char *from, const uint8_t *mask, int stream) {
     (void)stream;
-#if defined(__AVX2__)
+#if defined(HG_AVX512)
+    const __m512i found =
+        _mm512_permutex2var_epi8(_mm512_loadu_si512(from), _mm512_loadu_si512(mask), _mm512_loadu_si512(from + 64));
+    if (stream) hg_stream_line(to, &found);
+    else _mm512_storeu_si512(to, found);
+#elif defined(__AVX2__)
     const __m256i halves =
         _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)from), _mm256_loadu_si256((const __m256i *)mask));
     const __m128i found = _mm_or_si128(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
@@ -246,9 +309,22 @@ static CYTHON_INLINE void hg_shuffle(char *to, const char *from, const uint8_t *
 #endif
 }
 
-/* 32 rows of 2 or 4 bytes from a table of 16. Byte b of row r is planes[16 * b + r]. */
-static CYTHON_INLINE void hg_look_up_16(uint8_t *to, const uint8_t *from, const uint8_t *planes, int width) {
-#if defined(__AVX2__)
+/* HG_LOOK_UPS rows of a width that hg_has_planes. Byte b of the table's row r is planes[HG_PLANE_ROWS * b + r]. */
+static CYTHON_INLINE void hg_look_up_planes(uint8_t *to, const uint8_t *from, const uint8_t *planes, int width) {
+#if defined(HG_AVX512)
+    const uint64_t first_bytes = width == 2 ? 0x5555555555555555 : width == 3 ? 0x9249249249249249 : 0x1111111111111111;
+    __m512i byte[4];
+    for (int b = 0; b < width; b++) byte[b] = hg_look_up_256(_mm512_loadu_si512(from), planes + 256 * b);
+    for (int at = 0; at < 64 * width; at += 64) { /* Interleave the planes, a vector of the result at a time. */
+        const __m512i rows = _mm512_set_epi64(
+            hg_rows_of(at + 56, width), hg_rows_of(at + 48, width), hg_rows_of(at + 40, width), hg_rows_of(at + 32, width),
+            hg_rows_of(at + 24, width), hg_rows_of(at + 16, width), hg_rows_of(at + 8, width), hg_rows_of(at, width));
+        __m512i found = _mm512_permutexvar_epi8(rows, byte[0]);
+        for (int b = 1; b < width; b++)
+            found = _mm512_mask_permutexvar_epi8(found, first_bytes << (b + width - at % width) % width, rows, byte[b]);
+        _mm512_storeu_si512(to + at, found);
+    }
+#elif defined(__AVX2__)
     __m256i index = _mm256_loadu_si256((const __m256i *)from), byte[4], *rows = (__m256i *)to;
     /* Unpacking stays within each half of a vector, so the indices are dealt out to the halves first. */
     index = width == 2 ? _mm256_permute4x64_epi64(index, 0xD8)

@@ -4,6 +4,7 @@ from libc.stdint cimport int64_t, uint8_t
 cdef extern from "intrinsics.h" nogil:
     const char* HG_INSTRUCTIONS
     bint hg_has_avx2()
+    bint hg_has_avx512()
 
     int64_t hg_load(int64_t* value)
     int64_t hg_add(int64_t* value, int64_t amount)
@@ -20,11 +21,17 @@ cdef extern from "intrinsics.h" nogil:
     void hg_copy(void* to, const void* source, size_t size)
     void hg_stream_line(void* to, const void* source)
     void hg_stream_done()
+    enum:
+        HG_LOOK_UPS
+        HG_PLANE_ROWS
+        HG_SHUFFLED
     void hg_prepare_byte_table(uint8_t* table)
-    void hg_look_up_32(uint8_t* to, const uint8_t* source, const uint8_t* table)
+    void hg_look_up_bytes(uint8_t* to, const uint8_t* source, const uint8_t* table)
     const bint HG_SHUFFLES
+    void hg_aim_shuffle(uint8_t* mask, Py_ssize_t to, Py_ssize_t source)
     void hg_shuffle(char* to, const char* source, const uint8_t* mask, bint stream)
-    void hg_look_up_16(uint8_t* to, const uint8_t* source, const uint8_t* planes, int width)
+    bint hg_has_planes(Py_ssize_t width)
+    void hg_look_up_planes(uint8_t* to, const uint8_t* source, const uint8_t* planes, int width)
     const bint HG_ARGMAX
     Py_ssize_t hg_argmax(const char* row, Py_ssize_t count, int width, bint floats)
 

@@ -27,7 +27,7 @@ def usual_caches(backend):
 
 
 def has_shuffles():
-    return kernels.active.INSTRUCTIONS in ("AVX2", "NEON")
+    return kernels.active.INSTRUCTIONS in ("AVX-512", "AVX2", "NEON")
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_every_table_size(rng, expect_routes, size):
 @pytest.mark.parametrize("layout", ["c", "fortran", "sliced"])
 @pytest.mark.parametrize("shape", [(300, 47, 49), (3, 700, 513), (1025, 2, 300), (90_000, 3, 2)])
 def test_each_axis_of_large_arrays(rng, expect_routes, shape, layout):
-    expect_routes("GATHER_COLUMN_STRIPS" if layout == "c" else "GATHER_ROWS")
+    expect_routes("GATHER_ROWS")
     data = with_layout(random_array(rng, shape, "i4"), layout)
     for axis, size in enumerate(shape):
         indices, picks = rng.integers(-size, size, shape), rng.integers(0, size, size // 2 + 1)
@@ -137,14 +137,48 @@ def test_one_pass_gives_way_to_the_rule(rng, expect_routes, dtype, index_dtype):
         assert_same_bits(hg.gather_nd(data, points), data[tuple(points.astype(int).T)])
 
 
-@pytest.mark.parametrize("size", [1, 15, 16, 17])
-@pytest.mark.parametrize("dtype", ["i2", "f4"])
-def test_tables_that_fit_a_vector(rng, expect_routes, dtype, size):
-    expect_routes("VECTOR_TABLE" if has_shuffles() and size <= 16 else "GATHER_TABLE")
-    data = random_array(rng, (size,), dtype)
+@pytest.mark.parametrize("size", [1, 15, 16, 17, 129, 254, 255, 256, 257])
+@pytest.mark.parametrize("width", [2, 3, 4])
+def test_tables_that_fit_vectors(rng, expect_routes, width, size):
+    if kernels.active.INSTRUCTIONS == "AVX-512":
+        fits = size <= 256
+    else:
+        fits = has_shuffles() and size <= 16 and width != 3
+    expect_routes("VECTOR_TABLE" if fits else "GATHER_TABLE")
+    data = random_array(rng, (size, width), "u1")
+    with_fill_row = np.pad(data, [(0, 1), (0, 0)])
     for index_dtype, end in [("u1", size), ("u1", size + 1), ("i8", size), ("i8", size + 1)]:
         indices = rng.integers(0, end, 9001).astype(index_dtype)
-        assert_same_bits(hg.gather(data, indices, mode="fill"), np.append(data, np.zeros(1, dtype))[indices])
+        assert_same_bits(hg.gather(data, indices, mode="fill"), with_fill_row[indices])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "S3", "f4", "f8"])
+@pytest.mark.parametrize("size", [4, 256, 300])
+def test_a_table_for_each_plane(rng, expect_routes, size, dtype):
+    expect_routes("GATHER_TABLE")
+    data, indices = random_array(rng, (3, size), dtype), rng.integers(0, size, (3, 70_001)).astype("u2")
+    for table in (data, data[::-1], np.asfortranarray(data)):
+        assert_same_bits(hg.gather(table, indices[0].astype("u1"), 1), table[:, indices[0].astype("u1")])
+        assert_same_bits(hg.take_along_axis(table, indices, 1), np.take_along_axis(table, indices, 1))
+    indices[-1, -1] = size
+    with pytest.raises(IndexError, match=rf"index {size} at position \(2, 70000\)"):
+        hg.take_along_axis(data, indices, 1)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4", "c16"])
+@pytest.mark.parametrize(("picks", "axis"), [(1, 2), (7, 2), (100, 2), (1, 1)])
+def test_sparse_picks(rng, backend, expect_routes, picks, axis, dtype):
+    """A few items from each long row, and one of many planes for each pixel."""
+    expect_routes("GATHER_ONE_PASS", "GATHER_PREFETCHED")
+    if backend != "numpy":
+        kernels.active.set_limits(sparse_width=1)  # `usual_caches` puts it back
+    data = random_array(rng, (3, 150, 12_001 // np.dtype(dtype).itemsize), dtype)
+    shape = list(data.shape)
+    shape[axis] = picks
+    indices = rng.integers(0, data.shape[axis], shape)
+    for _ in range(2):
+        assert_same_bits(hg.take_along_axis(data, indices, axis), np.take_along_axis(data, indices, axis))
+        indices.flat[-70] = -1
 
 
 @pytest.mark.parametrize("width", [3, 5, 12, 31])
@@ -181,7 +215,7 @@ def test_far_indices_in_order(rng, expect_routes, stretch):
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i4", "i8", "u4", "i2"])
 def test_decoding_finds_the_first_largest_anywhere_in_a_row(expect_routes, dtype):
     expect_routes("DECODE_SHORT_ROWS")
-    if kernels.active.INSTRUCTIONS == "AVX2" and dtype not in ("u4", "i2"):
+    if kernels.active.INSTRUCTIONS.startswith("AVX") and dtype not in ("u4", "i2"):
         expect_routes("DECODE_NATIVE")
     for depth in range(2, 70):
         scores = np.triu(np.full((depth, depth), 7, dtype))

@@ -38,20 +38,18 @@ cdef bint indices_vary(const Walk* walk, int axis) noexcept nogil:
     return False
 
 
-cdef bint data_moves(const Walk* walk) noexcept nogil:
+cdef bint data_moves(const Walk* walk, int first_axis) noexcept nogil:
     cdef int axis
-    for axis in range(walk.ndim):
+    for axis in range(first_axis, walk.ndim):
         if walk.operands[DATA].strides[axis]:
             return True
     return False
 
 
-cdef Route choose_traversal(GatherJob* job, double reach) noexcept nogil:
+cdef Route choose_traversal(GatherJob* job) noexcept nogil:
     """Decide what a tile runs along, and arrange the walk so that this is its last axis."""
     cdef Walk* walk = &job.walk
     if indices_vary(walk, walk.ndim - 1):
-        if last_stride(walk, DATA) == job.width and reach > limits.cache // 4:
-            return GATHER_COLUMN_STRIPS
         return GATHER_ROWS
     if last_stride(walk, DATA) == job.width == last_stride(walk, RESULT):
         if last_size(walk) * job.width > limits.block:
@@ -74,8 +72,6 @@ cdef Py_ssize_t tile_limit(const GatherJob* job, Route traversal) noexcept nogil
         return max(2 * limits.block // job.width, 1)
     cdef Py_ssize_t nbytes = limits.block * (1 if job.width <= LONG_ROW else 8)
     cdef Py_ssize_t limit = TILE if TILE * job.width <= nbytes else max(nbytes // job.width, 1)
-    if traversal == GATHER_COLUMN_STRIPS:
-        return min(limit, max(SLAB // job.width // max(job.indexers[0].size, 1), 128))
     return min(limit, 2 * BAND) if traversal == GATHER_ACROSS_ROWS else limit
 
 
@@ -85,14 +81,17 @@ cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noex
     # The CPU follows a few streams by itself.
     cdef bint streams = job.one_index or (job.count == 1 and data.step and job.indexers[0].size <= 16)
     cdef bint in_order = streams and data.pattern == NULL and llabs(data.step) < LINE
-    # While the last cache holds the data, single moves overlap by themselves, and `memcpy` is best for a long row.
-    cdef bint unaided = job.width > LONG_ROW or (job.width <= 16 and is_one_move(job.width))
-    cdef Py_ssize_t near = limits.cache // 4 if unaided else limits.near
-    job.collect = COLLECT_FAR if reach > near and not in_order else COLLECT
+    # While the last cache holds the data, short moves overlap by themselves, and the CPU follows a long row.
+    cdef bint unaided = job.width > LONG_ROW or job.width <= 16
+    cdef Py_ssize_t near = limits.cache // 2 if unaided else limits.near
+    cdef bint is_sparse = data_bytes > max(limits.cache // 2, 1.0 * LINE * job.walk.size) and not job.one_index
+    cdef bint helps_sparse = job.width >= limits.sparse_width or reach > limits.near
+    job.collect = COLLECT_FAR if (reach > near and not in_order) or (is_sparse and helps_sparse) else COLLECT
     job.data_per_tile, job.data_lead = 0, 0
     if job.collect == COLLECT:  # the last cache is quick enough unaided
         job.feeds &= data_bytes + job.walk.size * (job.width + 8.0 * job.count) > limits.cache // 4
-    if job.feeds and reach <= SLAB and reach < data_bytes <= 1.0 * LINE * job.walk.size:
+    # The CPU also follows picks from rows of a few lines by itself.
+    if job.feeds and 4 * LINE < reach <= SLAB and reach < data_bytes <= 1.0 * LINE * job.walk.size:
         job.data_per_tile = data_bytes / job.walk.tiles
         job.data_lead = <Py_ssize_t>max(reach, job.data_per_tile, 4096)
 
@@ -104,7 +103,7 @@ cdef bint start_shuffles(GatherJob* job, bint has_no_gaps, Scratch* scratch) noe
     cdef bint several = indices_vary(walk, walk.ndim - 1)  # a single pick has no axis in the walk
     cdef int axis, outer = walk.ndim - several
     cdef Py_ssize_t picks = last_size(walk) if several else 1, stride = job.strides[0]
-    if not HG_SHUFFLES or outer == 0 or job.width >= SHUFFLED or (several and last_stride(walk, DATA)):
+    if not HG_SHUFFLES or outer == 0 or job.width >= 16 or (several and last_stride(walk, DATA)):
         return False
     for axis in range(outer):
         if indices_vary(walk, axis):
@@ -131,8 +130,8 @@ cdef bint start_shuffles(GatherJob* job, bint has_no_gaps, Scratch* scratch) noe
     return True
 
 
-cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
-    """Whether tiles are tried in one pass. That does not pay where they share indices, or must prefetch their rows."""
+cdef bint plan_one_pass(GatherJob* job) noexcept:
+    """Whether tiles are tried in one pass. That does not pay where they share their indices."""
     cdef Walk* walk = &job.walk
     cdef Points* points = &job.points
     cdef const Format* format
@@ -141,11 +140,17 @@ cdef bint plan_one_pass(GatherJob* job, Route traversal) noexcept:
     job.pick_end, points.count = 0, 0
     if job.one_index or (walk.tiles > 1 and not indices_vary(walk, walk.ndim - 1)):
         return False
-    cdef bint picks = job.collect == COLLECT and is_one_move(job.width) and is_dense(&walk.operands[RESULT], job.width)
+    cdef bint picks = is_dense(&walk.operands[RESULT], job.width)
+    cdef bint is_table = is_dense(&walk.operands[DATA], 0)
     if job.count == 1:
-        if picks and (job.width <= 16 or (job.strides[0] == job.width and is_dense(&walk.operands[DATA], 0))):
-            job.pick_end = plain_end(&job.indexers[0])
+        job.move_width = padded_width(job.width + 1) // 2
+        if job.move_width < job.width:
+            picks &= is_table and job.last_padded == NULL
+        if job.width > 16:
+            picks &= is_table and job.collect == COLLECT and job.width <= LINE and job.strides[0] == job.width
+        job.pick_end = plain_end(&job.indexers[0]) if picks else 0
         return job.pick_end != 0
+    picks &= job.collect == COLLECT and is_one_move(job.width)
     points.width, points.step = job.indexers[0].format.width, walk.operands[COORDINATES].step
     if job.count > MAX_POINT or walk.operands[DATA].pattern != NULL:
         return False
@@ -176,6 +181,40 @@ cdef void plan_padding(GatherJob* job, char* data_end) noexcept:
         job.last_padded = data_end - span
 
 
+cdef Py_ssize_t count_tables(const Walk* walk) noexcept nogil:
+    """How many tables the data has, or 0 if it is not a table for each of a few long planes of the result."""
+    if not data_moves(walk, 0):
+        return 1
+    cdef bint is_long = walk.size // walk.shape[0] >= limits.table_uses * LONG_PLANE
+    return walk.shape[0] if walk.ndim > 1 and is_long and not data_moves(walk, 1) else 0
+
+
+cdef int run_look_ups(GatherJob* job, Py_ssize_t tables, Scratch* scratch) except -1:
+    """Gather through a look-up table. If there are several, they lie along the first axis, and take turns."""
+    cdef Walk* walk = &job.walk
+    cdef LookUpTable* table = &job.table
+    cdef Py_ssize_t size = job.indexers[0].size, uses = walk.size // tables
+    cdef RowRun rows = RowRun(table.rows, size, table.padded, table.width, NULL)
+    cdef Py_ssize_t steps[COORDINATES + 1]
+    cdef int number
+    note(GATHER_TABLE)
+    for number in range(walk.count):
+        steps[number] = walk.operands[number].strides[0] if tables > 1 else 0
+    walk.shape[0] //= tables
+    merge_axes(walk)
+    tabulate_bytes(&job.indexers[0], job.byte_table, uses, scratch)
+    cut_tiles(walk, table_tile(table), LONG_RUN, scratch)
+    memcpy(table.rows + size * table.padded, job.fill_row, table.width)
+    for _ in range(tables):
+        move_evenly(COLLECT, rows, walk.operands[DATA].start, job.strides[0])
+        finish_table(table, size + 1)
+        if not pool.run(look_up_tiles, job, walk.tiles, uses * (job.width + PICK_WORK), scratch):
+            return False
+        for number in range(walk.count):
+            walk.operands[number].start = shifted(walk.operands[number].start, steps[number])
+    return True
+
+
 cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_bytes, Scratch* scratch) except -1:
     """Pick the strategy and run it.
 
@@ -188,9 +227,10 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     cdef double reach = 0, nbytes = <double>walk.size * job.width
     for number in range(job.count):
         reach += <double>llabs(job.strides[number]) * job.indexers[number].size
-    cdef Route traversal = choose_traversal(job, reach)
+    cdef Route traversal = choose_traversal(job)
     cdef double work = 2 * nbytes + (0 if traversal == GATHER_ROW_PIECES else ROW_WORK * walk.size * job.count)
-    job.stream = contiguous and pays_to_stream(nbytes + (nbytes if data_moves(walk) else min(nbytes, reach)), zeroed)
+    cdef double readable = (data_bytes or nbytes) if data_moves(walk, 0) else reach
+    job.stream = contiguous and pays_to_stream(nbytes + min(nbytes, readable), zeroed)
 
     cdef Py_ssize_t rows
     cdef bint by_one_index = contiguous and traversal == GATHER_ROWS and job.count == 1
@@ -200,12 +240,9 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
         cut_tiles(walk, rows, 0, scratch)
         return pool.run(shuffle_tiles, job, walk.tiles, 2 * nbytes + min(data_bytes, 8 * nbytes), scratch)
 
-    if by_one_index and not data_moves(walk) and start_table(&job.table, size, job.width, walk.size, scratch):
-        note(GATHER_TABLE)
-        fill_table(job, size)
-        tabulate_bytes(&job.indexers[0], job.byte_table, walk.size, scratch)
-        cut_tiles(walk, table_tile(&job.table), LONG_RUN, scratch)
-        return pool.run(look_up_tiles, job, walk.tiles, nbytes + PICK_WORK * walk.size, scratch)
+    cdef Py_ssize_t tables = count_tables(walk) if by_one_index else 0
+    if tables and start_table(&job.table, size, job.width, walk.size // tables, scratch):
+        return run_look_ups(job, tables, scratch)
 
     note(traversal)
     cut_tiles(walk, tile_limit(job, traversal), 0 if traversal == GATHER_ROW_PIECES else LONG_RUN, scratch)
@@ -221,15 +258,13 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
             swap_axes(walk, walk.cut_axis, walk.cut_axis + 1)
     elif job.feeds and job.by_offsets and traversal != GATHER_ROW_PIECES and reuse_lines(walk, DATA):
         data_bytes = 0
-        if traversal == GATHER_COLUMN_STRIPS:
-            reach = <double>size * walk.tile_size * job.width
-        elif not indices_vary(walk, walk.ndim - 1):
+        if not indices_vary(walk, walk.ndim - 1):
             reach = 0  # most tiles find their lines in the cache
     plan_prefetching(job, reach, data_bytes)
-    work += min(data_bytes, 1.0 * LINE * walk.size) if data_moves(walk) else 0
-    if plan_one_pass(job, traversal):
-        work -= (ROW_WORK - PICK_WORK) * walk.size * job.count
+    work += min(data_bytes, 1.0 * LINE * walk.size) if data_moves(walk, 0) else 0
     plan_padding(job, data_end)
+    if plan_one_pass(job):
+        work -= (ROW_WORK - PICK_WORK) * walk.size * job.count
     if job.pick_end:
         note(GATHER_ONE_PASS)
     if job.collect == COLLECT_FAR:
@@ -237,14 +272,6 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
     if reach > limits.near and not job.one_index:
         work += MISS_WORK * walk.size
     return pool.run(gather_tiles, job, walk.tiles, work, scratch)
-
-
-cdef void fill_table(GatherJob* job, Py_ssize_t size) noexcept:
-    cdef LookUpTable* table = &job.table
-    cdef RowRun rows = RowRun(table.rows, size, table.padded, table.width, NULL)
-    move_evenly(COLLECT, rows, job.walk.operands[DATA].start, job.strides[0])
-    memcpy(table.rows + size * table.padded, job.fill_row, table.width)
-    finish_table(table, size + 1)
 
 
 cdef bint gather_small(

@@ -7,6 +7,7 @@ cdef enum:
     DATA = 1
     COORDINATES = 2  # the first of them
     LONG_ROW = 256  # longer rows are plain copies
+    LONG_PLANE = 16 * 1024  # picks that pay for a table and a turn of the pool of their own
     BAND = 128  # rows whose cache lines stay in the first-level cache, while we go across them
     SLAB = 256 * 1024  # the most data that can be prefetched whole before it is picked from
     PACKED_DATA = 512 * 1024  # the most strided data that is worth a contiguous copy
@@ -58,6 +59,7 @@ cdef struct GatherJob:
     double data_per_tile  # if not 0, the tiles pick densely from the data, which they go through at this rate
     Py_ssize_t data_lead
     uint64_t pick_end  # if not 0, a tile is first tried in one pass, on indices below this
+    Py_ssize_t move_width  # in that pass: the widest power of two that fits in a row
     Points points  # if its `count` is not 0, several coordinates are read together
     const char* last_padded  # if not NULL, tiles that start up to here may read and write rows with their padding
     Shuffles shuffles
@@ -120,12 +122,12 @@ cdef inline void aim_feeds(
 
 cdef inline bint pick_tile(const GatherJob* job, const Tile* tile, Feed* feeds, Scratch* scratch) noexcept nogil:
     cdef const Operand* data = &job.walk.operands[DATA]
-    cdef Source source = Source(tile.starts[DATA], job.strides[0], data.step, data.pattern, job.width)
+    cdef Source source = Source(tile.starts[DATA], job.strides[0], data.step, data.pattern, job.move_width)
     cdef RowRun run = RowRun(tile.starts[RESULT], tile.size, job.width, job.width, feeds)
     if job.count > 1:
         return pick_points(run, source.start, &job.points, <char**>tile.starts + COORDINATES, data.step)
     cdef char* indices = load_indices(&job.indexers[0], &job.walk, tile, COORDINATES, tile.size, scratch)
-    return pick(run, source, indices, job.indexers[0].format.width, job.pick_end)
+    return pick(run, source, indices, job.indexers[0].format.width, job.pick_end, job.collect == COLLECT_FAR)
 
 
 cdef bint gather_tiles(void* context, Py_ssize_t first, Py_ssize_t last, Scratch* scratch) noexcept nogil:
@@ -169,8 +171,6 @@ cdef inline void copy_tile(
         copy_padded(job, to, source, count, feeds, scratch)
     elif job.by_offsets:
         copy_rows(job, job.collect, to, source, scratch.offsets, 1, count, feeds, scratch)
-    elif job.collect == COLLECT_FAR and job.width <= LINE:
-        copy_from_afar(job, to, source, view(scratch.positions, count), feeds, scratch)
     else:
         copy_rows(job, job.collect, to, source, scratch.positions, job.strides[0], count, feeds, scratch)
 
@@ -183,19 +183,6 @@ cdef void copy_padded(
     cdef int64_t scale = 1 if job.by_offsets else job.strides[0]
     move_rows(job.collect, RowRun(to, count - 1, job.width, padded_width(job.width), feeds), source, positions, scale)
     memcpy(to + (count - 1) * job.width, shifted(source, positions[count - 1] * scale), job.width)
-
-
-cdef void copy_from_afar(
-    const GatherJob* job, char* to, const char* source, const int64_t[::1] positions, Feed* feeds, Scratch* scratch
-) noexcept nogil:
-    """Prefetching each row only slows down indices that go through the data in order."""
-    cdef bint dense = job.strides[0] == job.width and is_dense(&job.walk.operands[RESULT], job.width)
-    if dense and mostly_within(positions, GROUP, GROUP):
-        copy_stretches(RowRun(to, positions.shape[0], job.width, job.width, feeds), source, positions, scratch.patched)
-        return
-    cdef bint in_order = mostly_within(positions, 0, GROUP * LINE // 2 // llabs(job.strides[0]))
-    cdef Direction collect = COLLECT if in_order else COLLECT_FAR
-    copy_rows(job, collect, to, source, &positions[0], job.strides[0], positions.shape[0], feeds, scratch)
 
 
 cdef void copy_slice(

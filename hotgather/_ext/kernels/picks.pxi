@@ -18,8 +18,17 @@ cdef struct Source:
     Py_ssize_t width  # of a move: a power of two, up to LINE
 
 cdef enum Form:
-    # What the compiler may take for granted. The first two have `scale == width`, and neither step nor pattern.
-    UNCHECKED, DENSE, STEPPED, PATTERNED
+    # What the compiler may take for granted.
+    UNCHECKED  # as DENSE, and no value of the index type is out of range
+    DENSE  # `scale == width`, and there is neither a step nor a pattern
+    IN_ROWS  # `scale == width`, and there is a pattern
+    TWO_MOVES  # there is neither a step nor a pattern, and a row takes two moves, which overlap
+    STEPPED
+    PATTERNED
+
+cdef enum:
+    PICKS_AHEAD = 64  # how far ahead to prefetch picks that are not in the cache
+    NEARBY = 4  # picks this few apart are compared, to see whether the indices go through the data in order
 
 
 cdef inline bint is_one_move(Py_ssize_t width) noexcept nogil:
@@ -33,16 +42,24 @@ cdef inline uint64_t plain_end(const Indexer* indexer) noexcept nogil:
     return 0 if indexer.format.kind == c"f" else indexer.plain
 
 
+cdef inline const char* address_of(
+    Form form, Source source, Py_ssize_t j, uint64_t index, chunk_t* _kind
+) noexcept nogil:
+    cdef uint64_t offset = index * (sizeof(chunk_t) if form <= IN_ROWS else <uint64_t>source.scale)
+    if form == STEPPED:
+        offset += j * source.step
+    elif form == IN_ROWS or form == PATTERNED:
+        offset += source.pattern[j]
+    return shifted(source.start, offset)
+
+
 cdef inline bint pick_one(
-    Form form, RowsView rows, Py_ssize_t j, Source source, const index_t* indices, uint64_t end, chunk_t* _kind
+    Form form, RowsView rows, Py_ssize_t j, Source source, const index_t* indices, uint64_t end, chunk_t* kind
 ) noexcept nogil:
     cdef uint64_t index = (<volatile index_t*>indices)[j]
     if form != UNCHECKED and hg_unlikely(index >= end):
         return False
-    cdef int64_t offset = index * (sizeof(chunk_t) if form <= DENSE else <uint64_t>source.scale)
-    if form > DENSE:
-        offset += source.pattern[j] if form == PATTERNED else j * source.step
-    hg_copy(&rows[j, 0], shifted(source.start, offset), sizeof(chunk_t))
+    copy_row(&rows[j, 0], address_of(form, source, j, index, kind), rows.shape[1], form != TWO_MOVES, kind)
     return True
 
 
@@ -68,17 +85,20 @@ cdef inline bint pick_all(
 cdef bint pick_as(const RowRun* run, const Source* given, index_t* indices, uint64_t end, chunk_t* kind) noexcept nogil:
     cdef Source source = given[0]
     cdef RowsView rows = view_rows(run.start, run.count, sizeof(chunk_t), sizeof(chunk_t))
+    cdef RowsView odd_rows = view_rows(run.start, run.count, run.width, run.width)
+    cdef bint is_narrow = sizeof(chunk_t) <= 16, in_rows = source.scale == sizeof(chunk_t)
     if chunk_t is AnyBytes:
         return False
-    elif run.step != sizeof(chunk_t):
-        if sizeof(chunk_t) > 2 and source.scale == sizeof(chunk_t) and source.pattern == NULL and source.step == 0:
-            rows = view_rows(run.start, run.count, run.step, sizeof(chunk_t))
-            return pick_all(DENSE, rows, source, indices, end, NULL, kind)
-        return False
+    elif run.width < <Py_ssize_t>sizeof(chunk_t):  # from a padded table
+        return sizeof(chunk_t) > 2 and pick_all(DENSE, odd_rows, source, indices, end, NULL, kind)
+    elif run.width > <Py_ssize_t>sizeof(chunk_t):
+        return sizeof(chunk_t) > 1 and pick_all(TWO_MOVES, odd_rows, source, indices, end, run.feeds, kind)
+    elif source.pattern != NULL and in_rows:
+        return is_narrow and pick_all(IN_ROWS, rows, source, indices, end, run.feeds, kind)
     elif source.pattern != NULL:
-        return sizeof(chunk_t) <= 16 and pick_all(PATTERNED, rows, source, indices, end, run.feeds, kind)
-    elif source.step or source.scale != sizeof(chunk_t):
-        return sizeof(chunk_t) <= 16 and pick_all(STEPPED, rows, source, indices, end, run.feeds, kind)
+        return is_narrow and pick_all(PATTERNED, rows, source, indices, end, run.feeds, kind)
+    elif source.step or not in_rows:
+        return is_narrow and pick_all(STEPPED, rows, source, indices, end, run.feeds, kind)
     elif sizeof(index_t) <= 2 and end > <index_t>-1:
         return pick_all(UNCHECKED, rows, source, indices, end, NULL, kind)
     else:
@@ -101,15 +121,78 @@ cdef inline bint pick_by(const RowRun* run, const Source* source, index_t* indic
     return pick_as(run, source, indices, end, <Bytes64*>NULL)
 
 
-cdef bint pick(RowRun run, Source source, char* indices, int index_width, uint64_t end) noexcept nogil:
-    """Fill a run from contiguous, native indices below `end`. False leaves it to be written again."""
+cdef inline const char* guess_address(Source source, Py_ssize_t j, const index_t* indices) noexcept nogil:
+    """Where row j lies if its index is plain. Nothing has checked that, so the address is only good for a prefetch."""
+    return address_of(STEPPED if source.pattern == NULL else PATTERNED, source, j, indices[j], <uint8_t*>NULL)
+
+
+cdef inline void prefetch_picks(
+    Source source, const index_t* indices, Py_ssize_t first, Py_ssize_t last, Py_ssize_t every, Py_ssize_t width
+) noexcept nogil:
+    cdef const char* row
+    while first < last:
+        row = guess_address(source, first, indices)
+        hg_prefetch(row)
+        if width > 8:
+            hg_prefetch(shifted(row, width - 1))
+        first += every
+
+
+cdef inline uint64_t gap_between(Source source, const index_t* indices, Py_ssize_t j, Py_ssize_t later) noexcept nogil:
+    """The bytes from one pick to a later one. A step backwards counts as a huge gap."""
+    return distance(guess_address(source, j, indices), guess_address(source, later, indices))
+
+
+cdef inline bint mostly_in_order(Source source, const index_t* indices, Py_ssize_t count) noexcept nogil:
+    """Whether, in a few samples, picks that follow one another share their cache lines."""
+    cdef Py_ssize_t sample, j, close = 0
+    if count > PICKS_AHEAD:
+        for sample in range(8):
+            j = (count - NEARBY - 1) * sample // 7
+            close += gap_between(source, indices, j, j + NEARBY) <= NEARBY * LINE // 2
+    return close >= 5
+
+
+cdef bint pick_from_afar(RowRun run, Source source, index_t* indices, uint64_t end) noexcept nogil:
+    """`pick_by` for data that outgrows the cache. Each piece is picked while the next ones are on their way."""
+    cdef Py_ssize_t first = 0, count = run.count
+    cdef RowRun piece = RowRun(run.start, 0, run.step, run.width, NULL)
+    cdef Source rest = source
+    if mostly_in_order(source, indices, count):
+        # The CPU follows one run through the data by itself, but it cannot foresee a jump to the next.
+        if gap_between(source, indices, 0, count - 1) > <uint64_t>count * LINE // 2:
+            prefetch_picks(source, indices, 0, count, GROUP, run.width)
+        return pick_by(&run, &source, indices, end)
+    prefetch_picks(source, indices, 0, min(PICKS_AHEAD, count), 1, run.width)
+    while first < count:
+        piece.count = min(2 * GROUP, count - first)
+        prefetch_picks(source, indices, first + PICKS_AHEAD, min(first + PICKS_AHEAD + piece.count, count), 1, run.width)
+        if run.feeds != NULL:
+            fetch(run.feeds)
+            fetch(run.feeds)
+        if not pick_by(&piece, &rest, indices + first, end):
+            return False
+        first, piece.start = first + piece.count, shifted(piece.start, piece.count * run.step)
+        if source.pattern != NULL:
+            rest.pattern += piece.count
+        else:
+            rest.start = shifted(rest.start, piece.count * source.step)
+    return True
+
+
+cdef inline bint pick_with(RowRun run, Source source, index_t* indices, uint64_t end, bint is_far) noexcept nogil:
+    return pick_from_afar(run, source, indices, end) if is_far else pick_by(&run, &source, indices, end)
+
+
+cdef bint pick(RowRun run, Source source, char* indices, int index_width, uint64_t end, bint is_far) noexcept nogil:
+    """Fill a contiguous run from contiguous, native indices below `end`. False leaves it to be written again."""
     if index_width == 8:
-        return pick_by(&run, &source, <uint64_t*>indices, end)
+        return pick_with(run, source, <uint64_t*>indices, end, is_far)
     if index_width == 4:
-        return pick_by(&run, &source, <uint32_t*>indices, end)
+        return pick_with(run, source, <uint32_t*>indices, end, is_far)
     if index_width == 2:
-        return pick_by(&run, &source, <uint16_t*>indices, end)
-    return pick_by(&run, &source, <uint8_t*>indices, end)
+        return pick_with(run, source, <uint16_t*>indices, end, is_far)
+    return pick_with(run, source, <uint8_t*>indices, end, is_far)
 
 
 cdef inline bint mark_as(

@@ -142,49 +142,15 @@ cdef inline void move_tile(Direction direction, RowRun run, const Operand* opera
         move_rows(direction, run, start, RAMP, operand.step)
 
 
-cdef inline bint mostly_within(const int64_t[::1] positions, int64_t low, int64_t high) noexcept nogil:
-    """Whether, in a few samples, the position a group later is ahead by this much."""
-    cdef Py_ssize_t sample, at, hits = 0
-    if positions.shape[0] >= 8 * GROUP:
-        for sample in range(8):
-            at = (positions.shape[0] - GROUP - 1) * sample // 7
-            hits += low <= positions[at + GROUP] - positions[at] <= high
-    return hits >= 5
-
-
-cdef void copy_stretches(RowRun run, const char* start, const int64_t[::1] positions, int64_t* ends) noexcept nogil:
-    """Copy dense rows, with each stretch of consecutive positions as one. `ends` has room for a number for each row."""
-    cdef Py_ssize_t j, end, first = 0, stretches = 0, count = positions.shape[0], width = run.width
-    cdef int64_t gaps, lead
-    while first < count:
-        end, lead = first + 1, positions[first] - first
-        while end + 8 <= count:
-            gaps = 0
-            for j in range(8):
-                gaps |= positions[end + j] - RAMP[end + j] - lead
-            if gaps:
-                break
-            end += 8
-        while end < count and positions[end] - end == lead:
-            end += 1
-        prefetch_run(start + positions[first] * width, min((end - first) * width, 8 * LINE))
-        ends[stretches], stretches, first = end, stretches + 1, end
-    if run.feeds != NULL:
-        for _ in range(count // GROUP):
-            fetch(&run.feeds[0])
-    first = 0
-    for j in range(stretches):
-        memcpy(run.start + first * width, start + positions[first] * width, (ends[j] - first) * width)
-        first = ends[j]
-
-
-cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, const uint8_t* table) noexcept nogil:
-    cdef Py_ssize_t group, whole = count - count % 32
-    cdef uint8_t rest[32]
-    for group in range(count // 32):
-        hg_look_up_32(to + 32 * group, source + 32 * group, table)
+cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, const uint8_t* given) noexcept nogil:
+    cdef Py_ssize_t group, whole = count - count % HG_LOOK_UPS
+    cdef uint8_t rest[HG_LOOK_UPS]
+    cdef uint8_t table[256]
+    memcpy(table, given, 256)  # a copy is aligned, and no store can reach it
+    for group in range(count // HG_LOOK_UPS):
+        hg_look_up_bytes(to + HG_LOOK_UPS * group, source + HG_LOOK_UPS * group, table)
     if whole < count:
-        memset(rest, 0, 32)
+        memset(rest, 0, HG_LOOK_UPS)
         memcpy(rest, source + whole, count - whole)
-        hg_look_up_32(rest, rest, table)
+        hg_look_up_bytes(rest, rest, table)
         memcpy(to + whole, rest, count - whole)

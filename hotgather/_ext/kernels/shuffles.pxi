@@ -1,11 +1,12 @@
 # The same picks from each of many rows, as byte shuffles: reordered channels, chosen columns, a resized line.
 #
-# A shuffle writes 16 bytes, which it takes from a window of 32. Any that the window cannot supply are written again by
-# the next. The shuffles are worked out once, for a group of rows long enough to keep nearly all of them full.
+# A shuffle writes 16 bytes, or 64 with AVX-512, and takes them from a window that is twice as long. Any that the window
+# cannot supply are written again by the next shuffle. The shuffles are worked out once, for a group of rows long enough
+# to keep nearly all of them full.
 
 cdef enum:
-    SHUFFLED = 16
-    WINDOW = 32
+    SHUFFLED = HG_SHUFFLED
+    WINDOW = 2 * SHUFFLED
     GROUP_BYTES = 256
     MAX_SHUFFLES = TABLE // (WINDOW + 8)
     PAGE = 4096  # the smallest that any system has
@@ -17,7 +18,7 @@ cdef struct ShuffleOffsets:
 
 cdef struct Shuffles:
     Py_ssize_t count
-    uint8_t* masks  # each has a half for each half of its window
+    uint8_t* masks  # WINDOW bytes for each
     ShuffleOffsets* offsets
     Py_ssize_t rows  # in a group
     Py_ssize_t pitch  # from one row of the data to the next
@@ -42,7 +43,8 @@ cdef bint plan_shuffles(
                 if pending == SHUFFLED or (pending and max(high, offset) - min(low, offset) >= WINDOW):
                     add_shuffle(plan, offsets, pending, low, done)
                     done, pending = done + pending, 0
-                    if plan.count == MAX_SHUFFLES or 3 * (plan.count - 4) * width > 2 * done:
+                    # For each 16 bytes that it writes, a shuffle costs as much as one and a half plain moves.
+                    if plan.count == MAX_SHUFFLES or 3 * (plan.count - 4) * (SHUFFLED // 16) * width > 2 * done:
                         return False
                 low, high = (min(low, offset), max(high, offset)) if pending else (offset, offset)
                 offsets[pending] = offset
@@ -56,7 +58,7 @@ cdef void add_shuffle(Shuffles* plan, const int64_t* offsets, Py_ssize_t count, 
     cdef Py_ssize_t byte
     memset(mask, NOTHING, WINDOW)
     for byte in range(count):
-        mask[((offsets[byte] - low) & SHUFFLED) + byte] = (offsets[byte] - low) & (SHUFFLED - 1)
+        hg_aim_shuffle(mask, byte, offsets[byte] - low)
     plan.offsets[plan.count] = ShuffleOffsets(<int32_t>low, <int32_t>to)
     plan.count += 1
 

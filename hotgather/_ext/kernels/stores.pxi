@@ -6,7 +6,7 @@ cdef inline Py_ssize_t to_next_line(const char* address) noexcept nogil:
 
 cdef void copy_run(char* to, const char* source, Py_ssize_t nbytes, bint stream, const char* ahead) noexcept nogil:
     """Copy a run. Unless `ahead` is NULL, prefetch as many bytes from there, a line for each line copied."""
-    if nbytes < 2 * LINE or (ahead == NULL and not stream):
+    if nbytes < 2 * LINE:
         memcpy(to, source, nbytes)
         return
     cdef Py_ssize_t line, at, head = to_next_line(to), tail = (nbytes - head) % LINE

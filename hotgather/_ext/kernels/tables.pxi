@@ -6,11 +6,11 @@ cdef enum:
     TABLE_ROW = 64  # the widest row
 
 cdef struct LookUpTable:
-    char* rows  # NULL if there is no table
+    char* rows
     Py_ssize_t width
     Py_ssize_t padded
     Py_ssize_t vector_rows  # how many of the first rows vector look-ups can read
-    uint8_t bytes[256]  # those rows, in the form that they read
+    uint8_t bytes[256 + 4 * HG_PLANE_ROWS]  # those rows, in the form that they read
 
 
 cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:
@@ -20,34 +20,37 @@ cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:
     return padded
 
 
+cdef inline bint pays_to_tabulate(Py_ssize_t size, Py_ssize_t width, Py_ssize_t uses) noexcept nogil:
+    cdef Py_ssize_t count = min(size, TABLE) + 1
+    return width <= TABLE_ROW and uses >= limits.table_uses * max(count, 64) and count * padded_width(width) <= TABLE
+
+
 cdef inline bint start_table(
     LookUpTable* table, Py_ssize_t size, Py_ssize_t width, Py_ssize_t uses, Scratch* shared
 ) noexcept nogil:
     """Reserve `size` rows and one for missing indices, if that pays. Write them, and call `finish_table`."""
-    cdef Py_ssize_t count = min(size, TABLE) + 1
-    table.rows = NULL
-    if width <= TABLE_ROW and uses >= limits.table_uses * max(count, 64):
-        table.width, table.padded = width, padded_width(width)
-        if count * table.padded <= TABLE:
-            table.rows = shared.table
-            memset(table.rows, 0, count * table.padded if width == 3 else 0)
-    return table.rows != NULL
+    if not pays_to_tabulate(size, width, uses):
+        return False
+    table.rows, table.width, table.padded = shared.table, width, padded_width(width)
+    memset(table.rows, 0, (size + 1) * table.padded if width == 3 else 0)
+    return True
 
 
 cdef void finish_table(LookUpTable* table, Py_ssize_t count) noexcept:
     cdef Py_ssize_t row, byte
     table.vector_rows = 0
-    memset(table.bytes, 0, 256)
     if table.width == 1:
+        memset(table.bytes, 0, 256)
         table.vector_rows = min(count, 256)
         memcpy(table.bytes, table.rows, table.vector_rows)
         hg_prepare_byte_table(table.bytes)
-    elif HG_SHUFFLES and table.width in (2, 4) and count <= 17:
+    elif hg_has_planes(table.width) and count <= HG_PLANE_ROWS + 1:
         note(VECTOR_TABLE)
-        table.vector_rows = min(count, 16)
+        table.vector_rows = min(count, HG_PLANE_ROWS)
+        memset(table.bytes, 0, 4 * HG_PLANE_ROWS)
         for row in range(table.vector_rows):
             for byte in range(table.width):
-                table.bytes[16 * byte + row] = table.rows[row * table.width + byte]
+                table.bytes[HG_PLANE_ROWS * byte + row] = table.rows[row * table.padded + byte]
 
 
 cdef inline bint pick_rows(
@@ -55,38 +58,48 @@ cdef inline bint pick_rows(
 ) noexcept nogil:
     """Write contiguous rows, if all the indices are below `end`. Each row's padding is overwritten by the next."""
     cdef Source source = Source(table.rows, table.padded, 0, NULL, table.padded)
-    cdef Py_ssize_t most = count - (table.width < table.padded)
+    cdef Py_ssize_t most = count - (count > 0 and table.width < table.padded)
     cdef char last[TABLE_ROW]
-    if not pick(RowRun(to, most, table.width, table.padded, NULL), source, indices, index_width, end):
+    if not pick(RowRun(to, most, table.width, table.width, NULL), source, indices, index_width, end, False):
         return False
     if most < count:
         indices += most * index_width
-        if not pick(RowRun(&last[0], 1, table.padded, table.padded, NULL), source, indices, index_width, end):
+        if not pick(RowRun(&last[0], 1, table.padded, table.padded, NULL), source, indices, index_width, end, False):
             return False
         memcpy(to + most * table.width, last, table.width)
     return True
 
 
+cdef inline Py_ssize_t look_up_planes(
+    char* to, const LookUpTable* table, const uint8_t* positions, Py_ssize_t count, int width
+) noexcept nogil:
+    """Write as many rows as fill whole vectors, and return their number."""
+    cdef uint8_t planes[4 * HG_PLANE_ROWS]
+    cdef Py_ssize_t done = 0
+    memcpy(planes, table.bytes, 4 * HG_PLANE_ROWS)  # where no store can reach them, they stay in registers
+    while hg_has_planes(width) and done + HG_LOOK_UPS <= count:
+        hg_look_up_planes(<uint8_t*>to + width * done, positions + done, planes, width)
+        done += HG_LOOK_UPS
+    return done
+
+
 cdef void look_up_rows(
     char* to, const LookUpTable* table, uint8_t* start, Py_ssize_t count, bint in_vectors
 ) noexcept nogil:
-    """The same for one-byte positions. `in_vectors` says that all are below `table.vector_rows`."""
+    """`pick_rows` for one-byte positions. `in_vectors` says that all are below `table.vector_rows`."""
     cdef const uint8_t[::1] positions = view(start, count)
     cdef const uint32_t* colours = <uint32_t*>table.rows
-    cdef uint8_t planes[64]
     cdef Py_ssize_t done = 0, width = table.width
     cdef uint64_t pair
     if width == 1:
         look_up_bytes(<uint8_t*>to, start, count, table.bytes)
         return
-    if in_vectors:
-        memcpy(planes, table.bytes, 64)  # where no store can reach them, they stay in registers
-        while width == 2 and done + 32 <= count:
-            hg_look_up_16(<uint8_t*>to + 2 * done, start + done, planes, 2)
-            done += 32
-        while width == 4 and done + 32 <= count:
-            hg_look_up_16(<uint8_t*>to + 4 * done, start + done, planes, 4)
-            done += 32
+    if in_vectors and width == 2:
+        done = look_up_planes(to, table, start, count, 2)
+    elif in_vectors and width == 3:
+        done = look_up_planes(to, table, start, count, 3)
+    elif in_vectors:
+        done = look_up_planes(to, table, start, count, 4)
     # Stores are the limit for rows of three bytes, so make one for every two rows.
     while width == 3 and LITTLE_ENDIAN and done + 2 < count:
         pair = colours[positions[done]] | <uint64_t>colours[positions[done + 1]] << 24
@@ -105,7 +118,7 @@ cdef inline bint look_up_tile(
 ) noexcept nogil:
     cdef Outcome outcome = ALL_FOUND
     if all_bytes_are_positions(indexer):
-        look_up_rows(to, table, <uint8_t*>indices, count, False)
+        look_up_rows(to, table, <uint8_t*>indices, count, table.vector_rows == 256)
     elif reads_bytes(indexer, table):
         outcome = resolve_bytes(indexer, indices, count, scratch)
         if outcome != SOME_BAD:

@@ -20,12 +20,17 @@ from hotgather._ext cimport memory, pool
 from hotgather._ext.intrinsics cimport (
     HG_ARGMAX,
     HG_INSTRUCTIONS,
+    HG_LOOK_UPS,
+    HG_PLANE_ROWS,
+    HG_SHUFFLED,
     HG_SHUFFLES,
+    hg_aim_shuffle,
     hg_argmax,
     hg_copy,
+    hg_has_planes,
     hg_load,
-    hg_look_up_16,
-    hg_look_up_32,
+    hg_look_up_bytes,
+    hg_look_up_planes,
     hg_prefetch,
     hg_prepare_byte_table,
     hg_shuffle,
@@ -117,10 +122,15 @@ cdef struct Limits:
     Py_ssize_t near  # less work than this is not prefetched, nor is a smaller table
     Py_ssize_t small  # a result of up to this many bytes may skip the walk
     Py_ssize_t block  # the bytes of result in one tile
+    Py_ssize_t sparse_width  # a few picks from each long row are prefetched if they are at least this wide
     Py_ssize_t table_uses  # how often a look-up table's rows must be used to pay for building it
 
 own_cache, last_cache = cache_sizes()
-cdef Limits limits = Limits(cache=last_cache, near=4 * own_cache, small=64 * 2**10, block=16 * 2**10, table_uses=4)
+cdef Limits limits = Limits(
+    cache=last_cache, near=4 * own_cache, small=64 * 2**10, block=16 * 2**10, table_uses=4,
+    # Zen 3 is a fifth slower if narrow picks are prefetched. Zen 5, which can wait for more lines, is twice as fast.
+    sparse_width=1 if INSTRUCTIONS == "AVX-512" else 16,
+)
 
 
 def set_limits(**changes):
@@ -141,7 +151,6 @@ cpdef enum Route:
     GATHER_TABLE
     GATHER_ROWS
     GATHER_ROW_PIECES
-    GATHER_COLUMN_STRIPS
     GATHER_ACROSS_ROWS
     GATHER_ONE_PASS
     GATHER_POINTS

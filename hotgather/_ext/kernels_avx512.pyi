@@ -1,0 +1,1 @@
+from hotgather._ext.kernels_baseline import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""The same kernels, compiled for AVX-512 with VBMI."""
+
+include "kernels/all.pxi"
