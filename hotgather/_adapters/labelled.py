@@ -13,6 +13,9 @@ from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, 
 from hotgather._rules.types import Array, DType
 from hotgather._rules.values import convert
 
+_INTP = np.dtype(np.intp)
+_FEW_ROWS = 10_000
+
 
 class LabelledAdapter[LibraryArray](ArrayAdapter[LibraryArray]):
     """Each method converts its inputs, calls `run` and wraps the result. Any other operation gives a NumPy array."""
@@ -37,6 +40,23 @@ class LabelledAdapter[LibraryArray](ArrayAdapter[LibraryArray]):
     @abstractmethod
     def decode(self, run: Run, encoded: LibraryArray, options: DecodeOptions) -> object:
         """Each row along an axis becomes one value."""
+
+
+def is_small_take(inputs: Inputs, out: object, options: Options) -> bool:
+    """Whether this is a plain `gather` by a few indices, for which a table's own `take` is quicker than our steps."""
+    if type(options) is not GatherOptions or out is not None:
+        return False
+    indices = inputs[1]
+    if type(indices) is not np.ndarray or indices.dtype is not _INTP or indices.ndim != 1 or indices.size > _FEW_ROWS:
+        return False
+    operation, axis, batch_dims, mode, wrap_negative, fill_value, ignore_index = options
+    return (
+        operation == "gather"
+        and (axis is None or (type(axis) is int and axis == 0))
+        and (type(batch_dims), type(mode)) == (int, str)
+        and (batch_dims, mode) == (0, "raise")
+        and wrap_negative is fill_value is ignore_index is None
+    )
 
 
 def is_lazy(value: object) -> bool:

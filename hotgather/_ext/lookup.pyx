@@ -9,6 +9,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.dict cimport PyDict_GetItemWithError, PyDict_SetDefault
 from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport INT64_MAX, int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memset
 
@@ -18,6 +19,7 @@ from hotgather._ext.scratch cimport Scratch
 
 import numpy as np
 
+from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.errors import malformed_text_error
 from hotgather._rules.labels.forms import Text, object_array, offsets_from_counts
 
@@ -30,7 +32,7 @@ cdef enum:
     LABEL_WORK = 150  # the cost of one, in the pool's bytes
     VIEW = 16  # the bytes of an Arrow view
     MAX_INLINE_BYTES = 12  # and of the longest string that it holds itself
-    RECENT = 1024
+    RECENT = 4096
     ROUND = 1 << 17  # the most labels that are looked up before the new ones among them are added
 
 cdef enum Form:
@@ -185,15 +187,19 @@ cdef HashTable table_for(keys, values):
     else:
         form = values.dtype.kind if values.ndim == 1 else (values.dtype, values.shape[1])
     if form not in keys.tables:
-        if type(form) is tuple:
-            rows, columns = keys.of_dtype(*form)
-            keys.tables[form] = table_of(rows, columns.tolist())
-        else:
-            found = keys.of_form(form)
-            listed = found if form in ("bytes", "S") else [as_stored(key, form == "U") for key in found]
-            text = Text(offsets_from_counts(list(map(len, listed))), [np.frombuffer(b"".join(listed), np.uint8)], True)
-            keys.tables[form] = table_of(text, found.values())
+        keys.tables[form] = make_table(keys, form)
     return keys.tables[form]
+
+
+@outside_compiler  # since the shortcut comes here too
+def make_table(keys, form):
+    if type(form) is tuple:
+        rows, columns = keys.of_dtype(*form)
+        return table_of(rows, columns.tolist())
+    found = keys.of_form(form)
+    listed = found if form in ("bytes", "S") else [as_stored(key, form == "U") for key in found]
+    text = Text(offsets_from_counts(list(map(len, listed))), [np.frombuffer(b"".join(listed), np.uint8)], True)
+    return table_of(text, found.values())
 
 
 cdef bytes as_stored(str key, bint is_wide):
@@ -203,11 +209,12 @@ cdef bytes as_stored(str key, bint is_wide):
 @cython.boundscheck(True)  # only then does Cython read a list safely with no GIL
 cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) except -1:
     """A column often repeats a few objects, so the last one met at each address needs no second look."""
-    cdef Py_ssize_t kept = RECENT if columns.shape[0] > RECENT else 16
+    cdef Py_ssize_t row, at, kept = RECENT if columns.shape[0] > 4 * RECENT else 256 if columns.shape[0] > 256 else 8
     cdef list recent = [recent_nothing] * kept, listed = values if type(values) is list else None
+    cdef PyObject** recent_items = PySequence_Fast_ITEMS(recent)  # no other thread can see this list
     cdef cnp.ndarray array = None if type(values) is list else values
     cdef int32_t recent_columns[RECENT]
-    cdef Py_ssize_t row, at
+    cdef int32_t* column
     cdef PyObject* item
     cdef PyObject* found
     cdef bint is_narrow = columns.descr.itemsize == 1
@@ -220,7 +227,8 @@ cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) e
         else:
             raise RuntimeError("the list of labels changed its size while it was read")
         at = stirred(stirred(<uintptr_t>item)) & (kept - 1)
-        if <PyObject*>recent[at] != item:
+        column = &recent_columns[at]
+        if recent_items[at] != item:
             recent[at] = label = None if item == NULL else <object>item
             try:
                 found = PyDict_GetItemWithError(known, label)
@@ -228,11 +236,11 @@ cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) e
                 found = NULL
             if learns and found == NULL:
                 found = PyDict_SetDefault(known, label, len(known))
-            recent_columns[at] = UNKNOWN if found == NULL else <int32_t><object>found
+            column[0] = UNKNOWN if found == NULL else <int32_t><object>found
         if is_narrow:
-            (<int8_t*>columns.data)[row] = recent_columns[at]
+            (<int8_t*>columns.data)[row] = column[0]
         else:
-            (<int32_t*>columns.data)[row] = recent_columns[at]
+            (<int32_t*>columns.data)[row] = column[0]
     return 0
 
 
@@ -252,6 +260,10 @@ def look_up(keys, values):
     if holds_objects(values):
         look_up_objects(keys.of_objects, values, columns, False)
         return columns
+    cdef bint is_padded = type(values) is not Text and values.ndim == 1
+    if is_padded and 0 < values.itemsize <= SHORT and count > 64 * len(keys.columns):
+        # The CPU cannot foresee where a string ends. Many short ones pay for a table that includes the padding.
+        values = values[:, np.newaxis]
     cdef HashTable table = table_for(keys, values)
     _memory = read_labels(&job.labels, values)
     job.table, job.columns, job.column_width = table.table, columns.data, columns.descr.itemsize

@@ -85,13 +85,16 @@ def picks_channels(data: Array, indices: Array, layout: Layout) -> bool:
 
 
 def _can_use_take(data: Array, coordinates: Sequence[Array], plan: GatherPlan, shape: Shape) -> bool:
-    """Whether one call of `np.take` follows the rule, and copies little. It copies what is strided or read-only."""
+    """Whether one call of `np.take` follows the rule, and copies little.
+
+    It copies arrays that are strided, and indices that are narrow or read-only. We let that be up to 8 MiB of indices.
+    """
     indices = coordinates[0]
     return (
         len(coordinates) == 1
         and plan.rule.ignore is None
         and (plan.rule.mode, plan.rule.wrap_negative) in (("raise", True), ("clip", False))
-        and ((indices.dtype == np.intp and indices.flags.writeable) or indices.size <= chunks.CHUNK)
+        and ((indices.dtype == np.intp and indices.flags.writeable) or indices.size <= 16 * chunks.CHUNK)
         and indices.dtype.kind in "iu"
         and np.can_cast(indices.dtype, np.intp)
         and all(array.size and array.ndim for array in (data, indices))

@@ -9,7 +9,8 @@ from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.types import DType
 
 _MAX_RESULTS, _MAX_RECENT = 128, 32
-_MAX_BYTES, _MAX_LENGTH = 2**18, 2**10  # a larger argument is not cached, which bounds the cache's memory
+_MAX_BYTES, _MAX_LENGTH = 2**21, 2**10  # a larger argument is not cached
+_MAX_TOTAL_BYTES = 2**24  # of all the arguments that one function keeps
 _EXACT_UNDER_EQUALITY = {type(None), bool, int, str, bytes, range}
 
 
@@ -54,6 +55,7 @@ class Memo[Result]:
     def __init__(self, make: Callable[..., Result], result_dtype: Callable[[Result], DType] | None = None) -> None:
         self._make, self._result_dtype = make, result_dtype
         self._results: dict[Hashable, Result] = {}
+        self._nbytes = 0
         # A loop passes the very same objects, and their ids make a much quicker key. Holding them keeps the ids valid.
         self._by_ids: dict[Hashable, tuple[Result, tuple[object, ...]]] = {}
 
@@ -79,9 +81,10 @@ class Memo[Result]:
             result = self._make(*arguments)
             if self._result_dtype and not _is_cacheable(self._result_dtype(result)):
                 return None
-            if len(self._results) >= _MAX_RESULTS:
-                self._results.clear()
+            if len(self._results) >= _MAX_RESULTS or self._nbytes >= _MAX_TOTAL_BYTES:
+                self._results, self._by_ids, self._nbytes = {}, {}, 0
             self._results[key] = result
+            self._nbytes += sum(argument.nbytes for argument in arguments if isinstance(argument, Frozen))
         if len(self._by_ids) >= _MAX_RECENT:
             self._by_ids.clear()
         self._by_ids[ids] = result, arguments

@@ -94,6 +94,10 @@ class CategoryIndex:
         found = categories[codes]
         return np.where((found == needles) | ((found != found) & (needles != needles)), codes, UNKNOWN)
 
+    def find_plain(self, values: list[Hashable]) -> list[int]:
+        """`find` for a few of Python's own strings, numbers and bools. NaN is UNKNOWN."""
+        return list(map(self._by_key.get, values, repeat(UNKNOWN)))
+
     def _find_datetimes(self, values: Array) -> Array:
         """Keys for datetimes are slow to make, so try Python's own equality first, and use keys only for the rest."""
         items = [None if getattr(item, "fold", 0) else item for item in values.tolist()]

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 type FrameOrArray = pd.DataFrame | pl.DataFrame | pa.Table | pa.RecordBatch | Array
+
+_FEW_ROWS = 32
+_PLAIN_TYPES = {str, int, float, bool}
 
 
 class CellError(ElementError, ValueError):
@@ -109,6 +113,25 @@ def read_columns(table: Any) -> Iterator[CodedColumn]:
             factors = factorize(read(column, NO_KNOWN_WORDS))
         values = _append_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
         yield CodedColumn(name, position, factors.codes, values)
+
+
+def few_plain_cells(table: Any, names: list[str] | None) -> list[list[Hashable]] | None:
+    """Return the cells of each column, if the table is small, has these names, and holds only strings and numbers."""
+    if table.shape[0] > _FEW_ROWS:
+        return None
+    adapter = adapter_for(table)
+    try:
+        if adapter is None and names is None and table.dtype.kind in "OUbiuf":
+            columns = table.T.tolist()
+        elif isinstance(adapter, ColumnarAdapter) and adapter.names(table) == names:
+            columns = list(map(adapter.to_list, adapter.columns(table)))
+        elif hasattr(type(table), "iloc") and table.columns.tolist() == names:
+            columns = table.to_numpy(object).T.tolist()
+        else:
+            return None
+    except Exception:
+        return None  # the general path can read more types, and names the column that it cannot
+    return columns if _PLAIN_TYPES.issuperset(map(type, chain.from_iterable(columns))) else None
 
 
 def cast_like_sklearn(table: FrameOrArray, columns: Iterable[CodedColumn]) -> Iterator[CodedColumn]:

@@ -20,11 +20,18 @@ from hotgather._host.factorize import code_dtype, recode
 from hotgather._host.tables import NO_COLUMN, encode_dense, encode_sparse
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.forms import object_array
-from hotgather._rules.labels.keys import is_missing
+from hotgather._rules.labels.keys import UNKNOWN, is_missing
 from hotgather._rules.memory import explain_many_values, fits_in_memory, too_large_error
 from hotgather._rules.types import Array
 from hotgather.sklearn._categories import check_categories, find_infrequent, learn_categories
-from hotgather.sklearn._columns import CodedColumn, as_table, cast_like_sklearn, read_columns
+from hotgather.sklearn._columns import (
+    CodedColumn,
+    FrameOrArray,
+    as_table,
+    cast_like_sklearn,
+    few_plain_cells,
+    read_columns,
+)
 from hotgather.sklearn._feature import Feature
 
 _VERSION = 1  # of the pickled state
@@ -130,6 +137,8 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         self._sync_features()
         table = as_table(X)
+        if (result := self._encode_few_rows(table)) is not None:
+            return result
         validate_data(self, X, reset=False, skip_check_array=True)
         return self._encode(read_columns(table), table.shape[0])
 
@@ -300,7 +309,29 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"Found unknown categories{';'.join(map(str, unseen))}. They become {becomes}",
                 skip_file_prefixes=_LIBRARY_PATHS,
             )
-        if not is_sparse:
+        return self._make_result(hot_columns, depths)
+
+    @outside_compiler
+    def _encode_few_rows(self, table: FrameOrArray) -> object:
+        """Fast path for a server: look each cell up in a dict. It returns None for anything but known, plain values."""
+        names = self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+        columns = few_plain_cells(table, names)
+        if columns is None or len(columns) != len(self._features):
+            return None
+        hot_columns, depths, start = [], [], 0
+        for feature, cells in zip(self._features, columns, strict=True):
+            codes = feature.index.find_plain(cells)
+            if UNKNOWN in codes:
+                return None
+            found = map(feature.columns.item, codes)
+            hot_columns.append([NO_COLUMN if column == NO_COLUMN else start + column for column in found])
+            depths.append(feature.depth)
+            start += 0 if self.sparse_output else feature.depth
+        self._check_output(table.shape[0], depths)
+        return self._make_result(np.array(hot_columns, code_dtype(sum(depths))), depths)
+
+    def _make_result(self, hot_columns: Array, depths: list[int]) -> object:
+        if not self.sparse_output:
             return encode_dense(hot_columns, sum(depths), np.dtype(self.dtype))
         kind = "csr_array" if get_config().get("sparse_interface") == "sparray" else "csr_matrix"
         return encode_sparse(list(hot_columns), depths, np.dtype(self.dtype), kind)

@@ -140,10 +140,8 @@ def test_one_pass_gives_way_to_the_rule(rng, expect_routes, dtype, index_dtype):
 @pytest.mark.parametrize("size", [1, 15, 16, 17, 129, 254, 255, 256, 257])
 @pytest.mark.parametrize("width", [2, 3, 4])
 def test_tables_that_fit_vectors(rng, expect_routes, width, size):
-    if kernels.active.INSTRUCTIONS == "AVX-512":
-        fits = size <= 256
-    else:
-        fits = has_shuffles() and size <= 16 and width != 3
+    most_rows = 256 if kernels.active.INSTRUCTIONS == "AVX-512" else {2: 16, 3: 0, 4: 16}[width]
+    fits = has_shuffles() and size <= most_rows
     expect_routes("VECTOR_TABLE" if fits else "GATHER_TABLE")
     data = random_array(rng, (size, width), "u1")
     with_fill_row = np.pad(data, [(0, 1), (0, 0)])

@@ -18,10 +18,14 @@ from hotgather._adapters.arrow.columns import (
     to_list,
 )
 from hotgather._adapters.arrow.reader import read_column
+from hotgather._adapters.base import Inputs, Run
 from hotgather._adapters.columnar.adapter import ColumnarAdapter
+from hotgather._adapters.labelled import is_small_take
+from hotgather._rules.plans import Options
 from hotgather._rules.types import Array, DType
 
 _TABLES = (pa.Table, pa.RecordBatch)
+_ARROW_CLASSES = (pa.Array, pa.ChunkedArray, *_TABLES)
 # Arrow has no `take` for view types, so they are cast to these and back.
 _VIEW_TO_LARGE = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 # Python objects represent these exactly.
@@ -32,6 +36,17 @@ class ArrowAdapter(ColumnarAdapter[ArrowColumn, ArrowTable]):
     conversion_errors = (TypeError, ValueError, OverflowError, pa.ArrowException)
     read_column = staticmethod(read_column)
     to_list = staticmethod(to_list)
+
+    def fast_call(self, run: Run, inputs: Inputs, out: object, options: Options) -> ArrowColumn | ArrowTable | None:
+        data = inputs[0]
+        if not isinstance(data, _ARROW_CLASSES) or not is_small_take(inputs, out, options):
+            return None
+        if isinstance(data, _TABLES) and not data.num_columns:  # then Arrow would not check the indices
+            return None
+        try:
+            return pc.call_function("take", [data, pa.array(inputs[1])])
+        except pa.ArrowException:  # our steps name a bad index, wrap a negative one, and can take from any type
+            return None
 
     def is_table(self, array: ArrowColumn | ArrowTable) -> TypeIs[ArrowTable]:
         return isinstance(array, _TABLES)

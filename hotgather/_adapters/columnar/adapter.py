@@ -22,7 +22,7 @@ from hotgather._rules.labels.forms import Part, stack_columns
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.memory import COLUMN_BYTES, explain_many_classes, fits_in_memory, too_large_error
 from hotgather._rules.out import as_out
-from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, one_hot_plans
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, OneHotPlan, one_hot_plans
 from hotgather._rules.types import Array
 
 # The `Layout.axes` of the gathers that keep each column's dtype. Each result axis is (data axis, index axis).
@@ -79,12 +79,17 @@ class ColumnarAdapter[Series: SeriesLike, Frame: FrameLike](
         ndim = len(codes.shape) if options.multi else len(codes.shape) + 1
         if out is not None or options.sparse or ndim != 2 or as_axis(options.axis, 2) == 0:
             return run(codes, out, options)  # the result is no table with a column for each class
-        options = _check_table_fits(codes, options)
-        # With the classes on the first axis, each column of the table is contiguous.
-        by_class = run(codes, None, options).T if options.multi else run(codes, None, options._replace(axis=0))
-        encoded = self.exact_columns(by_class)
-        if not encoded:
-            return np.ascontiguousarray(by_class.T)
+        plan = one_hot_plans(None, 1, *options._replace(axis=-1))
+        depth = _depth_that_fits(codes, plan)
+        if _are_indicators(codes, plan):
+            encoded = self.indicator_columns(codes.codes, depth)
+        else:
+            options = options._replace(depth=depth) if plan.depth is None else options
+            # With the classes on the first axis, each column of the table is contiguous.
+            by_class = run(codes, None, options).T if options.multi else run(codes, None, options._replace(axis=0))
+            encoded = self.exact_columns(by_class) or []
+            if not encoded:
+                return np.ascontiguousarray(by_class.T)
         if categories is None:
             return self.make_table(encoded, text_names(options.classes, len(encoded)))
         return self.make_table(encoded, list(map(str, Part(categories).tolist())))
@@ -223,12 +228,18 @@ class ColumnarAdapter[Series: SeriesLike, Frame: FrameLike](
         return columns[0] if result.ndim == 1 else self.make_table(columns, names or text_names(None, len(columns)))
 
 
-def _check_table_fits(labels: LabelCodes, options: OneHotOptions) -> OneHotOptions:
-    """Raise if a table with a column for each class would not fit in memory. Return the options with the depth set."""
-    plan = one_hot_plans(None, 1, *options._replace(axis=-1))
+def _depth_that_fits(labels: LabelCodes, plan: OneHotPlan) -> int:
+    """Return the depth, or raise if a table with a column for each class would not fit in memory."""
     depth = infer_depth(host, labels, plan.rule) if plan.depth is None else plan.depth
     rows = labels.shape[0]
     nbytes = depth * (rows * plan.on.itemsize + COLUMN_BYTES)
     if not fits_in_memory(nbytes):
         raise too_large_error((rows, depth), nbytes, explain_many_classes(rows, depth, is_inferred=plan.depth is None))
-    return options._replace(depth=depth) if plan.depth is None else options
+    return depth
+
+
+def _are_indicators(labels: LabelCodes, plan: OneHotPlan) -> bool:
+    """Whether each label was found among the classes, and its row is True in that column and False elsewhere."""
+    codes, were_looked_up = labels.codes, labels.missing_column is not None and plan.classes is not None
+    are_bools = plan.on.dtype == bool and bool(plan.on) and not plan.off
+    return were_looked_up and are_bools and not plan.multi and codes.size > 0 and codes.item(codes.argmin()) >= 0

@@ -74,9 +74,10 @@ class _Memory(ctypes.c_char * (sys.maxsize // 2)):  # type: ignore[misc]
 def exported_chunks(column: Any) -> Iterator[tuple[ArrowSchema, ArrowArray, object]]:
     """The schema, the array and their owner, for each chunk of a column that exports an Arrow array or stream."""
     # A ChunkedArray with no chunks becomes an empty array, since its type still says whether the rows are lists.
-    if getattr(column, "num_chunks", None) in (0, 1):
+    # These ask the class, because Polars is slow to say that an object lacks an attribute.
+    if hasattr(type(column), "num_chunks") and column.num_chunks < 2:
         column = column.chunk(0) if column.num_chunks else column.combine_chunks()
-    if hasattr(column, "__arrow_c_array__"):
+    if hasattr(type(column), "__arrow_c_array__"):
         capsules = column.__arrow_c_array__()
         schema = ArrowSchema.from_address(_capsule_pointer(capsules[0], b"arrow_schema"))
         yield schema, ArrowArray.from_address(_capsule_pointer(capsules[1], b"arrow_array")), capsules

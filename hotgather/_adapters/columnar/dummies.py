@@ -77,11 +77,10 @@ def _dummy_dtype[Series: SeriesLike, Frame: FrameLike](
         raise ValueError(
             "Polars and Arrow have no sparse columns: for a CSR result, use hotgather.sklearn.OneHotEncoder"
         )
+    if options.dtype is None:
+        return np.dtype(bool)
     sample = library.empty_column(options.dtype)
-    if sample is not None:
-        dtype = library.numpy_dtype(sample)
-    else:
-        dtype = np.dtype(bool if options.dtype is None else options.dtype)
+    dtype = np.dtype(options.dtype) if sample is None else library.numpy_dtype(sample)
     if dtype is None or dtype.kind not in "biuf" or library.exact_column(np.empty(0, dtype)) is None:
         raise ValueError(f"dummies cannot have dtype={options.dtype}: pass a dtype of bools or numbers")
     return dtype.newbyteorder("=")

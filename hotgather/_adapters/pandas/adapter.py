@@ -6,8 +6,14 @@ from typing import TypeGuard
 import numpy as np
 import pandas as pd
 
-from hotgather._adapters.base import Run, parts_of
-from hotgather._adapters.labelled import LabelledAdapter, as_gather_indices, as_gather_input, refuse_rounded_times
+from hotgather._adapters.base import Inputs, Run, parts_of
+from hotgather._adapters.labelled import (
+    LabelledAdapter,
+    as_gather_indices,
+    as_gather_input,
+    is_small_take,
+    refuse_rounded_times,
+)
 from hotgather._adapters.pandas.columns import (
     PandasObject,
     arrow_adapter,
@@ -27,7 +33,7 @@ from hotgather._host.labels import codes_from_categories
 from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.layout import ABSENT, as_axis
-from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions
+from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
 from hotgather._rules.types import Array, Shape
 
 type SeriesOrFrame = pd.Series | pd.DataFrame
@@ -44,6 +50,14 @@ _COLUMNS = ((0, ABSENT), (ABSENT, 0))  # frame.iloc[:, indices]
 
 
 class PandasAdapter(LabelledAdapter[PandasObject]):
+    def fast_call(self, run: Run, inputs: Inputs, out: object, options: Options) -> SeriesOrFrame | None:
+        if type(inputs[0]) not in _SERIES_OR_FRAME or not is_small_take(inputs, out, options):
+            return None
+        try:
+            return inputs[0].take(inputs[1])
+        except IndexError, NotImplementedError:  # our steps name a bad index, and can take from any Arrow type
+            return None
+
     def read_array(self, array: PandasObject, name: str) -> Array:
         if _has_one_numpy_dtype(array):
             return np.asarray(array)

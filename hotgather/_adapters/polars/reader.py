@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import numpy as np
 import polars as pl
 
 from hotgather._adapters.columnar.arrow_reader import UnsupportedTypeError, read_arrow
@@ -9,6 +10,7 @@ from hotgather._host.labels import library_is_faster
 from hotgather._rules.labels.column import Categories, Column, column_of
 from hotgather._rules.labels.forms import DictionaryCodes, Part, object_array
 
+_FEW_ROWS = 256  # a list of so many strings is quicker to get than their buffers
 _SAMPLE_ROWS = 10_000
 _SHORT_CATEGORICAL_ROWS = 10_000
 
@@ -23,6 +25,9 @@ def read_column(column: pl.Series, words: list[str] | None = None) -> Column:
         # Polars exports the categories of the whole process, in no fixed order. A short column is cheaper as text.
         column = unnamed(column).cast(pl.String) if len(column) < _SHORT_CATEGORICAL_ROWS else column.rechunk()
         return read_arrow(column).as_categorical(Categories.IN_USE)
+    if kind is pl.String and len(column) <= _FEW_ROWS:
+        words_or_none = object_array(column.to_list())
+        return column_of(Part(words_or_none, np.equal(words_or_none, None) if column.has_nulls() else None))
     if kind is pl.String and words is not None and library_is_faster(len(column)):
         return _read_as_codes(unnamed(column), words)
     if kind is not pl.Object:  # the buffer of such a column has only addresses

@@ -82,7 +82,7 @@ cdef void plan_prefetching(GatherJob* job, double reach, double data_bytes) noex
     cdef bint streams = job.one_index or (job.count == 1 and data.step and job.indexers[0].size <= 16)
     cdef bint in_order = streams and data.pattern == NULL and llabs(data.step) < LINE
     # While the last cache holds the data, short moves overlap by themselves, and the CPU follows a long row.
-    cdef bint unaided = job.width > LONG_ROW or job.width <= 16
+    cdef bint unaided = job.width > LONG_ROW or (job.width <= 16 and (job.count == 1 or is_one_move(job.width)))
     cdef Py_ssize_t near = limits.cache // 2 if unaided else limits.near
     cdef bint is_sparse = data_bytes > max(limits.cache // 2, 1.0 * LINE * job.walk.size) and not job.one_index
     cdef bint helps_sparse = job.width >= limits.sparse_width or reach > limits.near

@@ -95,7 +95,10 @@ cdef int one_hot_any(
         fill_result(spec, result, zeroed)
         return True
 
-    tabulate_bytes(&job.indexer, job.byte_table, walk.size, scratch)
+    if spec.has_letters and labels.descr.type_num == cnp.NPY_UINT8:
+        job.indexer.byte_table = spec.letters
+    else:
+        tabulate_bytes(&job.indexer, job.byte_table, walk.size, scratch)
     if (check_first or empty) and not accepts(&job.indexer, labels, labels.ndim, labels.data, scratch):
         return False
     return empty or run_one_hot(job, spec, result, zeroed, scratch)
@@ -138,6 +141,19 @@ cdef inline int one_hot_into(
         return one_hot_any(spec, labels, result, check_first, zeroed, scratch)
     finally:
         return_scratch(scratch)
+
+
+cdef int tabulate_letters(OneHotSpec spec, Py_ssize_t depth) except -1:
+    """Apply the rule to each character once, for a spec that will be reused on short sequences."""
+    cdef Indexer indexer
+    cdef Scratch* scratch = borrow_scratch()
+    try:
+        set_indexer(&indexer, &spec.rule, np.empty(0, np.uint8), depth)
+        tabulate_bytes(&indexer, spec.letters, INT64_MAX, scratch)
+    finally:
+        return_scratch(scratch)
+    spec.has_letters = indexer.byte_table != NULL
+    return 0
 
 
 cdef inline cnp.ndarray new_encoding(OneHotSpec spec, cnp.ndarray labels, int ndim, cnp.npy_intp* shape, bint* zeroed):

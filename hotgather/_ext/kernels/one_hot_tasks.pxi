@@ -18,10 +18,12 @@ cdef class OneHotSpec:
     cdef Item off
     cdef Item fill
     cdef bint has_own_fill
+    cdef bint has_letters
+    cdef uint8_t letters[256]  # if it has: the position for each character of an alphabet, as `tabulate_bytes` gives it
 
-    def __cinit__(self, plan):
+    def __cinit__(self, plan, rule=None):
         self.plan, self.dtype, self.multi, self.axis = plan, plan.on.dtype, plan.multi, plan.axis
-        self.ignored = read_rule(&self.rule, plan.rule)
+        self.ignored = read_rule(&self.rule, plan.rule if rule is None else rule)
         read_item(&self.on, plan.on)
         read_item(&self.off, plan.off)
         read_item(&self.fill, plan.fill)

@@ -11,6 +11,11 @@ from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.tuple cimport PyTuple_GET_SIZE
 from libc.math cimport signbit
 
+from hotgather._ext.lookup import look_up
+from hotgather._rules.bounds import Rule as PlainRule
+from hotgather._rules.dynamo import outside_compiler
+from hotgather._rules.plans import OneHotOptions
+
 cdef extern from "Python.h":
     ctypedef void* PyCFunction
     ctypedef struct PyMethodDef:
@@ -24,6 +29,10 @@ cdef extern from "Python.h":
 
 cdef enum:
     RECENT = 16
+    FEW_LABELS = 4096
+
+cdef Py_ssize_t CLASSES = OneHotOptions._fields.index("classes")
+cdef Py_ssize_t IGNORE_INDEX = OneHotOptions._fields.index("ignore_index")
 
 
 cdef enum LabelsForm:
@@ -59,6 +68,7 @@ cdef class CachedPlan:
     cdef Py_ssize_t depth
     cdef bint integers_only
     cdef bint takes_text
+    cdef object keys  # if not None, labels are looked up among these, and `spec` encodes their columns
     cdef object spec  # None if the shortcut cannot run the plan
 
     def __cinit__(self, spec, tuple options, dtype, int data_ndim, int index_ndim, Py_ssize_t count=-1):
@@ -325,31 +335,47 @@ cdef bint is_direct(plan) except -1:
     return looked_up and plan.depth is not None and not plan.sparse and runs(plan)
 
 
-cdef inline quick_one_hot(plans, cnp.ndarray labels, LabelsForm form, out, Options options):
+@outside_compiler
+def keys_to_look_up(plan):
+    """The keys of classes that are words, wide integers or colours. None if the shortcut cannot run such a plan."""
+    classes = plan.classes
+    if classes is None or classes.alphabet is not None or classes.depth >= 2**31 or plan.sparse or not runs(plan):
+        return None
+    if not (classes.are_integers or classes.types == {str}):
+        return None
+    keys = classes.keys(())
+    return keys if keys.of_objects else None  # this makes the dict now, outside PyTorch's compiler
+
+
+cdef inline CachedPlan recall_encoding(plans, int ndim, out, Options options):
+    dtype = None if out is None else (<cnp.ndarray>out).descr
+    cdef CachedPlan cached = recall(recent_encodings, options, dtype, 0, ndim, 0)
+    if cached is not None:
+        return cached
+    plan = cacheable_plan(plans, (dtype, ndim, *as_tuple(options)))
+    if plan is None:
+        return None
+    cached = CachedPlan(None, as_tuple(options), dtype, 0, ndim)
+    if is_direct(plan):
+        cached.spec = OneHotSpec(plan)
+    elif cached.options[IGNORE_INDEX] is None:
+        cached.keys = keys_to_look_up(plan)
+        # An unknown label is bad in any mode, because only the general path can tell whether it is of the right kind.
+        cached.spec = None if cached.keys is None else OneHotSpec(plan, PlainRule("raise"))
+    cached.depth, cached.integers_only = plan.depth or 0, plan.classes is not None
+    cached.takes_text = plan.classes is not None and plan.classes.alphabet is not None
+    if cached.takes_text and cached.spec is not None:
+        tabulate_letters(cached.spec, cached.depth)
+    remember(recent_encodings, cached)
+    return cached
+
+
+cdef inline encode_as_cached(CachedPlan cached, cnp.ndarray labels, out):
     cdef cnp.npy_intp shape[MAX_AXES]
     cdef cnp.ndarray result
-    cdef int axis
-    cdef bint zeroed = False
-    if not no_overlap(out, labels):
-        return None
-    dtype = None if out is None else (<cnp.ndarray>out).descr
-
-    cdef CachedPlan cached = recall(recent_encodings, options, dtype, 0, labels.ndim, 0)
-    if cached is None:
-        plan = cacheable_plan(plans, (dtype, labels.ndim, *as_tuple(options)))
-        if plan is None:
-            return None
-        made = OneHotSpec(plan) if is_direct(plan) else None
-        cached = CachedPlan(made, as_tuple(options), dtype, 0, labels.ndim)
-        cached.depth, cached.integers_only = plan.depth or 0, plan.classes is not None
-        cached.takes_text = plan.classes is not None and plan.classes.alphabet is not None
-        remember(recent_encodings, cached)
-    cdef bint readable = is_readable(labels) and (cnp.PyArray_ISINTEGER(labels) or not cached.integers_only)
-    if cached.spec is None or not readable or form == (INTEGERS if cached.takes_text else TEXT):
-        return None
-
     cdef OneHotSpec spec = <OneHotSpec>cached.spec
-    cdef int ndim = labels.ndim + 1 - spec.multi
+    cdef int axis, ndim = labels.ndim + 1 - spec.multi
+    cdef bint zeroed = False
     for axis in range(ndim):
         shape[axis] = cached.depth if axis == spec.axis else labels.shape[axis - (axis > spec.axis)]
     if out is None:
@@ -364,6 +390,46 @@ cdef inline quick_one_hot(plans, cnp.ndarray labels, LabelsForm form, out, Optio
     return result
 
 
+cdef inline quick_one_hot(plans, cnp.ndarray labels, LabelsForm form, out, Options options):
+    cdef CachedPlan cached = recall_encoding(plans, labels.ndim, out, options) if no_overlap(out, labels) else None
+    if cached is None or cached.spec is None or cached.keys is not None:
+        return None
+    cdef bint readable = is_readable(labels) and (cnp.PyArray_ISINTEGER(labels) or not cached.integers_only)
+    if not readable or form == (INTEGERS if cached.takes_text else TEXT):
+        return None
+    return encode_as_cached(cached, labels, out)
+
+
+@cython.boundscheck(True)
+cdef quick_look_up(plans, labels, out, Options options):
+    """Encode a word, or a few words, wide integers or colours."""
+    cdef cnp.ndarray array = <cnp.ndarray>labels if is_plain(labels) else None
+    classes = <object>options.values[CLASSES]
+    if classes is None or classes.table is not None or not (out is None or is_plain(out)):
+        return None
+    if type(labels) is str:
+        flat, shape = [labels], ()
+    elif type(labels) is list and 0 < len(<list>labels) <= FEW_LABELS and type((<list>labels)[0]) is str:
+        flat, shape = labels, (-1,)
+    elif array is None or not 0 < size_of(array) <= FEW_LABELS or cnp.PyArray_ISBYTESWAPPED(array):
+        return None
+    elif array.descr.kind == c"U" and not classes.are_integers:
+        flat, shape = array.reshape(-1), labels.shape
+    elif not (cnp.PyArray_ISINTEGER(array) and classes.are_integers):
+        return None
+    elif not classes.channels:
+        flat, shape = array.reshape(-1, 1), labels.shape
+    elif array.ndim and array.shape[array.ndim - 1] == classes.channels:
+        flat, shape = array.reshape(-1, classes.channels), labels.shape[: array.ndim - 1]
+    else:
+        return None
+    cdef CachedPlan cached = recall_encoding(plans, len(shape), out, options)
+    if cached is None or cached.keys is None or (array is None and classes.are_integers):
+        return None
+    columns = look_up(cached.keys, flat)
+    return encode_as_cached(cached, columns if len(shape) == 1 else columns.reshape(shape), out)
+
+
 cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     cdef Options options = read_options(arguments + 4, count - 4)
     plans, otherwise = <object>arguments[0], <object>arguments[1]
@@ -372,6 +438,8 @@ cdef enter_one_hot(PyObject* _owner, PyObject** arguments, Py_ssize_t count):
     cdef cnp.ndarray labels = short_text(indices) if is_text else plain_indices(indices)
     cdef LabelsForm form = TEXT if is_text else ARRAY if labels is indices else INTEGERS
     result = None if labels is None else quick_one_hot(plans, labels, form, out, options)
+    if result is None:
+        result = quick_look_up(plans, labels if form == INTEGERS and labels is not None else indices, out, options)
     return otherwise(indices, out, as_tuple(options)) if result is None else result
 
 

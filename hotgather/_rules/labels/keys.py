@@ -147,7 +147,11 @@ class Keys:
         return stripped | columns if stripped else columns
 
     def of_dtype(self, dtype: DType, channels: int) -> tuple[Array, Array]:
-        """The keys that a native numeric or time dtype holds exactly, as a 2-D array, and their columns."""
+        """The keys that a native dtype holds exactly, as a 2-D array, and their columns."""
+        if dtype.kind in "SU":
+            longest = dtype.itemsize // np.dtype(f"{dtype.kind}1").itemsize
+            words = {key: column for key, column in self.of_form(dtype.kind).items() if len(key) <= longest}
+            return np.array(list(words), dtype)[:, np.newaxis], np.array(list(words.values()), self.dtype)
         if dtype.kind in "mM":
             kind, tick = "dates" if dtype.kind == "M" else "durations", _attoseconds_per_tick(dtype)
             times = (key for key in self.columns if kind_of(key) == kind and key.attoseconds % tick == 0)
