@@ -229,3 +229,15 @@ print(hg.OneHot(classes=["a", "b"]).decode(pl.DataFrame({"b": [1], "a": [0]})).t
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=Path(hg.__file__).parents[1], capture_output=True)
     assert done.stdout.decode().splitlines() == ["[(None, 'z'), ('?', '?')] [['y']]", "['b']"], done.stderr
+
+
+@pytest.mark.parametrize("rows", [[1, 0, 1], [-1], []])
+def test_a_few_rows_of_arrow_come_out_as_many_do(rows):
+    """Indices of the native integer type go to Arrow's own `take`, and others through our steps."""
+    table = pa.table({"word": WORDS, "view": pa.array(WORDS, pa.string_view()), "number": [BIG, None]})
+    for data in (table, table.select([0, 2]), table.select([]), table.to_batches()[0], table[0], table[2].chunk(0)):
+        quick, general = (hg.gather(data, np.array(rows, dtype)) for dtype in (np.intp, np.int16))
+        assert type(quick) is type(general)
+        assert quick.equals(general)
+        with pytest.raises(hg.OutOfRangeError, match=r"index 2 at position \(1,\)"):
+            hg.gather(data, np.array([0, 2]))

@@ -380,3 +380,16 @@ def test_a_gather_keeps_attrs_and_the_subclass(backend):
         assert (type(rows), rows.wave, rows.attrs) == (Survey, 3, {"units": ["m"]})
         assert rows.attrs["units"] is not survey.attrs["units"]
         assert hg.gather(survey["a"], [1]).attrs == {"units": ["m"]}
+
+
+@pytest.mark.parametrize("rows", [[2, 0, 2], [0, 1, 2], [-1], []])
+def test_a_few_rows_come_out_as_many_do(rows):
+    """Indices of the native integer type go to pandas's own `take`, and others through our steps."""
+    frame = pd.DataFrame({"pet": pets("cat", "dog", "cat"), "age": [1.5, 2, 3], "name": list("abc")}, ROWS)
+    frame.attrs["source"] = "shop"
+    for data in (frame, frame[["age"]], frame["name"]):
+        quick, general = (hg.gather(data, np.array(rows, dtype)) for dtype in (np.intp, np.int16))
+        pd.testing.assert_frame_equal(pd.DataFrame(quick), pd.DataFrame(general))
+        assert quick.attrs == general.attrs == frame.attrs
+        with pytest.raises(hg.OutOfRangeError, match=r"index 3 at position \(1,\)"):
+            hg.gather(data, np.array([0, 3]))

@@ -1,6 +1,7 @@
 """The shortcuts are taken, and remembered plans change no result."""
 
 import sys
+import weakref
 from collections import namedtuple
 from unittest.mock import patch
 
@@ -9,6 +10,7 @@ import pytest
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 import hotgather as hg
+from hotgather._adapters import dispatch
 from hotgather._host import kernels
 from hotgather._rules import memo
 
@@ -111,3 +113,52 @@ def test_an_out_that_overlaps_itself_is_refused(backend, out):
 def test_an_out_whose_axes_interleave_is_filled(backend):
     out = as_strided(np.zeros(20), (4, 3), (24, 32))
     assert np.array_equal(hg.gather(TABLE, LABELS, out=out), TABLE[LABELS])
+
+
+COLOURS = np.array([[0, 0, 0], [9, 8, 7], [255, 0, 1]], np.uint8)
+LOOKED_UP = {
+    "a word": (["a", "b", "cat"], "cat", 2),
+    "words": (["a", "b", "cat"], ["cat", "a"], [2, 0]),
+    "NumPy's text": (["a", "b", "cat"], np.array([["cat"], ["b"]]), [[2], [1]]),
+    "large class numbers": ([0, 5, 40_000], np.array([40_000, 5]), [2, 1]),
+    "wide integers": ([0, 5, 2**40], np.array([[2**40, 5]]), [[2, 1]]),
+    "a list of wide integers": ([0, 5, 2**40], [2**40, 5], [2, 1]),
+    "colours": (COLOURS, COLOURS[[[2, 0], [1, 1]]], [[2, 0], [1, 1]]),
+    "one colour": (COLOURS, COLOURS[1], 1),
+}
+
+
+@pytest.mark.parametrize("name", LOOKED_UP)
+def test_a_few_labels_are_looked_up_without_the_general_path(compiled, name):
+    classes, labels, columns = LOOKED_UP[name]
+    encoder = hg.OneHot(classes=classes)
+    with patch.object(dispatch, "few_labels_to_codes", side_effect=AssertionError):
+        assert np.array_equal(encoder(labels), np.eye(3)[columns])
+
+
+def test_a_label_of_another_kind_is_an_error_even_where_unknown_ones_are_not(backend):
+    words, numbers = hg.OneHot(classes=["a", "b"], mode="fill"), hg.OneHot(classes=[0, 2**40], mode="fill")
+    assert words(["b", "z"]).tolist() == [[0, 1], [0, 0]]
+    for encoder, labels in [(words, ["a", 1]), (words, np.array([1])), (numbers, ["a"]), (numbers, np.array(["a"]))]:
+        with pytest.raises(TypeError, match="the classes are"):
+            encoder(labels)
+
+
+@pytest.mark.parametrize("length", [5, 300, 1000])
+def test_an_alphabet_keeps_its_table_of_letters(backend, length):
+    text = ("ACGTN-" * length)[:length]
+    expected = np.array([[letter == other for other in "ACGT"] for letter in text])
+    assert np.array_equal(hg.OneHot(classes="ACGT", ignore_index=["N", "-"])(text), expected)
+    with pytest.raises(IndexError, match=r"'N' at position \(4,\)"):
+        hg.OneHot(classes="ACGT", ignore_index="-")(text)
+
+
+def test_plans_for_large_classes_stay_within_their_budget():
+    class Large(memo.Frozen):
+        nbytes = 2**20
+
+    arguments = [Large() for _ in range(100)]
+    references, remembered = list(map(weakref.ref, arguments)), memo.Memo(id)
+    while arguments:
+        remembered(arguments.pop())
+    assert 0 < sum(reference() is not None for reference in references) <= 17

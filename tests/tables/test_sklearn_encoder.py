@@ -252,3 +252,19 @@ def test_a_table_as_output_names_the_parameter_that_it_needs():
 def test_assume_finite_skips_the_check():
     with sklearn.config_context(assume_finite=True):
         assert OneHotEncoder().fit_transform([[np.inf], [1.0]]).indices.tolist() == [1, 0]
+
+
+@pytest.mark.filterwarnings("ignore:Found unknown")
+@pytest.mark.parametrize("sparse_output", [True, False])
+@pytest.mark.parametrize(
+    "options", [{}, {"drop": "first"}, {"min_frequency": 20}, {"drop": "first", "max_categories": 2}]
+)
+def test_one_row_is_encoded_as_it_is_among_many(options, sparse_output):
+    many = pd.concat([PETS] * 10, ignore_index=True)
+    encoder = OneHotEncoder(sparse_output=sparse_output, handle_unknown="ignore", **options).fit(many)
+    many.loc[1, "pet"] = "yak"
+    whole = encoder.transform(many)
+    for row in range(len(PETS)):
+        same(encoder.transform(many[row : row + 1]), whole[row : row + 1])
+    with pytest.raises(ValueError, match="same order"):
+        encoder.transform(many[:1][["legs", "pet"]])

@@ -104,17 +104,9 @@ class PandasAdapter(LabelledAdapter[PandasObject]):
 
         `run` is `_one_hot_shortcut_or_steps` in dispatch.py: the compiled shortcut, or else `_operations/one_hot.py`.
         """
-        values, categories = labels_and_categories(labels, options)
-        if categories is None:
-            result = run(values, out, options)
-        else:
-            # The category codes are the class numbers, and the number of categories is the depth.
-            label_codes, options = codes_from_categories(values, options)
-            codes = label_codes.codes
-            # The shortcut takes only a bare array. That will do if no code is negative, since no label can then
-            # cause an error, whose message would need the original value.
-            use_shortcut = 0 < codes.size < _FEW_LABELS and codes.min() >= 0
-            result = run(codes if use_shortcut else label_codes, out, options)
+        values: object
+        values, categories, options = _class_numbers(labels, options) or _read_labels(labels, options)
+        result = run(values, out, options)
         if out is not None or options.sparse or result.ndim > 2:
             return result
 
@@ -159,6 +151,31 @@ class PandasAdapter(LabelledAdapter[PandasObject]):
 
     def _owns(self, value: object) -> TypeGuard[PandasObject]:
         return adapter_for(value) is self
+
+
+def _read_labels(labels: PandasObject, options: OneHotOptions) -> tuple[object, pd.Index | None, OneHotOptions]:
+    """Return the labels, their categories if those are the classes, and the options that encode them."""
+    values, categories = labels_and_categories(labels, options)
+    if categories is None:
+        return values, None, options
+    codes, options = codes_from_categories(values, options)
+    return codes, categories, options
+
+
+def _class_numbers(labels: PandasObject, options: OneHotOptions) -> tuple[Array, pd.Index | None, OneHotOptions] | None:
+    """Fast path: `_read_labels` for a Series of integers or of a few valid codes, which the shortcut can take."""
+    if type(labels) is not pd.Series or options.multi or options.classes is not None:
+        return None
+    dtype = labels.dtype
+    if isinstance(dtype, np.dtype):
+        return (labels.to_numpy(), None, options) if dtype.kind in "iu" else None
+    if type(dtype) is not pd.CategoricalDtype or options.depth is not None or options.ignore_index is not None:
+        return None
+    codes, depth = labels.array.codes, len(dtype.categories)
+    # An error about any other code would have to name the original value.
+    if 0 < codes.size < _FEW_LABELS and codes.item(codes.argmin()) >= 0 and codes.item(codes.argmax()) < depth:
+        return codes, dtype.categories, options._replace(depth=depth)
+    return None
 
 
 def _has_one_numpy_dtype(array: PandasObject) -> bool:
