@@ -155,7 +155,7 @@ cdef inline bint mostly_in_order(Source source, const index_t* indices, Py_ssize
 
 cdef bint pick_from_afar(RowRun run, Source source, index_t* indices, uint64_t end) noexcept nogil:
     """`pick_by` for data that outgrows the cache. Each piece is picked while the next ones are on their way."""
-    cdef Py_ssize_t first = 0, count = run.count
+    cdef Py_ssize_t ahead, first = 0, count = run.count
     cdef RowRun piece = RowRun(run.start, 0, run.step, run.width, NULL)
     cdef Source rest = source
     if mostly_in_order(source, indices, count):
@@ -166,7 +166,8 @@ cdef bint pick_from_afar(RowRun run, Source source, index_t* indices, uint64_t e
     prefetch_picks(source, indices, 0, min(PICKS_AHEAD, count), 1, run.width)
     while first < count:
         piece.count = min(2 * GROUP, count - first)
-        prefetch_picks(source, indices, first + PICKS_AHEAD, min(first + PICKS_AHEAD + piece.count, count), 1, run.width)
+        ahead = first + PICKS_AHEAD
+        prefetch_picks(source, indices, ahead, min(ahead + piece.count, count), 1, run.width)
         if run.feeds != NULL:
             fetch(run.feeds)
             fetch(run.feeds)
