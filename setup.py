@@ -7,6 +7,7 @@ HOTGATHER_SIMDE=1           a build for tests, in which SIMDe's headers emulate 
 """
 
 import os
+import sys
 import sysconfig
 import warnings
 import zlib
@@ -23,12 +24,13 @@ def switched_on(name: str) -> bool:
 
 CHECKED, SIMDE = switched_on("BOUNDS_CHECKS"), switched_on("SIMDE")
 # Neither Cython nor setuptools rebuilds when the settings change, so each set of them gets a folder.
-BUILD = f"build/{'checked' if CHECKED else 'release'}-{zlib.crc32(Path(__file__).read_bytes(), SIMDE):08x}"
+SETTINGS = ("checked" if CHECKED else "release") + ("-simde" if SIMDE else "")
+BUILD = f"build/{SETTINGS}-{zlib.crc32(Path(__file__).read_bytes()):08x}"
 
 # Only the intrinsics use 512 bits. The loops that the compiler vectorises are often too short for them.
 AVX512_FLAGS = ["-mavx512bw", "-mavx512vl", "-mavx512vbmi", "-mprefer-vector-width=256"]
 GCC_FLAGS = {"kernels_avx2": ["-mavx2"], "kernels_avx512": ["-DHG_AVX512", *AVX512_FLAGS]}
-MSVC_FLAGS = {"kernels_avx2": ["/arch:AVX2"], "kernels_avx512": ["/DHG_AVX512", "/arch:AVX512"]}
+MSVC_FLAGS = {"kernels_avx2": ["/arch:AVX2"]}
 if SIMDE:
     GCC_FLAGS |= {"kernels_avx512": ["-DHG_AVX512", "-DHG_SIMDE", "-mavx2", "-Wno-psabi"], "cpu": ["-DHG_SIMDE"]}
 
@@ -38,7 +40,9 @@ def cythonized() -> list[Extension]:
 
     names = ["kernels_baseline", "cpu", "lookup", "sparse", "memory", "cache", "pool", "scratch", "sleepers"]
     if sysconfig.get_platform().endswith(("x86_64", "amd64")):
-        names = ["kernels_avx512", "kernels_avx2", *names]
+        names = ["kernels_avx2", *names]
+        if sys.platform != "win32":  # MinGW's gcc misaligns the stack for such wide vectors, and MSVC is untested
+            names = ["kernels_avx512", *names]
     sources = [
         Extension(
             f"hotgather._ext.{name}",

@@ -2,7 +2,7 @@
 
 from hotgather import _settings, shapes
 from hotgather._create import tensor, tensor_like
-from hotgather._dummies import get_dummies
+from hotgather._dummies import from_dummies, get_dummies
 from hotgather._encoder import OneHot
 from hotgather._ext.threads import get_num_threads, set_num_threads
 from hotgather._functions import from_one_hot, gather, gather_elements, gather_nd, multi_hot, one_hot, take_along_axis
@@ -20,6 +20,7 @@ __all__ = [
     "__version__",
     "backend",
     "default_dtypes",
+    "from_dummies",
     "from_one_hot",
     "gather",
     "gather_elements",

@@ -36,7 +36,7 @@ def settings_restored():
 
 @pytest.mark.parametrize("name", [*PUBLIC, "Blank"])
 def test_the_example_runs_alone(name, settings_restored):
-    if name == "get_dummies":
+    if name.endswith("_dummies"):
         pytest.importorskip("pandas")
     example = doctest.DocTestParser().get_doctest(PUBLIC.get(name, Blank).__doc__, {}, name, None, 0)
     assert any("hg." in line.source for line in example.examples)

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from hotgather._rules.device import DeviceBackend
-from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.plans import GatherOptions, Options
 from hotgather._rules.types import Array
 
@@ -80,8 +79,8 @@ class Adapter[LibraryArray](ABC):
         """For `OneHot.decode` with this `axis`: the axis that has the classes, and their names there, if any."""
         return axis, None
 
-    def get_dummies(self, data: LibraryArray, options: DummyOptions) -> object | None:
-        """A table of this library, or None if it has no tables."""
+    def as_lazy_table(self, data: LibraryArray) -> Any:
+        """A `LazyTable` if the data is one, or else None."""
         return None
 
     # Traces and gradients

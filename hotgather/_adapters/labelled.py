@@ -55,7 +55,9 @@ def is_small_take(inputs: Inputs, out: object, options: Options) -> bool:
         and (axis is None or (type(axis) is int and axis == 0))
         and (type(batch_dims), type(mode)) == (int, str)
         and (batch_dims, mode) == (0, "raise")
-        and wrap_negative is fill_value is ignore_index is None
+        and wrap_negative is None
+        and fill_value is None
+        and ignore_index is None
     )
 
 

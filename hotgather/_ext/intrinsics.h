@@ -69,11 +69,7 @@ static inline int hg_has_avx2(void) {
 static inline int hg_has_avx512(void) {
 #if defined(HG_SIMDE)
     return hg_has_avx2();
-#elif defined(HG_X86) && defined(_MSC_VER)
-    int extended[4];
-    __cpuidex(extended, 7, 0);
-    return hg_has_avx2() && (_xgetbv(0) & 0xE0) == 0xE0 && (extended[1] >> 30 & 3) == 3 && (extended[2] >> 1 & 1);
-#elif defined(HG_X86)
+#elif defined(HG_X86) && !defined(_MSC_VER)
     return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
            __builtin_cpu_supports("avx512vbmi");
 #else
@@ -320,7 +316,7 @@ static CYTHON_INLINE void hg_look_up_planes(uint8_t *to, const uint8_t *from, co
             hg_rows_of(at + 56, width), hg_rows_of(at + 48, width), hg_rows_of(at + 40, width), hg_rows_of(at + 32, width),
             hg_rows_of(at + 24, width), hg_rows_of(at + 16, width), hg_rows_of(at + 8, width), hg_rows_of(at, width));
         __m512i found = _mm512_permutexvar_epi8(rows, byte[0]);
-        for (int b = 1; b < width; b++)
+        for (int b = 1; b < width; b++) /* The mask selects byte b of each row, though a vector may start inside a row. */
             found = _mm512_mask_permutexvar_epi8(found, first_bytes << (b + width - at % width) % width, rows, byte[b]);
         _mm512_storeu_si512(to + at, found);
     }

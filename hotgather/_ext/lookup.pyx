@@ -1,6 +1,6 @@
 """Looking labels up: in a hash table of bytes on the pool, or for Python's objects in a dict.
 
-`factorize` does the same, and adds each label that it does not find.
+`factorize` does the same, and adds each label that it does not find. `split` cuts text into tags before that.
 """
 
 import os
@@ -11,7 +11,7 @@ from cpython.dict cimport PyDict_GetItemWithError, PyDict_SetDefault
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport INT64_MAX, int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 from hotgather._ext cimport memory, pool
 from hotgather._ext.intrinsics cimport hg_unlikely
@@ -209,7 +209,9 @@ cdef bytes as_stored(str key, bint is_wide):
 @cython.boundscheck(True)  # only then does Cython read a list safely with no GIL
 cdef int look_up_objects(dict known, values, cnp.ndarray columns, bint learns) except -1:
     """A column often repeats a few objects, so the last one met at each address needs no second look."""
-    cdef Py_ssize_t row, at, kept = RECENT if columns.shape[0] > 4 * RECENT else 256 if columns.shape[0] > 256 else 8
+    cdef Py_ssize_t row, at, kept = 8
+    while kept < RECENT and 16 * kept < columns.shape[0]:
+        kept *= 2
     cdef list recent = [recent_nothing] * kept, listed = values if type(values) is list else None
     cdef PyObject** recent_items = PySequence_Fast_ITEMS(recent)  # no other thread can see this list
     cdef cnp.ndarray array = None if type(values) is list else values
@@ -263,7 +265,7 @@ def look_up(keys, values):
     cdef bint is_padded = type(values) is not Text and values.ndim == 1
     if is_padded and 0 < values.itemsize <= SHORT and count > 64 * len(keys.columns):
         # The CPU cannot foresee where a string ends. Many short ones pay for a table that includes the padding.
-        values = values[:, np.newaxis]
+        values = values[:, np.newaxis]  # a row of a 2-D array is a FIXED label
     cdef HashTable table = table_for(keys, values)
     _memory = read_labels(&job.labels, values)
     job.table, job.columns, job.column_width = table.table, columns.data, columns.descr.itemsize
@@ -334,3 +336,6 @@ def factorize(parts):
     if not first.is_bytes:
         distinct = [(<bytes>word).decode("utf-8", "surrogateescape") for word in distinct]
     return codes, object_array(distinct)
+
+
+include "split.pxi"

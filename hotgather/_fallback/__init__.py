@@ -10,6 +10,7 @@ from hotgather._fallback.lookup import look_up
 from hotgather._fallback.one_hot import one_hot
 from hotgather._fallback.shortcuts import decode_shortcut, gather_shortcut, one_hot_shortcut
 from hotgather._fallback.sparse import compress
+from hotgather._fallback.split import split
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.memo import Memo
 from hotgather._rules.plans import FillPlan, Plan
@@ -30,11 +31,12 @@ __all__ = [
     "one_hot",
     "one_hot_shortcut",
     "remembered",
+    "split",
 ]
 
 INSTRUCTIONS = "NumPy's own"
 # Each of these has the name of its module. Resolve any lazy import now, or loading the module could later rebind it.
-decode, factorize, gather, one_hot = decode, factorize, gather, one_hot
+decode, factorize, gather, one_hot, split = decode, factorize, gather, one_hot, split
 
 
 def is_usable_for(plan: Plan, *inputs: object) -> bool:

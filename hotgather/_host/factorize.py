@@ -157,6 +157,8 @@ def _factorize_parts(parts: Sequence[Part]) -> Factorization:
 
 
 def _factorize_objects(parts: Sequence[Part]) -> Factorization:
+    if len(parts) == 1 and isinstance(parts[0].values, list) and parts[0].nulls is None:
+        return _factorize_items(parts[0].values)
     if len(parts) == 1 and isinstance(parts[0].values, np.ndarray):
         items = parts[0].values.astype(object, copy=False)
     else:
@@ -169,12 +171,12 @@ def _factorize_objects(parts: Sequence[Part]) -> Factorization:
     return Factorization(codes, distinct)
 
 
-def _factorize_items(items: Array) -> Factorization:
+def _factorize_items(items: Array | list[object]) -> Factorization:
     codes, distinct = kernels.active.factorize([Part(items)])
     if _has_repeated_hour(items, distinct.tolist()):  # the dict may have merged two different instants
-        keys = [key_of(item) if isinstance(item, datetime) and item == item else item for item in items.tolist()]
+        keys = [key_of(item) if isinstance(item, datetime) and item == item else item for item in items]
         codes, _ = kernels.active.factorize([Part(object_array(keys))])
-        distinct = items[np.unique(codes, return_index=True)[1]]
+        distinct = object_array(items)[np.unique(codes, return_index=True)[1]]
     return Factorization(codes, distinct)
 
 

@@ -49,6 +49,9 @@ class Kernels(Protocol):
         one part with no nulls. They are compared as in a dict, and are returned in the order of their first use.
         """
 
+    def split(self, text: Text, nulls: Array | None, separator: bytes, /) -> tuple[Text, Array]:
+        """Cut each string at the separator. Return the pieces that are not empty, and how many each string has."""
+
     def compress(self, columns: Sequence[Array], sizes: Sequence[int], /) -> tuple[Array, Array]:
         """CSR indices and offsets for the encodings of integer columns, joined side by side.
 

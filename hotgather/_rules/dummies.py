@@ -1,5 +1,6 @@
 """The rules of `get_dummies` that hold for every kind of table."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -7,8 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hotgather._rules.arguments import is_iterable
-from hotgather._rules.errors import MalformedError
+from hotgather._rules.errors import CellError, MalformedError, UnsortableError, describe_column
 from hotgather._rules.types import Array, DType
+
+
+class ColumnRule(NamedTuple):
+    """What the arguments say about one column."""
+
+    name: object
+    position: int
+    categories: list[object] | None = None
+    sep: str | None = None
+    takes_lists: bool = True  # a column that was chosen only for its dtype does not
+
+    def error(self, value: object, row: int, problem: str, kind: type[CellError] = CellError) -> CellError:
+        return kind.about(value, f"{describe_column(self.name)} has {value!r:.100}", (row, self.position), problem)
 
 
 class DummyOptions(NamedTuple):
@@ -19,10 +33,54 @@ class DummyOptions(NamedTuple):
     sparse: bool
     drop_first: bool
     dtype: Any
+    categories: Any = None
+    ignores_unknown: bool = False
+    sep: Any = None
 
-    def check_columns(self) -> None:
-        if self.columns is not None and not _is_list_like(self.columns):
+    def named_columns(self) -> list[object]:
+        """The columns that `categories` or `sep` names. They are encoded whatever their dtype."""
+        mappings = [given for given in (self.categories, self.sep) if isinstance(given, Mapping)]
+        return list(dict.fromkeys(name for mapping in mappings for name in mapping))
+
+    def listed_columns(self) -> Any:
+        """`columns`, followed by any others that `categories` or `sep` names."""
+        if not _is_list_like(self.columns):
             raise TypeError(f"columns must be a list of names, not {self.columns!r}")
+        named = self.named_columns()
+        if not named:
+            return self.columns
+        listed = list(self.columns)
+        return listed + [name for name in named if name not in listed]
+
+    def encoded_positions(self, names: Sequence[object], is_text: Sequence[bool]) -> list[int]:
+        """The positions of a table's columns to encode, in order. Columns may share a name."""
+        if self.columns is not None:
+            return _positions_of(list(self.listed_columns()), names)
+        named = set(_positions_of(self.named_columns(), names))
+        return [position for position in range(len(names)) if is_text[position] or position in named]
+
+    def table_rules(
+        self, names: Sequence[object], positions: Sequence[int], is_text: Sequence[bool]
+    ) -> list[ColumnRule]:
+        """The rule for each encoded column of a table. The three lists have an item for each of those."""
+        if len(names) != 1 and self.categories is not None and not isinstance(self.categories, Mapping):
+            raise TypeError(f"{len(names)} columns are encoded, so categories must map each name to a list")
+        named = set(self.named_columns())
+        rules = []
+        for name, position, splits in zip(names, positions, is_text, strict=True):
+            rule = self._rule(name, position)._replace(takes_lists=self.columns is not None or name in named)
+            rules.append(rule if splits or isinstance(self.sep, Mapping) else rule._replace(sep=None))
+        return rules
+
+    def column_rule(self, name: object) -> ColumnRule:
+        """The rule for a column that was given alone."""
+        if others := [other for other in self.named_columns() if other != name]:
+            raise KeyError(f"the column is named {name!r}, but categories or sep names {others}")
+        return self._rule(name, 0)
+
+    def _rule(self, name: object, position: int) -> ColumnRule:
+        categories = self.categories.get(name) if isinstance(self.categories, Mapping) else self.categories
+        return ColumnRule(name, position, categories, self.sep.get(name) if isinstance(self.sep, Mapping) else self.sep)
 
     def name_prefixes(self, names: Sequence[object]) -> list[str | None]:
         """For each column, the prefix and separator of its dummies' names, or None if they have no prefix."""
@@ -33,13 +91,33 @@ class DummyOptions(NamedTuple):
     def dummy_codes(self, ranks: Sequence[int] | Array, levels: int, dtype: DType) -> Array:
         """Map each code to its dummy column, or to -1 if it has none. The last entry is for nulls.
 
-        `ranks` has the level of each code, or -1 if the code stands for a missing value.
+        `ranks` has the level of each code, or -1 if the code stands for a missing value. Any less gets no dummy.
         """
         numbers = np.empty(len(ranks) + 1, dtype)
         numbers[:-1], numbers[-1] = ranks, -1
         if self.dummy_na:
-            numbers[numbers < 0] = levels
-        return np.maximum(numbers - 1, -1) if self.drop_first else numbers
+            numbers[numbers == -1] = levels
+        return np.maximum(numbers - 1 if self.drop_first else numbers, -1)
+
+
+def as_separator(sep: object) -> str:
+    if not isinstance(sep, str):
+        raise TypeError(f"sep must be a string, not {sep!r}")
+    if not sep:
+        raise ValueError("sep is empty, so it cannot split anything")
+    return str(sep)
+
+
+def require_unique_names(names: Sequence[object], kept: Iterable[object], dummy_na: bool) -> None:
+    """Raise if a dummy has the name of another, or of a column that is kept."""
+    kept = set(kept)
+    if len(kept.union(names)) == len(kept) + len(names):
+        return
+    duplicate = Counter([*kept, *names]).most_common(1)[0][0]
+    remedy = "Pass another prefix or prefix_sep"
+    if dummy_na and str(duplicate).endswith("nan"):
+        remedy = 'If "nan" is a value, replace it or the missing values with other text. If not, pass another prefix'
+    raise ValueError(f"two columns of the result would have the name {duplicate!r}. {remedy}")
 
 
 def name_prefix(prefix: object, separator: object) -> str | None:
@@ -49,9 +127,11 @@ def name_prefix(prefix: object, separator: object) -> str | None:
 @contextmanager
 def name_column_in_errors(name: object, list_values: Callable[[], Iterable[object]]) -> Iterator[None]:
     """Add the column's name to an error about malformed buffers or an unhashable value."""
-    column = "the column" if name is None or (type(name) is str and not name) else f"column {name!r}"
+    column = describe_column(name)
     try:
         yield
+    except CellError, UnsortableError:
+        raise
     except MalformedError as error:
         raise ValueError(f"{column} is malformed: {error.args[0]}") from None
     except TypeError as error:
@@ -61,9 +141,19 @@ def name_column_in_errors(name: object, list_values: Callable[[], Iterable[objec
             except TypeError:
                 raise TypeError(
                     f"{column} has the {type(value).__name__} {value!r:.40} at row {row}. Each value of the "
-                    "argument must be a string, a number or otherwise hashable: for lists of labels, use multi_hot"
+                    "argument must be a string, a number or otherwise hashable. For lists of tags, name the column in "
+                    "the `columns` of get_dummies, or use MultiLabelBinarizer or multi_hot"
                 ) from None
         raise TypeError(f"{column} cannot be encoded: {error}") from None
+
+
+def _positions_of(wanted: list[object], names: Sequence[object]) -> list[int]:
+    positions: dict[object, list[int]] = {}
+    for position, name in enumerate(names if wanted else ()):
+        positions.setdefault(name, []).append(position)
+    if absent := [name for name in wanted if name not in positions]:
+        raise KeyError(f"the table has no columns named {absent}")
+    return [position for name in wanted for position in positions[name]]
 
 
 def _is_list_like(value: object) -> bool:

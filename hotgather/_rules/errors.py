@@ -60,6 +60,39 @@ def not_whole_error(value: object, position: Shape) -> NotWholeError:
     return NotWholeError.about(value, f"label {value}", position, "is not a whole number")
 
 
+class CellError(ElementError, ValueError):
+    """One value of a table cannot be encoded or decoded. Its position is its row and its column."""
+
+    @classmethod
+    def about(cls, value: object, subject: str, position: Shape, problem: str) -> Self:
+        error = cls(f"{subject} at row {position[0]}{problem}", position, value)
+        error._wording = subject, problem
+        return error
+
+    def after_rows(self, count: int) -> Self:
+        """The error for a chunk that comes after so many rows of a table."""
+        row, *column = self.position or (0,)
+        return self.with_position((count + row, *column))
+
+    def in_partition(self, number: int) -> Self:
+        """The error for a partition whose first row in the whole table is unknown."""
+        subject, problem = self._wording
+        row = (self.position or (0,))[0]
+        return type(self)(f"{subject} at row {row} of partition {number}{problem}", None, self.value)
+
+
+class CellTypeError(CellError, TypeError):
+    """One value of a table has the wrong type for its column."""
+
+
+class UnsortableError(TypeError):
+    """The values of a column have no order. The message names the column."""
+
+
+def describe_column(name: object) -> str:
+    return "the column" if name is None or (type(name) is str and not name) else f"column {name!r}"
+
+
 class MalformedError(ValueError):
     """A column's codes or offsets contradict each other, as after a faulty writer or a change in place."""
 

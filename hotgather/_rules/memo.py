@@ -10,7 +10,7 @@ from hotgather._rules.types import DType
 
 _MAX_RESULTS, _MAX_RECENT = 128, 32
 _MAX_BYTES, _MAX_LENGTH = 2**21, 2**10  # a larger argument is not cached
-_MAX_TOTAL_BYTES = 2**24  # of all the arguments that one function keeps
+_MAX_TOTAL_BYTES = 2**24  # of the `Frozen` arguments that one function keeps, as they were when it met them
 _EXACT_UNDER_EQUALITY = {type(None), bool, int, str, bytes, range}
 
 

@@ -12,11 +12,12 @@ import numpy as np
 from hotgather._adapters.columnar.arrow_objects import to_user_value
 from hotgather._host.factorize import sorted_objects
 from hotgather._rules.dummies import name_column_in_errors
+from hotgather._rules.errors import CellTypeError
 from hotgather._rules.labels.forms import object_array
 from hotgather._rules.labels.keys import UNKNOWN, Time, is_missing, key_of, kind_of
 from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType
 from hotgather._rules.values import convert
-from hotgather.sklearn._columns import CellTypeError, CodedColumn
+from hotgather.sklearn._columns import CodedColumn
 
 _NAN = object()  # the key of every missing value except None, which scikit-learn treats as a separate category
 _KEY_TYPES = {str, bytes, int, bool, type(None)}  # values of these types are their own keys
@@ -150,7 +151,7 @@ def learn_categories(column: CodedColumn) -> Array:
     except TypeError:
         first = type(present[0])
         others = np.array([type(value) is not first and not is_missing(value) for value in values])
-        row, value = column.first_match(others) if others.any() else (None, None)
+        row, value = column.first_match(others) if others.any() and len(column.codes) else (None, None)
         raise TypeError(
             f"column {column.name!r} has values that cannot be sorted: {present[0]!r:.40}"
             + ("" if row is None else f", and {value!r:.40} at row {row}")

@@ -1,9 +1,7 @@
 """The columns of an estimator's input, each as codes and distinct values."""
 
-import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
-from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,11 +10,12 @@ from sklearn.utils import check_array
 
 from hotgather._adapters.columnar.adapter import ColumnarAdapter
 from hotgather._adapters.registry import adapter_for
+from hotgather._adapters.tables import table_library
 from hotgather._host.factorize import Factorization, factorize, recode
 from hotgather._host.labels import NO_KNOWN_WORDS
 from hotgather._rules.arrays import nested_levels
 from hotgather._rules.dummies import name_column_in_errors
-from hotgather._rules.errors import ElementError
+from hotgather._rules.errors import CellError
 from hotgather._rules.labels.column import Column, column_of
 from hotgather._rules.labels.forms import Part
 from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType
@@ -30,14 +29,6 @@ type FrameOrArray = pd.DataFrame | pl.DataFrame | pa.Table | pa.RecordBatch | Ar
 
 _FEW_ROWS = 32
 _PLAIN_TYPES = {str, int, float, bool}
-
-
-class CellError(ElementError, ValueError):
-    """One value of a table cannot be encoded."""
-
-
-class CellTypeError(CellError, TypeError):
-    """One value of a table has another type than its column's categories."""
 
 
 class CodedColumn(NamedTuple):
@@ -64,15 +55,13 @@ class CodedColumn(NamedTuple):
 
     def error(self, mask: Array, subject: str, problem: str, kind: type[CellError] = CellError) -> CellError:
         row, value = self.first_match(mask)
-        message = f"{subject} in column {self.name!r}, such as {value!r:.100} at row {row}{problem}"
-        return kind(message, (row, self.position), value)
+        subject = f"{subject} in column {self.name!r}, such as {value!r:.100}"
+        return kind.about(value, subject, (row, self.position), problem)
 
 
 def as_table(data: Any) -> FrameOrArray:
     """Return a table of pandas, Polars or Arrow as it is, and anything else as a 2-D array."""
-    adapter, pandas = adapter_for(data), sys.modules.get("pandas")
-    is_columnar = isinstance(adapter, ColumnarAdapter) and adapter.is_table(data)
-    if is_columnar or (pandas and isinstance(data, pandas.DataFrame)):
+    if (library := table_library(data)) is not None and library.names(data) is not None:
         if 0 in data.shape:
             raise ValueError(f"X has shape {data.shape}, but it needs at least one row and one column")
         return data
@@ -81,6 +70,11 @@ def as_table(data: Any) -> FrameOrArray:
     array = check_array(data, dtype=None, ensure_all_finite=False)
     is_converted_text = array.dtype.kind == "U" and not hasattr(data, "dtype")  # NumPy may have turned 1 into "1"
     return check_array(data, dtype=object, ensure_all_finite=False) if is_converted_text else array
+
+
+def is_columnar(table: object) -> bool:
+    """Whether it is a table of Polars or Arrow."""
+    return isinstance(adapter_for(table), ColumnarAdapter)
 
 
 def _needs_object_dtype(cells: list[object]) -> bool:
@@ -95,23 +89,20 @@ def _needs_object_dtype(cells: list[object]) -> bool:
 
 def read_columns(table: Any) -> Iterator[CodedColumn]:
     """Yield the columns. As in scikit-learn, a null among objects is None in Polars and Arrow, and NaN in pandas."""
-    adapter = adapter_for(table)
-    null: float | None
+    library = table_library(table)
     named: Iterable[tuple[Hashable, Any]]
     read: Callable[[Any, list[str]], Column]
     list_items: Callable[[Any], list[object]]
-    if isinstance(adapter, ColumnarAdapter):
-        named = zip(adapter.names(table) or [], adapter.columns(table), strict=True)
-        read, list_items, null = adapter.read_column, adapter.to_list, None
-    elif adapter is not None:
-        named, read, null = table.items(), import_module("hotgather._adapters.pandas.reader").read_column, np.nan
-        list_items = import_module("hotgather._adapters.pandas.columns").to_list
+    if library is None:
+        named, read, list_items = enumerate(table.T), _read_array, _list_array
     else:
-        named, read, list_items, null = enumerate(table.T), _read_array, _list_array, None
+        named = zip(library.names(table) or [], library.columns(table), strict=True)
+        read, list_items = library.read_column, library.to_list
+    null = None if library is None or is_columnar(table) else np.nan
     for position, (name, column) in enumerate(named):
         with name_column_in_errors(name, partial(list_items, column)):
             factors = factorize(read(column, NO_KNOWN_WORDS))
-        values = _append_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
+        values = append_null(factors.distinct, null) if factors.has_nulls() else factors.distinct
         yield CodedColumn(name, position, factors.codes, values)
 
 
@@ -136,7 +127,7 @@ def few_plain_cells(table: Any, names: list[str] | None) -> list[list[Hashable]]
 
 def cast_like_sklearn(table: FrameOrArray, columns: Iterable[CodedColumn]) -> Iterator[CodedColumn]:
     """Cast the columns to the dtypes that scikit-learn gives their categories, wherever that changes no value."""
-    if isinstance(adapter_for(table), ColumnarAdapter):
+    if is_columnar(table):
         return _cast_to_common_dtype(list(columns))
     if isinstance(table, np.ndarray):
         return iter(columns)
@@ -151,11 +142,11 @@ def _read_array(values: Array, words: list[str]) -> Column:
     return column_of(Part(values))
 
 
-def _append_null(values: Array, object_null: float | None) -> Array:
+def append_null(values: Array, object_null: float | None) -> Array:
     """Append a missing value: `object_null` for objects and bools, NaT for times, and otherwise NaN."""
     kind = values.dtype.kind
     if kind in "iu":
-        values = _cast(values, np.dtype(float))
+        values = cast_or_box(values, np.dtype(float))
     elif kind == "b":
         values = values.astype(object)
     null = {"O": object_null, "b": object_null, "m": "NaT", "M": "NaT"}.get(kind, np.nan)
@@ -170,7 +161,7 @@ def _cast_nullable(column: CodedColumn, dtype: DType | pd.api.extensions.Extensi
     if dtype.kind == "b":
         values = values.astype(float)
     elif values.dtype.kind in "iuf":
-        values = _cast(values, np.dtype(float))
+        values = cast_or_box(values, np.dtype(float))
     elif values.dtype == "M8[D]":
         values = np.where(np.isnat(values), np.nan, values.astype(object))
     return column._replace(values=values)
@@ -188,10 +179,10 @@ def _cast_to_common_dtype(columns: list[CodedColumn]) -> Iterator[CodedColumn]:
     columns.reverse()
     while columns:  # popping lets each column be freed once it is fitted
         column = columns.pop()
-        yield column if common is None else column._replace(values=_cast(column.values, common))
+        yield column if common is None else column._replace(values=cast_or_box(column.values, common))
 
 
-def _cast(values: Array, dtype: DType) -> Array:
+def cast_or_box(values: Array, dtype: DType) -> Array:
     """Cast to `dtype`, or to objects if that would round an integer."""
     if dtype.kind == "O" and values.dtype.kind in "mM" and np.datetime_data(values.dtype)[0] == "ns":
         return values  # as objects, nanosecond times would become integers

@@ -1,20 +1,20 @@
 """The estimator: its parameters, its fitted attributes and what it stores."""
 
-import os
-import warnings
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from copy import copy
+from functools import partial, wraps
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import sklearn
+import scipy.sparse
 from numpy.typing import DTypeLike
 from sklearn import get_config
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hotgather._adapters.tables import LazyTable, lazy_table, library_of_chunk
 from hotgather._encoder import OneHot
 from hotgather._host.factorize import code_dtype, recode
 from hotgather._host.tables import NO_COLUMN, encode_dense, encode_sparse
@@ -23,29 +23,26 @@ from hotgather._rules.labels.forms import object_array
 from hotgather._rules.labels.keys import UNKNOWN, is_missing
 from hotgather._rules.memory import explain_many_values, fits_in_memory, too_large_error
 from hotgather._rules.types import Array
-from hotgather.sklearn._categories import check_categories, find_infrequent, learn_categories
+from hotgather.sklearn._base import ParameterError, Transformer, sparse_class_name, warn
+from hotgather.sklearn._categories import CategoryIndex, check_categories, find_infrequent, learn_categories
 from hotgather.sklearn._columns import (
     CodedColumn,
     FrameOrArray,
     as_table,
     cast_like_sklearn,
     few_plain_cells,
+    is_columnar,
     read_columns,
 )
 from hotgather.sklearn._feature import Feature
+from hotgather.sklearn._onnx import OnnxExport
+from hotgather.sklearn._tally import Tally
 
-_VERSION = 1  # of the pickled state
 _POLICIES = ("error", "ignore", "infrequent_if_exist", "warn")
 _INFREQUENT_POLICIES = ("infrequent_if_exist", "warn")
-# Warnings skip the frames of hotgather and scikit-learn, so that they point at the user's call.
-_LIBRARY_PATHS = (str(Path(__file__).parents[1]) + os.sep, str(Path(sklearn.__file__).parent))
 
 
-class ParameterError(ValueError, TypeError):
-    """Like scikit-learn's InvalidParameterError, this is both a ValueError and a TypeError."""
-
-
-class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class OneHotEncoder(Transformer):
     """Learn the categories of each column of a table, and encode them. It stands in for scikit-learn's own.
 
     Args:
@@ -63,6 +60,8 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         categories_: An array for each column, the infrequent and dropped included. None and then NaN come last.
         drop_idx_: For each column the place of its dropped category, or None. Without `drop`, it is None.
         infrequent_categories_: For each column an array, or None. It exists with `min_frequency` or `max_categories`.
+        category_counts_: For each column, how many rows had each category. It also exists only with those two.
+        n_samples_seen_: The number of rows that were fitted. It too exists only with those.
         n_features_in_: The number of columns.
         feature_names_in_: Their names, if all are strings.
 
@@ -75,6 +74,9 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         >>> encoder.transform([["cat", 7]]).toarray()
         array([[1., 0., 0., 0.]])
     """
+
+    _features: list[Feature]
+    _derived = ("_features",)
 
     def __init__(
         self,
@@ -101,7 +103,8 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Learn the categories.
 
         Args:
-            X: A table of pandas, Polars or Arrow, a 2-D array, or a list of rows.
+            X: A table of pandas, Polars or Arrow, a 2-D array, or a list of rows. A Polars LazyFrame or a Dask
+                DataFrame is read once, a chunk at a time.
             y: Ignored.
 
         Returns:
@@ -111,14 +114,33 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ValueError: A parameter is invalid or does not suit `X`, or a value is infinite.
             TypeError: The values of a column cannot be hashed or sorted.
         """
-        self._fit(X, keep_columns=False)
+        self._fit(X)
+        return self
+
+    def partial_fit(self, X: object, y: object = None) -> Self:
+        """Learn from one more chunk of a table. The encoder then equals one that was fitted on all the chunks together.
+
+        Args:
+            X: A chunk, in any form that `fit` takes. It has the columns of the earlier ones.
+            y: Ignored.
+
+        Returns:
+            The encoder. If the call fails, the encoder stays as it was.
+
+        Raises:
+            ValueError: As in `fit`, or the columns differ from those of the earlier chunks.
+            TypeError: As in `fit`, or a value has another type than the column had in the earlier chunks.
+        """
+        self._fit(X, is_partial=True)
         return self
 
     def fit_transform(self, X: object, y: object = None, **parameters: object) -> Any:
-        """`fit` and then `transform`, with one pass over `X`."""
-        if parameters or (type(self).fit, type(self).transform) != (OneHotEncoder.fit, OneHotEncoder.transform):
-            return self.fit(X, y, **parameters).transform(X)  # a subclass may override either
-        columns = self._fit(X, keep_columns=True)
+        """`fit` and then `transform`. If `X` is in memory, they share one pass over it."""
+        is_overridden = (type(self).fit, type(self).transform) != (OneHotEncoder.fit, OneHotEncoder.transform)
+        if parameters or is_overridden or lazy_table(X) is not None:
+            return self.fit(X, y, **parameters).transform(X)
+        columns: list[CodedColumn] = []
+        self._fit(X, kept=columns)
         # Popping lets each column be freed once it is encoded.
         return self._encode((columns.pop(0) for _ in range(len(columns))), len(columns[0].codes))
 
@@ -129,18 +151,16 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             X: A table with the columns of the one that was fitted.
 
         Returns:
-            A CSR matrix or an array, with a column for each category.
+            A CSR matrix or an array, with a column for each category. For a lazy table and `sparse_output=False`, a
+            lazy table of the same kind.
 
         Raises:
             ValueError: The columns differ, or a value is unknown and `handle_unknown` is "error". The error then has
                 its `.value`, and its row and column as `.position`.
         """
-        self._sync_features()
-        table = as_table(X)
-        if (result := self._encode_few_rows(table)) is not None:
-            return result
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return self._encode(read_columns(table), table.shape[0])
+        self._prepare()
+        lazy = lazy_table(X)
+        return self._transform_table(as_table(X)) if lazy is None else self._transform_lazily(lazy)
 
     def inverse_transform(self, X: object) -> Array:
         """Return the table that an encoding stands for.
@@ -154,7 +174,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Raises:
             ValueError: `X` has another number of columns, or zeros that this encoder never gives.
         """
-        self._sync_features()
+        self._prepare()
         encoded, features = check_array(X, accept_sparse="csr"), self._features
         depth = sum(feature.depth for feature in features)
         if encoded.shape[1] != depth:
@@ -164,12 +184,12 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         dtypes = {feature.labels.dtype for feature in features}
         mixes_times = len({dtype.kind for dtype in dtypes}) > 1 and any(dtype.kind in "mM" for dtype in dtypes)
         result = np.empty((encoded.shape[0], len(features)), object if mixes_times else np.result_type(*dtypes))
-        is_unknown = np.zeros(result.shape, bool)
+        is_unknown = np.zeros(result.shape, bool, "F")
         start = 0
         for position, feature in enumerate(features):
             block = encoded[:, start : start + feature.depth]
             start += feature.depth
-            groups = OneHot(feature.depth).decode(block) if feature.depth else np.full(len(result), -1)
+            groups = _hot_columns(block)
             if (dropped := feature.dropped_group) is not None:
                 groups = np.where(groups < 0, dropped, groups + (groups >= dropped))
             labels = object_array(feature.labels) if mixes_times else feature.labels  # this keeps nanosecond times
@@ -201,7 +221,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ValueError: `input_features` are not those that were fitted.
             TypeError: `feature_name_combiner` returns no string.
         """
-        self._sync_features()
+        self._prepare()
         combine = self.feature_name_combiner if callable(self.feature_name_combiner) else "{}_{!s}".format
         pairs = zip(OneToOneFeatureMixin.get_feature_names_out(self, input_features), self._features, strict=True)
         names = [combine(name, label) for name, feature in pairs for label in feature.column_labels()]
@@ -209,79 +229,163 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"feature_name_combiner must return a string, not {wrong[0]!r}")
         return object_array(names)
 
+    def onnx_shape_calculator(self) -> Callable[..., None]:
+        """Return the function from which `skl2onnx.to_onnx` learns the shape and dtype of the result."""
+        return self._onnx_export().declare_output
+
+    def onnx_converter(self) -> Callable[..., None]:
+        """Return the function with which `skl2onnx.to_onnx` adds this encoder to a graph."""
+        return self._onnx_export().add_nodes
+
+    def _onnx_export(self) -> OnnxExport:
+        self._prepare()
+        names = list(map(self._column_name, range(len(self._features))))
+        return OnnxExport(self._features, names, self.handle_unknown, np.dtype(self.dtype))
+
     @outside_compiler
-    def _fit(self, X: object, keep_columns: bool) -> list[CodedColumn]:
-        """Fit, and with `keep_columns` return the columns that were read, so that they need not be read again."""
+    def _fit(self, X: object, *, is_partial: bool = False, kept: list[CodedColumn] | None = None) -> None:
+        """Set the fitted attributes, once nothing can fail. The columns that were read are appended to `kept`."""
         self._check_parameters()
-        table = as_table(X)
+        lazy = lazy_table(X)
+        table = as_table(X) if lazy is None else _sample_of(lazy)
         for name in ("categories", "drop"):
             given = getattr(self, name)
             if given is not None and not isinstance(given, str) and len(given) != table.shape[1]:
                 raise ValueError(f"{name} has {len(given)} items, but X has {table.shape[1]} columns")
-        features, names, kept = [], [], []
-        for column in cast_like_sklearn(table, read_columns(table)):
-            _refuse_infinity(column, mask=True)
-            features.append(self._fit_column(column))
-            names.append(column.name)
-            if keep_columns:
-                kept.append(column)
-        wanted = [None] * len(names) if self.drop is None or isinstance(self.drop, str) else list(self.drop)
-        drops = list(map(self._code_to_drop, features, wanted, names, strict=True))
+        carries_on = is_partial and hasattr(self, "categories_")
+        if carries_on:
+            validate_data(self, table, reset=False, skip_check_array=True)
+        rows, tallies = self._earlier_tallies() if carries_on else (0, [])
+
+        earlier = [feature.index for feature in self._features] if carries_on else []
+        chunks = [self._tally(earlier, table, kept)] if lazy is None else lazy.summarize(partial(self._tally, earlier))
+        for chunk_rows, chunk_tallies in chunks:
+            rows, tallies = rows + chunk_rows, self._merge(tallies, chunk_tallies, is_columnar(table))
+        if not tallies:
+            raise ValueError("X has no rows, but it needs at least one")
+        features = [self._make_feature(tally, rows) for tally in tallies]
+        wanted = [None] * len(tallies) if self.drop is None or isinstance(self.drop, str) else list(self.drop)
+        drops = list(map(self._code_to_drop, features, wanted, strict=True))
+        if not is_partial:  # a later chunk may yet bring the category, or make it frequent
+            self._require_drops(features, drops, [tally.name for tally in tallies])
         for feature, category in zip(features, drops, strict=True):
             feature.drop(category)
 
-        validate_data(self, X, reset=True, skip_check_array=True)
+        if not carries_on:
+            validate_data(self, table, reset=True, skip_check_array=True)
         self._features, self.n_features_in_ = features, len(features)
         self.categories_ = [feature.categories for feature in features]
         self.drop_idx_ = None if self.drop is None else object_array(drops)
-        self.__dict__.pop("infrequent_categories_", None)
+        for name in ("infrequent_categories_", "category_counts_", "n_samples_seen_"):
+            self.__dict__.pop(name, None)
         if self._infrequent_enabled():
             self.infrequent_categories_ = [
                 feature.categories[feature.is_infrequent] if feature.has_infrequent else None for feature in features
             ]
-        return kept
+            self.category_counts_, self.n_samples_seen_ = [tally.counts for tally in tallies], rows
 
-    def _fit_column(self, column: CodedColumn) -> Feature:
+    def _earlier_tallies(self) -> tuple[int, list[Tally]]:
+        """Return the number of rows that were fitted, if it matters, and the tally of each column."""
+        self._sync_features()
+        names = map(self._column_name, range(len(self._features)))
+        if not self._infrequent_enabled():
+            return 0, [Tally(name, categories, None) for name, categories in zip(names, self.categories_, strict=True)]
+        counts = getattr(self, "category_counts_", [])
+        if list(map(len, counts)) != list(map(len, self.categories_)):
+            raise ValueError(
+                "partial_fit needs the counts of the categories to find the infrequent ones, but there are none. "
+                "This encoder was fitted by hotgather 0.2, or without min_frequency and max_categories. Fit a new one"
+            )
+        return self.n_samples_seen_, list(map(Tally, names, self.categories_, counts, strict=True))
+
+    def _tally(
+        self, earlier: Sequence[CategoryIndex], table: FrameOrArray, kept: list[CodedColumn] | None = None
+    ) -> tuple[int, list[Tally]]:
+        """Read one chunk. `earlier` has the categories of the chunks before it, whose types it must have too."""
+        tallies = []
+        for column in cast_like_sklearn(table, read_columns(table)):
+            _refuse_infinity(column, mask=True)
+            if earlier:
+                earlier[column.position].refuse_other_types(column, np.ones(len(column.values), bool))
+            tallies.append(self._tally_column(column))
+            if kept is not None:
+                kept.append(column)
+        return table.shape[0], tallies
+
+    def _tally_column(self, column: CodedColumn) -> Tally:
         is_auto = isinstance(self.categories, str)
         categories = learn_categories(column) if is_auto else check_categories(self.categories[column.position], column)
-        feature = Feature(categories)
+        if is_auto and not self._infrequent_enabled():
+            return Tally(column.name, categories, None)
+        codes = self._find_codes(CategoryIndex(categories), column)  # raises if a value is not among the given ones
         if not self._infrequent_enabled():
-            if not is_auto:
-                self._find_codes(feature, column)  # raises if a value is not among the given categories
-            return feature
-        codes = self._find_codes(feature, column)
+            return Tally(column.name, categories, None)
         # Unknown values have the code -1, so they are counted in bin 0, which is discarded.
         counts = np.bincount(codes + 1, column.counts(), len(categories) + 1)[1:]
-        is_infrequent = find_infrequent(counts, len(column.codes), self.min_frequency, self.max_categories)
-        return Feature(categories, categories[is_infrequent]) if is_infrequent.any() else feature
+        return Tally(column.name, categories, counts.astype(np.int64))
+
+    def _merge(self, tallies: list[Tally], later: list[Tally], are_columnar: bool) -> list[Tally]:
+        if not tallies:
+            return later
+        if isinstance(self.categories, str):
+            return [tally.with_learned(more, are_columnar) for tally, more in zip(tallies, later, strict=True)]
+        return list(map(Tally.with_given, tallies, later, strict=True))
+
+    def _make_feature(self, tally: Tally, rows: int) -> Feature:
+        if tally.counts is None:
+            return Feature(tally.categories)
+        is_infrequent = find_infrequent(tally.counts, rows, self.min_frequency, self.max_categories)
+        return Feature(tally.categories, tally.categories[is_infrequent] if is_infrequent.any() else None)
 
     def _infrequent_enabled(self) -> bool:
         return self.min_frequency is not None or self.max_categories is not None
 
-    def _code_to_drop(self, feature: Feature, given: object, name: Hashable) -> int | None:
-        """Return the code of the category that this column drops. If `drop` is a list, `given` is its item."""
+    def _code_to_drop(self, feature: Feature, given: object) -> int | None:
+        """Return the code of the category that this column drops, if any. `given` is its item of a list `drop`."""
         if self.drop is None or isinstance(self.drop, str):
             drops = self.drop == "first" or (self.drop == "if_binary" and feature.group_count == 2)
             return feature.first_category() if drops else None
-        wanted = object_array([given])
-        code = int(feature.index.find(wanted)[0])
-        if code < 0 and feature.categories.dtype.kind == "f" and isinstance(wanted[0], float):
-            code = int(feature.index.find(wanted.astype(feature.categories.dtype))[0])
-        if code < 0 or feature.is_infrequent[code]:
-            problem = "is not among its categories" if code < 0 else "is infrequent"
-            raise ValueError(f"column {name!r} cannot drop {wanted[0]!r}, which {problem}")
-        return code
+        code = feature.code_of(given)
+        return None if code < 0 or feature.is_infrequent[code] else code
 
-    def _find_codes(self, feature: Feature, column: CodedColumn) -> Array:
-        codes = feature.index.find(column.values)
+    def _require_drops(self, features: list[Feature], drops: Iterable[object], names: Iterable[Hashable]) -> None:
+        """Raise if `drop` lists a category that its column cannot drop."""
+        if self.drop is None or isinstance(self.drop, str):
+            return
+        for feature, code, given, name in zip(features, drops, self.drop, names, strict=True):
+            if code is None:
+                problem = "is not among its categories" if feature.code_of(given) < 0 else "is infrequent"
+                raise ValueError(f"column {name!r} cannot drop {given!r}, which {problem}")
+
+    def _find_codes(self, index: CategoryIndex, column: CodedColumn) -> Array:
+        codes = index.find(column.values)
         if codes.min() >= 0:
             return codes
         is_unknown = codes < 0
-        feature.index.refuse_other_types(column, is_unknown)
+        index.refuse_other_types(column, is_unknown)
         _refuse_infinity(column, is_unknown)
         if self.handle_unknown == "error":
             raise _unknown_error(column, is_unknown)
         return codes
+
+    def _transform_table(self, table: FrameOrArray) -> Any:
+        if (result := self._encode_few_rows(table)) is not None:
+            return result
+        validate_data(self, table, reset=False, skip_check_array=True)
+        return self._encode(read_columns(table), table.shape[0])
+
+    def _transform_lazily(self, table: LazyTable) -> object:
+        validate_data(self, _sample_of(table), reset=False, skip_check_array=True)
+        if not self.sparse_output:
+            # The copy keeps a later fit from changing a result that has not been computed yet.
+            return table.map(partial(copy(self)._transform_chunk, self.get_feature_names_out().tolist()))
+        if not (blocks := list(table.summarize(self._transform_table))):
+            raise ValueError("X has no rows, but it needs at least one")
+        return scipy.sparse.vstack(blocks, "csr")
+
+    def _transform_chunk(self, names: list[str], chunk: FrameOrArray) -> object:
+        encoded = self._transform_table(chunk) if len(chunk) else np.empty((0, len(names)), self.dtype)
+        return library_of_chunk(chunk).make_encoded_table(encoded, names, like=chunk)
 
     @outside_compiler
     def _encode(self, columns: Iterable[CodedColumn], rows: int) -> object:
@@ -293,7 +397,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         warns = policy == "warn" or (self.drop is not None and policy != "error")
         start, unseen = 0, []
         for feature, column, out in zip(self._features, columns, hot_columns, strict=True):
-            codes = self._find_codes(feature, column)
+            codes = self._find_codes(feature.index, column)
             if warns and codes.min() < 0:
                 unseen.append(column.error(codes < 0, "", ""))
             value_columns = feature.columns_of(codes, policy in _INFREQUENT_POLICIES)
@@ -305,10 +409,7 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             becomes = (
                 "the infrequent category, or zeros where there is none" if policy in _INFREQUENT_POLICIES else "zeros"
             )
-            warnings.warn(
-                f"Found unknown categories{';'.join(map(str, unseen))}. They become {becomes}",
-                skip_file_prefixes=_LIBRARY_PATHS,
-            )
+            warn(f"Found unknown categories{';'.join(map(str, unseen))}. They become {becomes}")
         return self._make_result(hot_columns, depths)
 
     @outside_compiler
@@ -326,20 +427,18 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             found = map(feature.columns.item, codes)
             hot_columns.append([NO_COLUMN if column == NO_COLUMN else start + column for column in found])
             depths.append(feature.depth)
-            start += 0 if self.sparse_output else feature.depth
+            if not self.sparse_output:  # for a sparse result, each feature numbers its own columns from 0
+                start += feature.depth
         self._check_output(table.shape[0], depths)
         return self._make_result(np.array(hot_columns, code_dtype(sum(depths))), depths)
 
     def _make_result(self, hot_columns: Array, depths: list[int]) -> object:
         if not self.sparse_output:
             return encode_dense(hot_columns, sum(depths), np.dtype(self.dtype))
-        kind = "csr_array" if get_config().get("sparse_interface") == "sparray" else "csr_matrix"
-        return encode_sparse(list(hot_columns), depths, np.dtype(self.dtype), kind)
+        return encode_sparse(list(hot_columns), depths, np.dtype(self.dtype), sparse_class_name())
 
     def _check_output(self, rows: int, depths: list[int]) -> None:
-        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
-        if self.sparse_output and output != "default":
-            raise ValueError(f"a {output} table cannot hold a sparse result: pass sparse_output=False")
+        self._refuse_sparse_table()
         if not self.sparse_output and not fits_in_memory(nbytes := rows * sum(depths) * np.dtype(self.dtype).itemsize):
             cause = explain_many_values(list(map(self._column_name, range(len(depths)))), depths)
             raise too_large_error((rows, sum(depths)), nbytes, f"{cause} Pass sparse_output=True, or max_categories.")
@@ -378,20 +477,16 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.categorical = tags.input_tags.allow_nan = True
         return tags
 
-    def __getstate__(self) -> dict[str, object]:
-        """The parameters and fitted attributes, by their public names."""
-        attributes = dict(vars(self))
-        attributes.pop("_features", None)
-        output = attributes.pop("_sklearn_output_config", {}).get("transform")  # `set_output` has no getter
-        return {"version": _VERSION, "attributes": attributes, "output": output}
-
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] > _VERSION:
-            raise ValueError(f"this encoder was stored in format {state['version']}, by a later hotgather: upgrade it")
-        self.__dict__.update(state["attributes"])
-        self.set_output(transform=state["output"])
+        super().__setstate__(state)
         if hasattr(self, "categories_"):
             self._sync_features()
+
+    def _prepare(self) -> None:
+        """Raise unless the encoder is ready for use. After `partial_fit`, a category to drop may still be absent."""
+        self._sync_features()
+        if self.drop_idx_ is not None:
+            self._require_drops(self._features, self.drop_idx_, map(self._column_name, range(len(self._features))))
 
     def _sync_features(self) -> None:
         """Rebuild the features if the arrays in `categories_` were replaced, as scikit-learn's own encoder allows."""
@@ -403,6 +498,34 @@ class OneHotEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             drops = nothing if self.drop_idx_ is None else self.drop_idx_
             self._features = list(map(Feature, map(np.array, self.categories_), infrequent, drops, strict=True))
             self.categories_ = [feature.categories for feature in self._features]
+
+
+def _hot_columns(block: Any) -> Array:
+    """Return the column of each row's largest value, or -1 for a row of zeros. A sparse block is CSC."""
+    rows, depth = block.shape
+    columns = np.full(rows, -1)
+    if scipy.sparse.issparse(block) and (block.data > 0).all():
+        # Fast path: if no row has two values, there is nothing to compare.
+        columns[block.indices] = np.arange(depth).repeat(np.diff(block.indptr))
+        if np.count_nonzero(columns >= 0) == block.nnz:
+            return columns
+    return np.asarray(OneHot(depth).decode(block)) if depth else columns
+
+
+def _sample_of(table: LazyTable) -> FrameOrArray:
+    if not table.library.names(table.sample):
+        raise ValueError("X must be a table with at least one column. For a single column, pass `.to_frame()`")
+    return table.sample
+
+
+def _unwrapped_if_lazy(method: Any) -> Any:
+    """scikit-learn has wrapped the method to apply `set_output`, which would fail on a lazy result."""
+
+    @wraps(method)
+    def call(self: OneHotEncoder, X: object, *arguments: object, **keywords: object) -> object:
+        return (method if lazy_table(X) is None else method.__wrapped__)(self, X, *arguments, **keywords)
+
+    return call
 
 
 def _refuse_infinity(column: CodedColumn, mask: Array | bool) -> None:
@@ -423,4 +546,6 @@ def _unknown_error(column: CodedColumn, is_unknown: Array) -> ValueError:
     return column.error(is_unknown, "Found unknown categories", remedy)
 
 
+for _name in ("transform", "fit_transform"):
+    setattr(OneHotEncoder, _name, _unwrapped_if_lazy(getattr(OneHotEncoder, _name)))
 OneHotEncoder.__module__ = "hotgather.sklearn"  # so that pickles name the public path

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from hotgather._host.tables import NO_COLUMN
+from hotgather._rules.labels.forms import object_array
 from hotgather._rules.types import Array
 from hotgather.sklearn._categories import CategoryIndex
 
@@ -40,6 +41,14 @@ class Feature:
             self.depth -= 1
             self.columns[self.columns == self.dropped_group] = NO_COLUMN
             self.columns[self.columns > self.dropped_group] -= 1
+
+    def code_of(self, category: object) -> int:
+        """Return the code of a category as the user wrote it, or -1. 0.1 also stands for the nearest float32."""
+        wanted = object_array([category])
+        code = int(self.index.find(wanted)[0])
+        if code < 0 and self.categories.dtype.kind == "f" and isinstance(category, float):
+            code = int(self.index.find(wanted.astype(self.categories.dtype))[0])
+        return code
 
     def first_category(self) -> int:
         """Return the code of the first category in the first group."""

@@ -70,14 +70,17 @@ def rows_of(result):
 
 @each_column
 def test_as_labels(column):
-    """Lists are for `multi_hot`, and records are refused."""
+    """Lists are tags, for `multi_hot` and `get_dummies`, and records are refused."""
     first, _, last = items(column)
     if isinstance(first, list) and [first, None, last] == LISTS:
         assert rows_of(hg.multi_hot(column, 3, mode="fill")) == [[1, 0, 1], [0, 0, 0], [0, 1, 0]]
+        assert rows_of(hg.get_dummies(column, dtype="u1")) == [[1, 0, 1], [0, 0, 0], [0, 1, 0]]
+    if isinstance(first, dict):
+        with pytest.raises(TypeError, match=r"has the dict .* at row 0"):
+            hg.get_dummies(column)
     if isinstance(first, list | dict):
-        for call in (hg.get_dummies, lambda column: OneHotEncoder().fit(table_of(column))):
-            with pytest.raises(TypeError, match=r"has the (list|dict) .* at row 0"):
-                call(column)
+        with pytest.raises(TypeError, match=r"has the (list|dict) .* at row 0"):
+            OneHotEncoder().fit(table_of(column))
     elif first is not None:
         assert rows_of(hg.get_dummies(column, dtype="u1")) == [[0, 1], [0, 0], [1, 0]]
         assert OneHotEncoder().fit_transform(table_of(column)).indices.tolist() == [1, 2, 0]

@@ -393,3 +393,18 @@ def test_a_few_rows_come_out_as_many_do(rows):
         assert quick.attrs == general.attrs == frame.attrs
         with pytest.raises(hg.OutOfRangeError, match=r"index 3 at position \(1,\)"):
             hg.gather(data, np.array([0, 3]))
+
+
+@pytest.mark.parametrize("dtype", ["f8", ">i4"])
+def test_a_gather_of_all_the_rows_in_order_is_a_copy(dtype):
+    values = np.arange(3, dtype=dtype)
+    series = pd.Series(values, copy=False)
+    whole, part = hg.gather(series, np.arange(3)), hg.gather(series, np.array([1]))
+    values[:] = 9
+    assert (whole.tolist(), part.tolist()) == ([0, 1, 2], [1])
+
+
+def test_a_result_that_is_too_large_names_its_cause(backend):
+    for labels in (np.zeros(9000, int), pd.Series(np.zeros(9000, int))):
+        with pytest.raises(MemoryError, match="100,000,000 classes"):
+            hg.one_hot(labels, 10**8)

@@ -1,4 +1,4 @@
-"""A pytest plug-in that runs the tests of pandas and scikit-learn on hotgather's `get_dummies` and `OneHotEncoder`.
+"""A pytest plug-in that runs the tests of pandas and scikit-learn on hotgather's stand-ins for their calls.
 
 Our messages are worded differently from theirs, so it ignores the `match` argument of `raises` and `warns`.
 """
@@ -8,7 +8,7 @@ import pytest
 from sklearn import preprocessing
 
 import hotgather as hg
-from hotgather.sklearn import OneHotEncoder
+from hotgather.sklearn import MultiLabelBinarizer, OneHotEncoder
 
 calls = 0
 
@@ -27,7 +27,11 @@ def _ignoring_match(check):
 
 
 pd.get_dummies = _counted(hg.get_dummies)
+pd.from_dummies = _counted(hg.from_dummies)
 preprocessing.OneHotEncoder = OneHotEncoder
+preprocessing.MultiLabelBinarizer = preprocessing._label.MultiLabelBinarizer = MultiLabelBinarizer
+MultiLabelBinarizer.get_params = _counted(MultiLabelBinarizer.get_params)
+MultiLabelBinarizer._fit = _counted(MultiLabelBinarizer._fit)
 OneHotEncoder.__sklearn_tags__ = _counted(OneHotEncoder.__sklearn_tags__)
 OneHotEncoder._check_parameters = _counted(OneHotEncoder._check_parameters)
 pytest.raises = _ignoring_match(pytest.raises)
@@ -38,6 +42,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.name.startswith("test_one_hot_encoder_specified_categories[object-None-and-nan-"):
             item.add_marker(pytest.mark.xfail(reason="here NaN goes to the one missing category, None", strict=True))
+        if item.name == "test_label_encoders_do_not_have_set_output[encoder2]":
+            item.add_marker(pytest.mark.xfail(reason="our MultiLabelBinarizer has set_output", strict=True))
 
 
 @pytest.hookimpl(wrapper=True)

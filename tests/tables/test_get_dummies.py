@@ -124,7 +124,7 @@ def test_the_library_names_the_dtype_and_the_kind_is_kept():
     [
         ({"columns": "a"}, TypeError, "columns must be a list"),
         ({"columns": ["z"]}, KeyError, "z"),
-        ({"columns": ["tags"]}, TypeError, r"column 'tags' has the list \['x'\] at row 1"),
+        ({"columns": ["records"]}, TypeError, r"column 'records' has the dict \{'x': 1\} at row 1"),
         ({"columns": ["a"], "prefix": ["p", "q"]}, ValueError, "prefix has 2 items, but 1"),
         ({"columns": ["a"], "prefix_sep": 7}, TypeError, "prefix_sep must be"),
         ({"columns": ["a"], "dtype": object}, ValueError, "cannot have dtype"),
@@ -132,7 +132,9 @@ def test_the_library_names_the_dtype_and_the_kind_is_kept():
 )
 def test_errors(library, options, error, message):
     with pytest.raises(error, match=message):
-        hg.get_dummies(pytest.importorskip(library).DataFrame({"a": ["x", "y"], "tags": [None, ["x"]]}), **options)
+        hg.get_dummies(
+            pytest.importorskip(library).DataFrame({"a": ["x", "y"], "records": [None, {"x": 1}]}), **options
+        )
 
 
 @pytest.mark.parametrize("kind", ["str", "object", "category", "int64"])

@@ -1,73 +1,46 @@
 """`get_dummies` for Polars and Arrow."""
 
-from collections import Counter
-from typing import NamedTuple
-
 import numpy as np
 
 from hotgather._adapters.columnar.library import ColumnarLibrary, FrameLike, SeriesLike
-from hotgather._host.factorize import code_dtype, levels_of, recode
+from hotgather._host.dummies import Dummies, dummies_from_ranks, find_dummies, needs_own_levels, printable_levels
+from hotgather._host.factorize import levels_of
 from hotgather._host.labels import NO_KNOWN_WORDS
-from hotgather._host.tables import encode_transposed
-from hotgather._rules.dummies import DummyOptions, name_column_in_errors, name_prefix
+from hotgather._host.tables import TagCodes, encode_transposed
+from hotgather._rules.dummies import ColumnRule, DummyOptions, name_column_in_errors, name_prefix, require_unique_names
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
-from hotgather._rules.types import Array, DType
-
-
-class _Dummies(NamedTuple):
-    """The dummy columns of one input column, before they are allocated."""
-
-    codes: Array  # for each row, the dummy that is set, or -1
-    names: list[str]
+from hotgather._rules.types import DType
 
 
 def get_dummies[Series: SeriesLike, Frame: FrameLike](
     library: ColumnarLibrary[Series, Frame], data: Series | Frame, options: DummyOptions
 ) -> Frame:
-    input_names, inputs = library.names(data), library.columns(data)
-    dtype = _dummy_dtype(library, options)
+    dtype, rows, input_names = _dummy_dtype(library, options), len(data), library.names(data)
+    chosen = library.rules(data, options)
+    chosen_names = [rule.name for _, rule in chosen]
     if input_names is None:
-        chosen, chosen_names = [0], [getattr(data, "name", None)]
-        prefixes = [name_prefix(options.prefix, options.prefix_sep)]
+        prefixes, kept = [name_prefix(options.prefix, options.prefix_sep)], []
     else:
-        options.check_columns()
-        if options.columns is None:
-            chosen = [n for n, column in enumerate(inputs) if library.is_encoded_by_default(column)]
-        else:
-            chosen = _positions_of(list(options.columns), input_names)
-        chosen_names = [input_names[n] for n in chosen]
         prefixes = options.name_prefixes(chosen_names)
-    dummies = [
-        _find_dummies(library, name, inputs[n], prefix, options)
-        for n, name, prefix in zip(chosen, chosen_names, prefixes, strict=True)
-    ]
-    kept = sorted(set(range(len(inputs))) - set(chosen))
-    names = [name for each in dummies for name in each.names]
+        kept = sorted(set(range(len(input_names))) - {rule.position for _, rule in chosen})
+    dummies = [_find_dummies(library, column, rule, options) for column, rule in chosen]
+    names = [f"{prefix or ''}{level}" for each, prefix in zip(dummies, prefixes, strict=True) for level in each.levels]
 
-    rows = len(data)
     values_bytes = rows // 8 if dtype.kind == "b" else rows * dtype.itemsize
-    check_dummies_fit(rows, chosen_names, [len(each.names) for each in dummies], values_bytes + COLUMN_BYTES)
-    _require_unique_names(names, set() if input_names is None else {input_names[n] for n in kept}, options)
+    check_dummies_fit(rows, chosen_names, [len(each.levels) for each in dummies], values_bytes + COLUMN_BYTES)
+    require_unique_names(names, [input_names[n] for n in kept] if input_names else [], options.dummy_na)
 
     columns = []
-    for each in dummies:
-        if dtype.kind == "b":
-            columns += library.indicator_columns(each.codes, len(each.names))
+    for codes, levels in dummies:
+        if dtype.kind != "b":
+            columns += library.make_columns(encode_transposed([codes], [len(levels)], rows, dtype))
+        elif isinstance(codes, TagCodes):
+            columns += library.tag_columns(codes, len(levels))
         else:
-            columns += library.make_columns(encode_transposed([each.codes], [len(each.names)], len(each.codes), dtype))
+            columns += library.indicator_columns(codes, len(levels))
     if library.is_table(data):
         return library.select_and_append(data, kept, columns, names)
     return library.make_table(columns, names) if columns else library.empty_table(rows)
-
-
-def _positions_of(wanted: list[str], names: list[str]) -> list[int]:
-    """Arrow lets columns share a name, so one name may have several positions."""
-    positions: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        positions.setdefault(name, []).append(position)
-    if absent := [name for name in wanted if name not in positions]:
-        raise KeyError(f"the table has no columns named {absent}")
-    return [position for name in wanted for position in positions[name]]
 
 
 def _dummy_dtype[Series: SeriesLike, Frame: FrameLike](
@@ -87,33 +60,11 @@ def _dummy_dtype[Series: SeriesLike, Frame: FrameLike](
 
 
 def _find_dummies[Series: SeriesLike, Frame: FrameLike](
-    library: ColumnarLibrary[Series, Frame], name: object, column: Series, prefix: str | None, options: DummyOptions
-) -> _Dummies:
-    with name_column_in_errors(name, lambda: library.to_list(column)):
-        codes, ranks, levels = levels_of(library.read_column(column, NO_KNOWN_WORDS))
-    codes = recode(codes, options.dummy_codes(ranks, len(levels), code_dtype(len(levels) + 1)))
-    suffixes = _printable_levels(levels)
-    if options.dummy_na:
-        suffixes.append(np.nan)
-    if options.drop_first:
-        suffixes = suffixes[1:]
-    return _Dummies(codes, [f"{prefix or ''}{suffix}" for suffix in suffixes])
-
-
-def _require_unique_names(names: list[str], kept: set[str], options: DummyOptions) -> None:
-    if len(kept.union(names)) == len(kept) + len(names):
-        return
-    duplicate = Counter([*kept, *names]).most_common(1)[0][0]
-    remedy = "Pass another prefix or prefix_sep"
-    if options.dummy_na and duplicate.endswith("nan"):
-        remedy = 'If "nan" is a value, replace it or the missing values with other text. If not, pass another prefix'
-    raise ValueError(f"two columns of the result would have the name {duplicate!r}. {remedy}")
-
-
-def _printable_levels(levels: Array) -> list[object]:
-    """The levels as Python objects. `tolist` would turn times in nanoseconds into integers."""
-    if levels.dtype.kind in "mM" and np.datetime_data(levels.dtype)[0] == "ns":
-        if (levels.astype(np.int64) % 1000).any():
-            return list(levels)
-        levels = levels.astype(f"{levels.dtype.kind}8[us]")
-    return list(levels.tolist())
+    library: ColumnarLibrary[Series, Frame], values: Series, rule: ColumnRule, options: DummyOptions
+) -> Dummies:
+    with name_column_in_errors(rule.name, lambda: library.to_list(values)):
+        column = library.read_column(values, NO_KNOWN_WORDS if rule.sep is None else None)
+        if needs_own_levels(column, rule):
+            return find_dummies(column, rule, options)
+        codes, ranks, levels = levels_of(column)
+    return dummies_from_ranks(codes, ranks, printable_levels(levels), options)

@@ -1,16 +1,18 @@
 """The operations that Polars and Arrow each provide, and the lossless conversions to and from NumPy built on them."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Protocol, Self, TypeIs
 
 import numpy as np
 
 from hotgather._adapters.base import NO_INDEX
+from hotgather._adapters.tables import TableLibrary
+from hotgather._host.from_dummies import Decoded
+from hotgather._host.tables import TagCodes, encode_transposed
 from hotgather._rules.arrays import as_indices
 from hotgather._rules.errors import OutOfRangeError
-from hotgather._rules.labels.column import Column
 from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType, HasShape
 from hotgather._rules.values import as_item
 
@@ -26,8 +28,8 @@ class FrameLike(HasShape, Protocol):
     def __len__(self) -> int: ...
 
 
-class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
-    """A library of typed columns with nulls. `Series` is its class of columns, and `Frame` its class of tables."""
+class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](TableLibrary[Series, Frame]):
+    """A library of typed columns with nulls."""
 
     # What the library raises for a value that a dtype cannot represent.
     conversion_errors: tuple[type[Exception], ...]
@@ -38,14 +40,6 @@ class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
     def is_table(self, array: Series | Frame) -> TypeIs[Frame]: ...
 
     @abstractmethod
-    def names(self, array: Series | Frame) -> list[str] | None:
-        """The column names of a table, or None for a single column."""
-
-    @abstractmethod
-    def columns(self, array: Series | Frame) -> list[Series]:
-        """The columns of a table, or a list of just the given column."""
-
-    @abstractmethod
     def dtype(self, column: Series) -> object:
         """The library's own dtype object."""
 
@@ -53,19 +47,7 @@ class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
     def numpy_dtype(self, column: Series) -> DType | None:
         """The equivalent NumPy dtype of numbers or times, if there is one."""
 
-    @abstractmethod
-    def is_encoded_by_default(self, column: Series) -> bool:
-        """Whether `get_dummies` encodes the column without being asked: it has text, bytes or categories."""
-
     # Reading values
-
-    @abstractmethod
-    def read_column(self, column: Series, words: list[str] | None = None) -> Column:
-        """Read a column of labels.
-
-        Pass `words` if the values will only be looked up or counted. The library may then factorize them first, where
-        it is faster than our back end. The list has the values to expect, and may be empty.
-        """
 
     @abstractmethod
     def zero_copy_view(self, column: Series) -> Array | None:
@@ -74,9 +56,6 @@ class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
     @abstractmethod
     def try_non_null_values(self, column: Series) -> tuple[Array | None, Array | None]:
         """The values that are not null, or None if NumPy cannot represent them; and a mask of the nulls, if any."""
-
-    @abstractmethod
-    def to_list(self, column: Series) -> list[object]: ...
 
     @abstractmethod
     def item(self, column: Series) -> object:
@@ -176,6 +155,16 @@ class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
             columns += self.make_columns(codes == batch[:, np.newaxis])
         return columns
 
+    def tag_columns(self, tags: TagCodes, depth: int) -> list[Series]:
+        """`indicator_columns` for tags. Each batch takes a pass over them, so it is larger."""
+        step = 2**24 // max(tags.row_count, 1) + 1
+        columns = []
+        for first in range(0, depth, step):
+            size = min(step, depth - first)
+            batch = tags if size == depth else tags.between(first, first + size)
+            columns += self.make_columns(encode_transposed([batch], [size], tags.row_count, np.dtype(bool)))
+        return columns
+
     def take_or_fill(self, column: Series, positions: Array, fill_value: object) -> Series:
         """Like `take`, but -1 gives `fill_value` unless that is None."""
         taken = self.take(column, positions)
@@ -211,6 +200,20 @@ class ColumnarLibrary[Series: SeriesLike, Frame: FrameLike](ABC):
     @abstractmethod
     def empty_table(self, rows: int, like: Frame | None = None) -> Frame:
         """A table with so many rows and no columns, of the same class as `like`."""
+
+    def make_decoded_table(self, columns: Iterable[Decoded], dummies: Frame) -> Frame:
+        decoded = {}
+        for name, categories, codes in columns:
+            if categories and not isinstance(categories[-1], str | None):
+                raise TypeError(f"default_category must be text or None, as the names are, not {categories[-1]!r}")
+            decoded[name] = self.take(self.make_column(categories, self.make_column([""])), codes)
+        return self.make_table(list(decoded.values()), list(decoded)) if decoded else self.empty_table(len(dummies))
+
+    def make_encoded_table(self, encoded: Array, names: list[str], like: Frame) -> Frame:
+        columns = self.exact_columns(np.ascontiguousarray(encoded.T))
+        if columns is None:
+            raise TypeError(f"a table of this library cannot hold dtype {encoded.dtype}")
+        return self.make_table(columns, names) if columns else self.empty_table(len(like))
 
     def make_table_like(self, table: Frame, columns: list[Series], origins: list[int]) -> Frame:
         """A table whose columns have the names and metadata of those at the positions `origins` in `table`."""

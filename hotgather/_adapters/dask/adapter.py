@@ -32,6 +32,13 @@ class DaskAdapter(LabelledAdapter[da.Array]):
             raise TypeError(f"{name} is a Dask {type(array).__name__}: use `.map_partitions`, or `.to_dask_array()`")
         return array
 
+    def as_lazy_table(self, data: object) -> object:
+        if not hasattr(data, "map_partitions"):
+            return None
+        from hotgather._adapters.dask.lazy import DaskLazyTable  # imported late, since Dask's arrays need no pandas
+
+        return DaskLazyTable(data)
+
     def flatten(self, data: da.Array) -> da.Array:
         if self.read_array(data, "data").npartitions > 1:
             raise ValueError("take_along_axis with axis=None needs data in one chunk: pass `data.rechunk(-1)`")

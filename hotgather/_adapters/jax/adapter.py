@@ -25,8 +25,6 @@ from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, 
 from hotgather._rules.types import Array, DType
 from hotgather._rules.values import convert
 
-_SMALL_BYTES = 2**16
-
 
 class JaxAdapter(ArrayAdapter[jax.Array]):
     def device_backend(self, arrays: Sequence[object], options: Options) -> ArrayApiBackend | None:
@@ -76,9 +74,6 @@ class JaxAdapter(ArrayAdapter[jax.Array]):
         like = read_ref(like)
         device, *others = like.devices()
         with jax.default_device(device):
-            # For a small result, `asarray` takes two thirds of the time. It copies, whereas `device_put` may not.
-            if not like.committed and result.nbytes <= _SMALL_BYTES:
-                return jax.numpy.asarray(result)
             return jax.device_put(np.asarray(result), device if like.committed and not others else None)
 
     def call(self, run: Run, inputs: Inputs, out: Array | None, options: Options) -> object:

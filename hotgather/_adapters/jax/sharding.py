@@ -63,10 +63,11 @@ def _sources(inputs: Inputs, options: Options, encoding_ndim: int) -> _Sources:
 def _sources_of_gather(data: jax.Array, indices: jax.Array, options: GatherOptions) -> _Sources:
     is_tuple = options.is_coordinate_tuple(indices)
     parts = indices if is_tuple else (indices,)
-    outlines = tuple(jax.ShapeDtypeStruct(np.shape(part), int) for part in parts)  # a part may be a list
+    # JAX's own broadcasting also takes symbolic sizes.
+    outline = jax.ShapeDtypeStruct(jax.numpy.broadcast_shapes(*map(np.shape, parts)), int)
     plain = options._replace(fill_value=None, ignore_index=None)  # either may be traced, and neither moves an axis
-    shapes = gather_shapes(np.dtype(bool), np.shape(data), outlines if is_tuple else outlines[0], plain)
-    parts = [part for part in parts if np.ndim(part) == len(shapes.index_shape) - is_tuple]
+    shapes = gather_shapes(np.dtype(bool), np.shape(data), (outline,) * len(parts) if is_tuple else outline, plain)
+    parts = [part for part in parts if np.ndim(part) == outline.ndim]
     sources = []
     for (data_axis, index_axis), size in zip(shapes.plan.layout.axes, shapes.result_shape(), strict=True):
         along = [*((part, index_axis) for part in parts), (data, data_axis)]

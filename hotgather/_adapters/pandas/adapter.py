@@ -24,13 +24,12 @@ from hotgather._adapters.pandas.columns import (
     to_indices,
     to_numpy,
 )
-from hotgather._adapters.pandas.dummies import get_dummies
+from hotgather._adapters.pandas.library import PandasLibrary
 from hotgather._adapters.pandas.reader import labels_and_categories
 from hotgather._adapters.pandas.take import take_index, take_values
 from hotgather._adapters.registry import adapter_for
 from hotgather._adapters.sources import ANY_DTYPE, IndexArrays
 from hotgather._host.labels import codes_from_categories
-from hotgather._rules.dummies import DummyOptions
 from hotgather._rules.gather_shapes import GatherShapes, gather_shapes
 from hotgather._rules.layout import ABSENT, as_axis
 from hotgather._rules.plans import DecodeOptions, GatherOptions, OneHotOptions, Options
@@ -49,14 +48,17 @@ _ROWS = ((ABSENT, 0), (1, ABSENT))  # frame.iloc[indices, :]
 _COLUMNS = ((0, ABSENT), (ABSENT, 0))  # frame.iloc[:, indices]
 
 
-class PandasAdapter(LabelledAdapter[PandasObject]):
+class PandasAdapter(LabelledAdapter[PandasObject], PandasLibrary):
     def fast_call(self, run: Run, inputs: Inputs, out: object, options: Options) -> SeriesOrFrame | None:
         if type(inputs[0]) not in _SERIES_OR_FRAME or not is_small_take(inputs, out, options):
             return None
+        data, indices = inputs
+        if indices.size == len(data) and (not indices.size or (indices[0] == 0 and indices[-1] == indices.size - 1)):
+            return None  # if these are all the rows in order, pandas would not copy them
         try:
-            return inputs[0].take(inputs[1])
-        except IndexError, NotImplementedError:  # our steps name a bad index, and can take from any Arrow type
-            return None
+            return data.take(indices)
+        except IndexError, NotImplementedError, TypeError, ValueError:
+            return None  # our steps name a bad index, and can take from any dtype
 
     def read_array(self, array: PandasObject, name: str) -> Array:
         if _has_one_numpy_dtype(array):
@@ -145,9 +147,6 @@ class PandasAdapter(LabelledAdapter[PandasObject]):
         axes = _result_axes(data_axes, labelled_indices, index_arrays, shapes, result.shape)
         name = getattr(data, "name", None) if self._owns(data) and data.ndim == 1 else None
         return _copy_metadata(data, _wrap(result, axes, name))
-
-    def get_dummies(self, data: object, options: DummyOptions) -> pd.DataFrame:
-        return get_dummies(data, options)
 
     def _owns(self, value: object) -> TypeGuard[PandasObject]:
         return adapter_for(value) is self

@@ -1,19 +1,21 @@
 """`get_dummies` for pandas."""
 
 from collections.abc import Hashable, Iterable
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from hotgather._adapters.pandas.columns import PandasDType, arrow_adapter, to_list
 from hotgather._adapters.pandas.levels import find_levels
 from hotgather._adapters.pandas.reader import read_column
+from hotgather._host.dummies import find_dummies, needs_own_levels
 from hotgather._host.factorize import code_dtype, recode
 from hotgather._host.labels import NO_KNOWN_WORDS
-from hotgather._host.tables import encode_transposed
-from hotgather._rules.dummies import DummyOptions, name_column_in_errors, name_prefix
+from hotgather._host.tables import HotColumns, TagCodes, encode_transposed, rows_of_each_column
+from hotgather._rules.dummies import ColumnRule, DummyOptions, name_column_in_errors, name_prefix, require_unique_names
+from hotgather._rules.labels.classes import original_label
 from hotgather._rules.memory import COLUMN_BYTES, check_dummies_fit
 from hotgather._rules.types import Array
 
@@ -23,9 +25,10 @@ _BOOL = np.dtype(bool)
 class _Dummies(NamedTuple):
     """The dummy columns of one input column, before they are allocated."""
 
-    codes: Array  # for each row, the dummy that is set, or -1
+    codes: HotColumns
     names: list[str] | pd.Index  # an Index of the levels if there is no prefix
     dtype: PandasDType
+    follows_pandas: bool = True  # it has no tags and no given categories, which pandas lacks
 
 
 class _SparseColumn(NamedTuple):
@@ -46,18 +49,22 @@ def get_dummies(data: object, options: DummyOptions) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         kept, chosen = _choose_columns(data, options)
         index, chosen_names = data.index, [name for name, _ in chosen]
+        is_text = [options.sep is not None and is_encoded_by_default(column) for _, column in chosen]
+        rules = options.table_rules(chosen_names, _positions_in(data, chosen_names), is_text)
         dummies = [
-            _find_dummies(name, column, prefix, options)
-            for (name, column), prefix in zip(chosen, options.name_prefixes(chosen_names), strict=True)
+            _find_dummies(column, column.dtype, rule, prefix, options)
+            for (_, column), rule, prefix in zip(chosen, rules, options.name_prefixes(chosen_names), strict=True)
         ]
     else:
-        # The dtype of the dummies follows that of the argument, and not the one that the Series may infer.
-        dtype = _dummy_dtype(getattr(data, "dtype", None), options)
         series = data if isinstance(data, pd.Series) else pd.Series(data, copy=False).reset_index(drop=True)
         kept, index, chosen_names = None, series.index, [series.name]
-        prefix = name_prefix(options.prefix, options.prefix_sep)
-        dummies = [_find_dummies(series.name, series, prefix, options)._replace(dtype=dtype)]
+        rule, prefix = options.column_rule(series.name), name_prefix(options.prefix, options.prefix_sep)
+        # The dtype of the dummies follows that of the argument, and not the one that the Series may infer.
+        dummies = [_find_dummies(series, getattr(data, "dtype", None), rule, prefix, options)]
     _check_fit(dummies, chosen_names, len(index), options.sparse)
+    if not all(each.follows_pandas for each in dummies):  # pandas itself lets names clash
+        names = [name for each in dummies for name in each.names]
+        require_unique_names(names, () if kept is None else kept.columns, options.dummy_na)
 
     if dummies and not options.sparse and all(map(_can_share_block, dummies)):
         frames = [_make_frame(dummies, index.view(), sparse=False)]
@@ -66,6 +73,12 @@ def get_dummies(data: object, options: DummyOptions) -> pd.DataFrame:
     if kept is not None:
         return pd.concat([kept, *frames], axis=1)
     return frames[0] if len(frames) == 1 else pd.concat(frames, axis=1)
+
+
+def _positions_in(frame: pd.DataFrame, names: list[Hashable]) -> list[int]:
+    """For errors. Where columns share a name, each gets the position of the last."""
+    positions = {name: position for position, name in enumerate(frame.columns.tolist())}
+    return [positions.get(name, 0) for name in names]
 
 
 def _can_share_block(dummies: _Dummies) -> bool:
@@ -77,20 +90,25 @@ def _choose_columns(
     frame: pd.DataFrame, options: DummyOptions
 ) -> tuple[pd.DataFrame | None, list[tuple[Hashable, pd.Series]]]:
     """The columns that stay as they are, if any; and the name and values of each column to encode."""
-    options.check_columns()
     if options.columns is not None:
-        chosen = list(frame[options.columns].items())
+        listed = options.listed_columns()
+        chosen = list(frame[listed].items())
         names = {name for name, _ in chosen}
-        if chosen and len(names) == frame.shape[1] and set(options.columns) == names:
+        if chosen and len(names) == frame.shape[1] and set(listed) == names:
             return None, chosen
-        return frame.drop(columns=options.columns), chosen
+        return frame.drop(columns=listed), chosen
     columns = list(frame.items())
-    encoded = [_is_encoded_by_default(column.dtype) for _, column in columns]
-    kept = None if columns and all(encoded) else frame.iloc[:, ~np.array(encoded, bool)]
-    return kept, [column for column, is_encoded in zip(columns, encoded, strict=True) if is_encoded]
+    is_text = [is_encoded_by_default(column) for _, column in columns]
+    positions = options.encoded_positions([name for name, _ in columns], is_text)
+    if columns and len(positions) == len(columns):
+        return None, columns
+    is_kept = np.ones(len(columns), bool)
+    is_kept[positions] = False
+    return frame.iloc[:, is_kept], [columns[position] for position in positions]
 
 
-def _is_encoded_by_default(dtype: PandasDType) -> bool:
+def is_encoded_by_default(column: pd.Series) -> bool:
+    dtype = column.dtype
     if isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         return True
     if isinstance(dtype, pd.ArrowDtype):
@@ -111,15 +129,30 @@ def _dummy_dtype(input_dtype: object, options: DummyOptions) -> PandasDType:
     return pd.BooleanDtype() if isinstance(input_dtype, pd.StringDtype) and input_dtype.na_value is pd.NA else _BOOL
 
 
-def _find_dummies(name: Hashable, series: pd.Series, prefix: str | None, options: DummyOptions) -> _Dummies:
-    with name_column_in_errors(name, lambda: to_list(series)):
-        column = read_column(series, NO_KNOWN_WORDS, all_categories=True)
+def _find_dummies(
+    series: pd.Series, input_dtype: object, rule: ColumnRule, prefix: str | None, options: DummyOptions
+) -> _Dummies:
+    names: list[str] | pd.Index
+    with name_column_in_errors(rule.name, lambda: to_list(series)):
+        column = read_column(series, NO_KNOWN_WORDS if rule.sep is None else None, all_categories=True)
+        if needs_own_levels(column, rule):
+            hot, values = find_dummies(column, rule, options)
+            names = _as_index(values) if prefix is None else [f"{prefix}{value}" for value in values]
+            # These are plain bools whatever the input's dtype, so that two tables always match.
+            return _Dummies(hot, names, _dummy_dtype(None, options), follows_pandas=False)
         codes, ranks, levels = find_levels(column, series.dtype, options.dummy_na, only_printed=prefix is not None)
     non_null_count = len(levels) - 1 if options.dummy_na else len(levels)
     first = 1 if options.drop_first else 0
     names = levels[first:] if prefix is None else [f"{prefix}{level}" for level in levels[first:]]
     numbers = options.dummy_codes(ranks, non_null_count, code_dtype(non_null_count + 1))
-    return _Dummies(recode(codes, numbers), names, _dummy_dtype(series.dtype, options))
+    return _Dummies(recode(codes, numbers), names, _dummy_dtype(input_dtype, options))
+
+
+def _as_index(values: list[object]) -> pd.Index:
+    """pandas would round large integers beside NaN."""
+    values = list(map(original_label, values))
+    is_mixed = {int, float} <= set(map(type, values))
+    return pd.Index(values, object if is_mixed else None, tupleize_cols=False)
 
 
 def _check_fit(dummies: list[_Dummies], input_names: list[Hashable], rows: int, sparse: bool) -> None:
@@ -137,7 +170,7 @@ def _check_fit(dummies: list[_Dummies], input_names: list[Hashable], rows: int, 
 
 def _make_frame(dummies: list[_Dummies], index: pd.Index, sparse: bool) -> pd.DataFrame:
     """`dummies` has several items only if they can share a block."""
-    codes, names, dtype = dummies[0]
+    codes, names, dtype, _ = dummies[0]
     if len(dummies) > 1:
         names = [name for each in dummies for name in each.names]
     if not len(names):
@@ -147,27 +180,26 @@ def _make_frame(dummies: list[_Dummies], index: pd.Index, sparse: bool) -> pd.Da
             [each.codes for each in dummies], [len(each.names) for each in dummies], len(index), dtype
         )
         return pd.DataFrame(block.T, index, names, copy=False)
-    arrays = _sparse_arrays(codes, len(names), dtype) if sparse else _extension_arrays(codes, len(names), dtype)
+    arrays = (_sparse_arrays if sparse else _extension_arrays)(codes, len(index), len(names), dtype)
     frame = pd.DataFrame(dict(enumerate(arrays)), copy=False)
     frame.index = index
     frame.columns = pd.Index(list(names)) if sparse else names
     return frame
 
 
-def _extension_arrays(codes: Array, depth: int, dtype: PandasDType) -> Iterable[pd.api.extensions.ExtensionArray]:
+def _extension_arrays(codes: HotColumns, rows: int, depth: int, dtype: PandasDType) -> Iterable[ExtensionArray]:
     if str(dtype) == "bool[pyarrow]":
-        return map(pd.arrays.ArrowExtensionArray, arrow_adapter().indicator_columns(codes, depth))
-    columns = encode_transposed([codes], [depth], len(codes), _BOOL)
+        arrow = arrow_adapter()
+        bits = arrow.tag_columns(codes, depth) if isinstance(codes, TagCodes) else arrow.indicator_columns(codes, depth)
+        return map(pd.arrays.ArrowExtensionArray, bits)
+    columns = encode_transposed([codes], [depth], rows, _BOOL)
     if isinstance(dtype, pd.BooleanDtype):
         return (pd.arrays.BooleanArray(column, np.zeros(len(column), bool)) for column in columns)
     return (pd.Series(column, dtype=dtype).array for column in columns)
 
 
-def _sparse_arrays(codes: Array, depth: int, dtype: PandasDType) -> Iterable[pd.arrays.SparseArray]:
+def _sparse_arrays(codes: HotColumns, rows: int, depth: int, dtype: PandasDType) -> Iterable[ExtensionArray]:
     if not isinstance(dtype, np.dtype):
         raise TypeError(f"sparse=True needs a NumPy dtype, not {dtype}: pass dtype=bool")
-    rows = codes.argsort(kind="stable").astype(np.int32)
-    offsets = codes[rows].searchsorted(np.arange(depth + 1, dtype=codes.dtype)).tolist()
-    shape = (len(codes), 1)
-    matrices = (_SparseColumn(shape, np.ones(end - start, dtype), rows[start:end]) for start, end in pairwise(offsets))
+    matrices = (_SparseColumn((rows, 1), np.ones(len(on), dtype), on) for on in rows_of_each_column(codes, depth))
     return map(pd.arrays.SparseArray.from_spmatrix, matrices)

@@ -45,7 +45,8 @@ def read_column(column: PandasColumn, words: list[str] | None = None, *, all_cat
     dtype = column.dtype
     values = getattr(column, "array", column)
     if isinstance(dtype, np.dtype):
-        if dtype.kind in "iuf" and words is not None and uses_fallback():  # pandas is faster than our NumPy kernels
+        # pandas is faster than our NumPy kernels, but it reads only native numbers.
+        if words is not None and uses_fallback() and dtype.kind in "iuf" and dtype.isnative:
             codes, uniques = pd.factorize(np.asarray(values), size_hint=1)
             return column_of(part_from_codes(codes.astype(code_dtype(len(uniques))), Part(uniques), least=-1))
         return column_of(Part(np.asarray(values)))

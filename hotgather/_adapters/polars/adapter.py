@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from hotgather._adapters.columnar.adapter import ColumnarAdapter
+from hotgather._adapters.polars.lazy import PolarsLazyTable
 from hotgather._adapters.polars.reader import read_column, unnamed
 from hotgather._rules.types import Array, DType
 
@@ -27,6 +28,9 @@ class PolarsAdapter(ColumnarAdapter[pl.Series, pl.DataFrame]):
         if isinstance(array, pl.LazyFrame):
             raise TypeError("a Polars LazyFrame has no values yet: pass `.collect()`")
         return isinstance(array, pl.DataFrame)
+
+    def as_lazy_table(self, data: object) -> PolarsLazyTable | None:
+        return PolarsLazyTable(data) if isinstance(data, pl.LazyFrame) else None
 
     def names(self, array: pl.Series | pl.DataFrame) -> list[str] | None:
         return array.columns if self.is_table(array) else None

@@ -16,5 +16,5 @@ include "one_hot.pxi"
 include "decode.pxi"
 include "shortcuts.pxi"
 
-from hotgather._ext.lookup import factorize  # no-cython-lint
+from hotgather._ext.lookup import factorize, split  # no-cython-lint
 from hotgather._ext.sparse import compress  # no-cython-lint

@@ -141,13 +141,15 @@ cdef bint plan_one_pass(GatherJob* job) noexcept:
     if job.one_index or (walk.tiles > 1 and not indices_vary(walk, walk.ndim - 1)):
         return False
     cdef bint picks = is_dense(&walk.operands[RESULT], job.width)
-    cdef bint is_table = is_dense(&walk.operands[DATA], 0)
+    cdef bint rows_share_data = is_dense(&walk.operands[DATA], 0)
     if job.count == 1:
-        job.move_width = padded_width(job.width + 1) // 2
+        job.move_width = padded_width(job.width)
+        if job.move_width > job.width:
+            job.move_width //= 2
         if job.move_width < job.width:
-            picks &= is_table and job.last_padded == NULL
+            picks &= rows_share_data and job.last_padded == NULL
         if job.width > 16:
-            picks &= is_table and job.collect == COLLECT and job.width <= LINE and job.strides[0] == job.width
+            picks &= rows_share_data and job.collect == COLLECT and job.width <= LINE and job.strides[0] == job.width
         job.pick_end = plain_end(&job.indexers[0]) if picks else 0
         return job.pick_end != 0
     picks &= job.collect == COLLECT and is_one_move(job.width)
@@ -200,8 +202,9 @@ cdef int run_look_ups(GatherJob* job, Py_ssize_t tables, Scratch* scratch) excep
     note(GATHER_TABLE)
     for number in range(walk.count):
         steps[number] = walk.operands[number].strides[0] if tables > 1 else 0
-    walk.shape[0] //= tables
-    merge_axes(walk)
+    if tables > 1:
+        walk.shape[0] = 1  # the walk is now over one table's part of the result
+        merge_axes(walk)
     tabulate_bytes(&job.indexers[0], job.byte_table, uses, scratch)
     cut_tiles(walk, table_tile(table), LONG_RUN, scratch)
     memcpy(table.rows + size * table.padded, job.fill_row, table.width)
@@ -262,7 +265,7 @@ cdef int run_gather(GatherJob* job, bint contiguous, bint zeroed, double data_by
             reach = 0  # most tiles find their lines in the cache
     plan_prefetching(job, reach, data_bytes)
     work += min(data_bytes, 1.0 * LINE * walk.size) if data_moves(walk, 0) else 0
-    plan_padding(job, data_end)
+    plan_padding(job, data_end)  # first, because padded moves are better than one pass with two moves
     if plan_one_pass(job):
         work -= (ROW_WORK - PICK_WORK) * walk.size * job.count
     if job.pick_end:

@@ -114,7 +114,7 @@ cdef bint one_hot_small(OneHotSpec spec, cnp.ndarray labels, cnp.ndarray result,
     if not (0 < count <= TILE and 0 < count * depth * width <= limits.small):
         return False
     if pays_to_tabulate(depth, depth * width, count) and not spec.multi:
-        return False
+        return False  # copying rows from a table is quicker
     set_indexer(&indexer, &spec.rule, labels, depth)
     cdef Outcome outcome = resolve(&indexer, labels.data, count, scratch)
     if outcome == SOME_BAD or (outcome == SOME_MISSING and spec.has_own_fill):

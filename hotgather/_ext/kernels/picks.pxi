@@ -2,6 +2,9 @@
 #
 # That is as safe against a racing writer as a checked copy. It knows no rule: at the first index that is not its own
 # position it gives up, and the tile is done again by way of `resolve`.
+#
+# Each function settles one thing for the compiler, and calls the next: `pick` the index type, `pick_with` whether to
+# prefetch, `pick_by` the width, and `pick_as` the form. `pick_all` is then the loop, and `pick_one` its body.
 
 ctypedef fused index_t:
     uint8_t
@@ -45,7 +48,7 @@ cdef inline uint64_t plain_end(const Indexer* indexer) noexcept nogil:
 cdef inline const char* address_of(
     Form form, Source source, Py_ssize_t j, uint64_t index, chunk_t* _kind
 ) noexcept nogil:
-    cdef uint64_t offset = index * (sizeof(chunk_t) if form <= IN_ROWS else <uint64_t>source.scale)
+    cdef uint64_t offset = index * (sizeof(chunk_t) if form in (UNCHECKED, DENSE, IN_ROWS) else <uint64_t>source.scale)
     if form == STEPPED:
         offset += j * source.step
     elif form == IN_ROWS or form == PATTERNED:
@@ -169,8 +172,8 @@ cdef bint pick_from_afar(RowRun run, Source source, index_t* indices, uint64_t e
         ahead = first + PICKS_AHEAD
         prefetch_picks(source, indices, ahead, min(ahead + piece.count, count), 1, run.width)
         if run.feeds != NULL:
-            fetch(run.feeds)
-            fetch(run.feeds)
+            for _ in range(2):  # the feed of indices takes a turn for each group
+                fetch(&run.feeds[0])
         if not pick_by(&piece, &rest, indices + first, end):
             return False
         first, piece.start = first + piece.count, shifted(piece.start, piece.count * run.step)

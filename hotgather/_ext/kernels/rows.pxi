@@ -146,7 +146,7 @@ cdef void look_up_bytes(uint8_t* to, const uint8_t* source, Py_ssize_t count, co
     cdef Py_ssize_t group, whole = count - count % HG_LOOK_UPS
     cdef uint8_t rest[HG_LOOK_UPS]
     cdef uint8_t table[256]
-    memcpy(table, given, 256)  # a copy is aligned, and no store can reach it
+    memcpy(table, given, 256)  # no store can reach a copy, so it can stay in registers
     for group in range(count // HG_LOOK_UPS):
         hg_look_up_bytes(to + HG_LOOK_UPS * group, source + HG_LOOK_UPS * group, table)
     if whole < count:

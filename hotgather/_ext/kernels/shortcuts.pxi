@@ -344,7 +344,8 @@ def keys_to_look_up(plan):
     if not (classes.are_integers or classes.types == {str}):
         return None
     keys = classes.keys(())
-    return keys if keys.of_objects else None  # this makes the dict now, outside PyTorch's compiler
+    _made_now = keys.of_objects  # a look-up would make this dict where PyTorch's compiler can see it
+    return keys
 
 
 cdef inline CachedPlan recall_encoding(plans, int ndim, out, Options options):
@@ -379,7 +380,10 @@ cdef inline encode_as_cached(CachedPlan cached, cnp.ndarray labels, out):
     for axis in range(ndim):
         shape[axis] = cached.depth if axis == spec.axis else labels.shape[axis - (axis > spec.axis)]
     if out is None:
-        result = new_encoding(spec, labels, ndim, shape, &zeroed)
+        try:
+            result = new_encoding(spec, labels, ndim, shape, &zeroed)
+        except MemoryError:
+            return None  # the general path names the cause
     elif takes_result(<cnp.ndarray>out, ndim, shape, spec.dtype):
         result = <cnp.ndarray>out
     else:

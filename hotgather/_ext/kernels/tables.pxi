@@ -10,7 +10,7 @@ cdef struct LookUpTable:
     Py_ssize_t width
     Py_ssize_t padded
     Py_ssize_t vector_rows  # how many of the first rows vector look-ups can read
-    uint8_t bytes[256 + 4 * HG_PLANE_ROWS]  # those rows, in the form that they read
+    uint8_t bytes[1024]  # those rows, as they read them: all the first bytes, then all the second, and so on
 
 
 cdef inline Py_ssize_t padded_width(Py_ssize_t width) noexcept nogil:

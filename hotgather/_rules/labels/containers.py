@@ -2,7 +2,6 @@
 
 from array import array as typed_array
 from collections import deque
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -62,7 +61,7 @@ def _read_list_items(value: Labels, reader: _ListReader, multi: bool) -> Labels:
     is_column = len(value.shape) == 1
     if holds_objects and value.rows is None and (multi or reader.channels):
         items = value.tolist()
-        if reader.ragged and is_column and _first_present(items) is None:  # each missing value is a missing list
+        if reader.ragged and is_column and first_present(items) is None:  # each missing value is a missing list
             return missing_rows(len(items))
         return reader.flatten(value.shape, items)
     return value
@@ -116,7 +115,7 @@ class _ListReader:
 
     def flatten(self, shape: Shape, items: list[Any]) -> Labels:
         path: list[object] = []  # the first list at each level
-        while self.is_container(first := _first_present(items)):
+        while self.is_container(first := first_present(items)):
             if len(shape) > MAX_RANK or (len(first) and any(first is outer for outer in path)):
                 raise nesting_error("indices")
             path.append(first)
@@ -126,8 +125,8 @@ class _ListReader:
                 blank = [None] * (0 if self.ragged else len(first))
                 items = [blank if null else self._as_list(item) for item, null in zip(items, nulls, strict=True)]
             counts = np.fromiter(map(len, items), np.int64, len(items))
-            items = items[0] if len(items) == 1 and type(items[0]) is list else list(chain.from_iterable(items))
-            if self.ragged and shape and not self.is_container(_first_present(items)):
+            items = items[0] if len(items) == 1 and type(items[0]) is list else concatenate_lists(items)
+            if self.ragged and shape and not self.is_container(first_present(items)):
                 return Labels(shape, [Part(items)], RowOffsets(offsets_from_counts(counts), nulls))
             if counts.min() != counts.max():
                 raise ValueError("indices is ragged: its rows must all have the same length")
@@ -138,14 +137,21 @@ class _ListReader:
         if not self.is_container(item):
             error_type = ValueError if self.are_numbers else TypeError
             raise error_type(f"indices is ragged: it mixes lists with labels such as {item!r}")
-        return item if isinstance(item, self.containers) else _array_to_list(item)
+        return item if isinstance(item, self.containers) else array_to_list(item)
 
 
-def _first_present(items: list[Any]) -> Any:
+def concatenate_lists(lists: list[Any]) -> list[Any]:
+    items: list[Any] = []
+    for each in lists:
+        items.extend(each)  # `chain` takes longer, as it goes item by item
+    return items
+
+
+def first_present(items: Any) -> Any:
     return next((item for item in items if not is_missing(item)), None)
 
 
-def _array_to_list(row: object) -> object:
+def array_to_list(row: object) -> object:
     array = as_array(row, "indices")
     to_list = getattr(row, "to_pylist", None) or getattr(row, "to_list", None)
     # If there is a null, NumPy rounds integers to floats, and reads a null in an Arrow dictionary as some other value.

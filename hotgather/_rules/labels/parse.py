@@ -1,5 +1,6 @@
 """The `classes` argument as `Classes`. Equal arguments share one, and so share its tables."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from hotgather._rules.arguments import is_iterable
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.alphabets import Alphabet
 from hotgather._rules.labels.classes import Classes, channels_of
+from hotgather._rules.labels.keys import key_of
 from hotgather._rules.memo import Memo
 
 _MAX_CACHE_BYTES, _MAX_CACHE_ENTRIES = 64 * 2**20, 128
@@ -43,6 +45,26 @@ def parse_classes(classes: Any) -> Classes:
     if not is_exact or (columns is not None and set(map(type, columns)) != {int}):
         return Classes(labels, columns)
     return _cached((tuple(labels), columns), lambda: Classes(labels, columns))
+
+
+def as_category_list(given: Any, argument: str) -> list[object]:
+    """Check a list of plain categories, in which nothing stands for a character, a colour or a missing value."""
+    if (
+        isinstance(given, str | bytes | set | frozenset | Mapping)
+        or hasattr(given, "columns")
+        or not is_iterable(given)
+    ):
+        raise TypeError(f"{argument} must be a list of values, in their order, not {given!r:.60}")
+    categories = _to_list(given)
+    try:
+        counts = Counter(map(key_of, categories))
+    except TypeError as error:
+        raise TypeError(f"each of the {argument} must be hashable: {error}") from None
+    if None in counts:
+        raise ValueError(f"{argument} has a missing value. Leave it out: in get_dummies, dummy_na gives it a column")
+    if len(counts) < len(categories):
+        raise ValueError(f"{argument} has {counts.most_common(1)[0][0]!r} twice")
+    return categories
 
 
 def _cached(key: Hashable, make: Callable[[], Classes]) -> Classes:
