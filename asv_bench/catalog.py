@@ -35,6 +35,7 @@ RACED = {
     ),
     "lookups": _workloads(columns.Words, columns.LookUps),
     "tables": _workloads(columns.Dummies, columns.Encoder),
+    "workflow": _workloads(columns.Workflow),
     "onnx": _workloads(onnx.Run),
     "interfaces": _workloads(interfaces.Torch, interfaces.Jax, interfaces.Xarray, interfaces.Dask, interfaces.Pandas),
     "models": _workloads(models.Backward, models.Compiled, models.Jitted, models.EagerJax),

@@ -21,7 +21,7 @@ OPTIONAL = {
     "onnx.md": ["onnx"],
     "models.md": ["torch", "jax"],
     "tables.md": ["pandas", "polars", "sklearn"],
-    "churn.py": ["pandas", "sklearn"],
+    "churn.py": ["pandas", "sklearn", "skl2onnx", "onnxruntime"],
     "genomics.py": ["torch"],
     "tags.py": ["scipy"],
 }

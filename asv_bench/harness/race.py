@@ -26,8 +26,9 @@ from .jobs import Job
 from .loop import Loop
 from .rates import Share, share_of_machine
 from .tables import Table
+from .workflows import Step
 
-Raced = Job | Column | Table | Duel
+Raced = Job | Column | Table | Step | Duel
 # Other set-ups of hotgather, by their environment.
 VARIANTS = {
     "default": {},

@@ -60,6 +60,15 @@ def test_every_function(client):
         assert_same(result, expected)
 
 
+def test_a_dataframe(client):
+    pd, dd = pytest.importorskip("pandas"), pytest.importorskip("dask.dataframe")
+    frame = dd.from_pandas(pd.DataFrame({"tags": ["b", "b|a", None, "c"]}), npartitions=2)
+    with client.as_current():
+        assert hg.get_dummies(frame, sep="|").sum().compute().to_dict() == {"tags_a": 1, "tags_b": 2, "tags_c": 1}
+        with pytest.raises(ValueError, match="'c' at row 1 of partition 1"):
+            hg.get_dummies(frame, sep="|", categories=["a", "b"]).compute()
+
+
 def test_an_error_reaches_the_caller(client):
     with pytest.raises(hg.OutOfRangeError, match=r"label 5 at position \(5,\) is outside the range") as caught:
         client.compute(hg.one_hot(da.arange(6, chunks=2), 5)).result()
