@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any, Literal, cast
 
+import numpy as np
+
 from hotgather._adapters.convert import plain_classes, read_array
 from hotgather._adapters.lazy_dummies import lazy_dummies
 from hotgather._adapters.recording import refuse_recorded
 from hotgather._adapters.registry import load_adapter
 from hotgather._adapters.tables import AnyTableLibrary, lazy_table, table_library
+from hotgather._host.dummies import printable_levels
 from hotgather._host.from_dummies import decode_dummies
 from hotgather._rules.arguments import as_choice
 from hotgather._rules.dummies import DummyOptions, as_separator
@@ -83,7 +86,7 @@ def get_dummies(
         bool(sparse),
         bool(drop_first),
         dtype,
-        categories=_for_each_column(lambda listed: as_category_list(plain_classes(listed), "categories"), categories),
+        categories=_for_each_column(_as_categories, categories),
         ignores_unknown=as_choice(handle_unknown, "handle_unknown", ("error", "ignore")) == "ignore",
         sep=_for_each_column(as_separator, sep),
     )
@@ -94,6 +97,12 @@ def get_dummies(
     refuse_recorded(data, "data")
     require("pandas", extra="pandas", feature="get_dummies of a list or an array")
     return cast(AnyTableLibrary, load_adapter("pandas")).get_dummies(read_array(data, "data"), options)
+
+
+def _as_categories(given: object) -> list[object]:
+    if isinstance(given, np.ndarray) and given.ndim == 1:
+        given = printable_levels(given)  # NumPy would print times in a way of its own
+    return as_category_list(plain_classes(given), "categories")
 
 
 def _for_each_column(check: Callable[[Any], object], given: object) -> object:

@@ -3,11 +3,10 @@
 from functools import partial
 
 from hotgather._adapters.tables import LazyTable, library_of_chunk
-from hotgather._host.dummies import levels_in, sorted_levels
 from hotgather._rules.dummies import ColumnRule, DummyOptions, name_column_in_errors
 from hotgather._rules.labels.column import Categories
-from hotgather._rules.labels.forms import object_array
-from hotgather._rules.labels.keys import key_of
+
+_MOST_SUMMARIES = 16  # so that memory does not grow with the number of chunks
 
 
 def lazy_dummies(table: LazyTable, options: DummyOptions) -> object:
@@ -18,34 +17,36 @@ def lazy_dummies(table: LazyTable, options: DummyOptions) -> object:
         if rule.categories is not None:
             categories[rule.name] = rule.categories
         elif column.categories is Categories.LISTED and rule.sep is None:
-            categories[rule.name] = levels_in(column, rule)
+            categories[rule.name] = library.merge_levels([library.summarize_levels(values, rule)], rule, options)
         else:
             unknown.append(rule)
     if unknown:
         library.get_dummies(sample, options)  # this checks the arguments before the table is read
-        categories |= _find_categories(table, unknown)
+        categories |= _find_categories(table, unknown, options)
     return table.map(partial(_encode_chunk, options._replace(categories=categories)))
 
 
-def _find_categories(table: LazyTable, rules: list[ColumnRule]) -> dict[object, list[object]]:
+def _find_categories(table: LazyTable, rules: list[ColumnRule], options: DummyOptions) -> dict[object, list[object]]:
     rules = list({rule.position: rule for rule in rules}.values())  # `columns` may repeat a name
-    found: list[dict[object, object]] = [{} for _ in rules]  # each value by its key
-    for chunk_levels in table.summarize(partial(_levels_in_chunk, rules), [rule.position for rule in rules]):
-        for values, levels in zip(found, chunk_levels, strict=True):
-            values.update(zip(map(key_of, levels), levels, strict=True))
+    found: list[list[object]] = [[] for _ in rules]
+    for summaries in table.summarize(partial(_summarize_chunk, rules), [rule.position for rule in rules]):
+        for rule, of_column, summary in zip(rules, found, summaries, strict=True):
+            of_column.append(summary)
+            if len(of_column) == _MOST_SUMMARIES:
+                of_column[:] = [table.library.merge_levels(of_column, rule, options)]
     pairs = zip(rules, found, strict=True)
-    return {rule.name: sorted_levels(object_array(values.values()), rule)[0] for rule, values in pairs}
+    return {rule.name: table.library.merge_levels(summaries, rule, options) for rule, summaries in pairs}
 
 
 # A cluster's workers get these two functions, so they find the library themselves.
 
 
-def _levels_in_chunk(rules: list[ColumnRule], chunk: object) -> list[list[object]]:
-    library, levels = library_of_chunk(chunk), []
+def _summarize_chunk(rules: list[ColumnRule], chunk: object) -> list[object]:
+    library, summaries = library_of_chunk(chunk), []
     for values, rule in zip(library.columns(chunk), rules, strict=True):
         with name_column_in_errors(rule.name, partial(library.to_list, values)):
-            levels.append(levels_in(library.read_with_all_categories(values), rule))
-    return levels
+            summaries.append(library.summarize_levels(values, rule))
+    return summaries
 
 
 def _encode_chunk(options: DummyOptions, chunk: object) -> object:

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from hotgather._adapters.registry import adapter_for
+from hotgather._host.dummies import levels_in, sorted_levels
 from hotgather._host.from_dummies import Decoded
 from hotgather._rules.dummies import ColumnRule, DummyOptions
 from hotgather._rules.labels.column import Column
+from hotgather._rules.labels.forms import object_array
+from hotgather._rules.labels.keys import key_of
 from hotgather._rules.types import Array
 
 
@@ -52,6 +55,17 @@ class TableLibrary[Series, Frame](ABC):
     def make_encoded_table(self, encoded: Array, names: list[str], like: Frame) -> Frame:
         """A 2-D array as a table, whose rows are those of `like`."""
 
+    def summarize_levels(self, values: Series, rule: ColumnRule) -> Any:
+        """What `merge_levels` needs of one chunk of a column. It is no larger than the chunk's distinct values."""
+        return levels_in(self.read_with_all_categories(values), rule)
+
+    def merge_levels(self, summaries: list[Any], rule: ColumnRule, options: DummyOptions) -> list[object]:
+        """The categories that give each chunk the dummies which the whole column would get. They are a summary too."""
+        if len(summaries) == 1:  # this keeps the order of categories that a dtype lists
+            return list(summaries[0])
+        by_key = {key_of(level): level for levels in summaries for level in levels}
+        return sorted_levels(object_array(by_key.values()), rule)[0]
+
     def rules(self, data: Series | Frame, options: DummyOptions) -> list[tuple[Series, ColumnRule]]:
         """The columns that `get_dummies` encodes, each with what the arguments say about it."""
         names, columns = self.names(data), self.columns(data)
@@ -59,7 +73,7 @@ class TableLibrary[Series, Frame](ABC):
             return [(columns[0], options.column_rule(getattr(data, "name", None)))]
         is_text = list(map(self.is_encoded_by_default, columns))
         positions = options.encoded_positions(names, is_text)
-        rules = options.table_rules([names[n] for n in positions], positions, [is_text[n] for n in positions])
+        rules = options.table_rules([names[n] for n in positions], positions)
         return [(columns[rule.position], rule) for rule in rules]
 
 

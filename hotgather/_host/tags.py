@@ -11,7 +11,7 @@ from hotgather._rules.dummies import ColumnRule
 from hotgather._rules.errors import CellTypeError
 from hotgather._rules.labels.column import Column, column_of
 from hotgather._rules.labels.containers import array_to_list, concatenate_lists, first_present
-from hotgather._rules.labels.forms import Part, Text, index_dtype, offsets_from_counts
+from hotgather._rules.labels.forms import DictionaryCodes, Part, Text, index_dtype, offsets_from_counts
 from hotgather._rules.labels.keys import is_missing
 from hotgather._rules.types import Array
 
@@ -31,28 +31,29 @@ class _Items(NamedTuple):
     values: Column  # the tags of all the rows, end to end
     counts: Array  # how many each row has
     nulls: Array | None  # which rows are missing
+    are_split: bool = False  # whether they are pieces of text, or else the items of lists
 
 
 def holds_tags(column: Column, rule: ColumnRule) -> bool:
-    return rule.sep is not None or (rule.takes_lists and (column.holds_lists() or _starts_with_a_list(column)))
+    if column.holds_lists() or _starts_with_a_list(column):
+        return rule.takes_lists
+    return rule.sep is not None and (rule.needs_text or any(map(_has_text, column.parts)))
 
 
 def read_tags(column: Column, rule: ColumnRule) -> Tags:
-    if column.holds_lists():
-        items = _items_of_list_column(column)
-    elif rule.sep is not None and column.parts and all(_is_text(part) for part in column.parts):
-        items = _split(column.parts, rule.sep)
-    else:
-        items = _items_of_objects(column.tolist(), rule)
+    items = _items_of_list_column(column) if column.holds_lists() else _items_of_rows(column, rule)
     rows = np.arange(len(items.counts), dtype=index_dtype(len(items.counts))).repeat(items.counts)
+    missing_rows = [] if items.nulls is None else [np.flatnonzero(items.nulls)]
+    if rule.sep is not None and not items.are_split and _is_all_text(items.values):  # the text inside lists
+        items = _items_of_rows(items.values, rule)
+        missing_rows += [] if items.nulls is None else [rows[items.nulls]]
+        rows = rows.repeat(items.counts)
     try:
         codes, distinct = factorize(items.values)
     except TypeError as error:
         raise _unhashable_error(items.values.tolist(), rows, rule, error) from None
-    if items.nulls is not None and items.nulls.any():
-        missing_rows = np.flatnonzero(items.nulls)
-        codes = np.concatenate([codes, np.full(len(missing_rows), -1, codes.dtype)])
-        rows = np.concatenate([rows, missing_rows])
+    if count := sum(map(len, missing_rows)):
+        codes, rows = np.concatenate([codes, np.full(count, -1, codes.dtype)]), np.concatenate([rows, *missing_rows])
     return Tags(Factorization(codes, distinct), rows)
 
 
@@ -62,8 +63,30 @@ def _starts_with_a_list(column: Column) -> bool:
     return holds_objects and isinstance(first_present(values), _UNHASHABLE_COLLECTIONS)
 
 
-def _is_text(part: Part) -> bool:
+def _is_in_text_buffers(part: Part) -> bool:
     return isinstance(part.values, Text) and not part.values.is_bytes
+
+
+def _has_text(part: Part) -> bool:
+    values = part.values
+    if isinstance(values, DictionaryCodes):
+        return _has_text(values.categories)
+    if isinstance(values, Text):
+        return not values.is_bytes
+    return (isinstance(values, list) or values.dtype.kind in "OUT") and any(isinstance(item, str) for item in values)
+
+
+def _is_all_text(column: Column) -> bool:
+    """Whether it has text, and nothing else but missing values."""
+    if all(map(_is_in_text_buffers, column.parts)):
+        return bool(column.parts)
+    return any(map(_has_text, column.parts)) and all(isinstance(x, str) or is_missing(x) for x in column.tolist())
+
+
+def _items_of_rows(column: Column, rule: ColumnRule) -> _Items:
+    if rule.sep is not None and column.parts and all(map(_is_in_text_buffers, column.parts)):
+        return _split(column.parts, rule.sep)
+    return _items_of_objects(column.tolist(), rule)
 
 
 def _items_of_list_column(column: Column) -> _Items:
@@ -81,7 +104,7 @@ def _split(parts: Iterable[Any], sep: str) -> _Items:
         counts.append(some_counts)
         nulls.append(np.zeros(len(text), bool) if is_null is None else is_null)
     values = Column((sum(part.size for part in pieces),), pieces)
-    return _Items(values, np.concatenate(counts), np.concatenate(nulls))
+    return _Items(values, np.concatenate(counts), np.concatenate(nulls), are_split=True)
 
 
 def _as_utf8(text: str) -> bytes:

@@ -19,6 +19,7 @@ class ColumnRule(NamedTuple):
     position: int
     categories: list[object] | None = None
     sep: str | None = None
+    needs_text: bool = True  # a table's one separator does not: it leaves a column with no text alone
     takes_lists: bool = True  # a column that was chosen only for its dtype does not
 
     def error(self, value: object, row: int, problem: str, kind: type[CellError] = CellError) -> CellError:
@@ -59,28 +60,26 @@ class DummyOptions(NamedTuple):
         named = set(_positions_of(self.named_columns(), names))
         return [position for position in range(len(names)) if is_text[position] or position in named]
 
-    def table_rules(
-        self, names: Sequence[object], positions: Sequence[int], is_text: Sequence[bool]
-    ) -> list[ColumnRule]:
-        """The rule for each encoded column of a table. The three lists have an item for each of those."""
+    def table_rules(self, names: Sequence[object], positions: Sequence[int]) -> list[ColumnRule]:
+        """The rule for each encoded column of a table, given their names and positions."""
         if len(names) != 1 and self.categories is not None and not isinstance(self.categories, Mapping):
             raise TypeError(f"{len(names)} columns are encoded, so categories must map each name to a list")
-        named = set(self.named_columns())
-        rules = []
-        for name, position, splits in zip(names, positions, is_text, strict=True):
-            rule = self._rule(name, position)._replace(takes_lists=self.columns is not None or name in named)
-            rules.append(rule if splits or isinstance(self.sep, Mapping) else rule._replace(sep=None))
-        return rules
+        named, needs_text = set(self.named_columns()), isinstance(self.sep, Mapping)
+        return [
+            self._rule(name, position, needs_text, takes_lists=self.columns is not None or name in named)
+            for name, position in zip(names, positions, strict=True)
+        ]
 
     def column_rule(self, name: object) -> ColumnRule:
         """The rule for a column that was given alone."""
         if others := [other for other in self.named_columns() if other != name]:
             raise KeyError(f"the column is named {name!r}, but categories or sep names {others}")
-        return self._rule(name, 0)
+        return self._rule(name, 0, needs_text=True, takes_lists=True)
 
-    def _rule(self, name: object, position: int) -> ColumnRule:
+    def _rule(self, name: object, position: int, needs_text: bool, takes_lists: bool) -> ColumnRule:
         categories = self.categories.get(name) if isinstance(self.categories, Mapping) else self.categories
-        return ColumnRule(name, position, categories, self.sep.get(name) if isinstance(self.sep, Mapping) else self.sep)
+        sep = self.sep.get(name) if isinstance(self.sep, Mapping) else self.sep
+        return ColumnRule(name, position, categories, sep, needs_text, takes_lists)
 
     def name_prefixes(self, names: Sequence[object]) -> list[str | None]:
         """For each column, the prefix and separator of its dummies' names, or None if they have no prefix."""

@@ -1,5 +1,6 @@
 """`MultiLabelBinarizer`: a column for each tag."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, Self
 
@@ -37,11 +38,12 @@ class MultiLabelBinarizer(Transformer):
     Args:
         classes: The tags, in the order of their columns. By default they are learned, and sorted.
         sparse_output: Whether the result is a CSR matrix, or else a NumPy array.
-        sep: The separator at which a row of text is split into tags. Without it, such a row is an error.
+        sep: The separator at which text is split into tags. Without it, a row of text is an error.
 
     Attributes:
         classes_: The tag of each column.
-        feature_names_in_: If it was fitted on a table, the name of that table's column.
+        n_features_in_: 1, if it was fitted on a table.
+        feature_names_in_: The name of that table's column, if it is a string.
 
     Raises:
         ValueError: On fitting, a parameter is invalid.
@@ -82,9 +84,12 @@ class MultiLabelBinarizer(Transformer):
         self._fit(y if X is None else X, must_read=False)
         return self
 
-    def fit_transform(self, X: object = None, y: object = None) -> Any:
+    def fit_transform(self, X: object, y: object = None) -> Any:
         """`fit` and then `transform`, with one pass over the rows."""
-        return self._encode(*self._fit(y if X is None else X, must_read=True))
+        if self._overrides(MultiLabelBinarizer):
+            rows = list(X) if isinstance(X, Iterator) else X
+            return self.fit(rows).transform(rows)
+        return self._encode(*self._fit(X, must_read=True))
 
     def transform(self, X: object) -> Any:
         """Encode rows of tags. A tag that is not among the classes is left out, with a warning.
@@ -156,9 +161,12 @@ class MultiLabelBinarizer(Transformer):
             classes = sorted_levels(tags.factors.distinct, rule)[0] if classes is None else classes
         are_integers = all(isinstance(tag, int) and -(2**63) <= tag < 2**63 for tag in classes)
         self.classes_ = np.array(classes, int) if are_integers else object_array(list(map(original_label, classes)))
-        self.__dict__.pop("feature_names_in_", None)
-        if (names := _names_of(X)) and isinstance(names[0], str):
-            self.feature_names_in_ = object_array(names)
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+        if names := _names_of(X):
+            self.n_features_in_ = len(names)
+            if isinstance(names[0], str):
+                self.feature_names_in_ = object_array(names)
         return read
 
     @outside_compiler

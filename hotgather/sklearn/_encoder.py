@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
-from functools import partial, wraps
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -36,7 +36,7 @@ from hotgather.sklearn._columns import (
 )
 from hotgather.sklearn._feature import Feature
 from hotgather.sklearn._onnx import OnnxExport
-from hotgather.sklearn._tally import Tally
+from hotgather.sklearn._tally import Tally, restore_dtype
 
 _POLICIES = ("error", "ignore", "infrequent_if_exist", "warn")
 _INFREQUENT_POLICIES = ("infrequent_if_exist", "warn")
@@ -62,6 +62,7 @@ class OneHotEncoder(Transformer):
         infrequent_categories_: For each column an array, or None. It exists with `min_frequency` or `max_categories`.
         category_counts_: For each column, how many rows had each category. It also exists only with those two.
         n_samples_seen_: The number of rows that were fitted. It too exists only with those.
+        dtypes_in_: The dtype that each column's values were read as. `partial_fit` carries on from those.
         n_features_in_: The number of columns.
         feature_names_in_: Their names, if all are strings.
 
@@ -136,8 +137,7 @@ class OneHotEncoder(Transformer):
 
     def fit_transform(self, X: object, y: object = None, **parameters: object) -> Any:
         """`fit` and then `transform`. If `X` is in memory, they share one pass over it."""
-        is_overridden = (type(self).fit, type(self).transform) != (OneHotEncoder.fit, OneHotEncoder.transform)
-        if parameters or is_overridden or lazy_table(X) is not None:
+        if parameters or self._overrides(OneHotEncoder) or lazy_table(X) is not None:
             return self.fit(X, y, **parameters).transform(X)
         columns: list[CodedColumn] = []
         self._fit(X, kept=columns)
@@ -260,9 +260,16 @@ class OneHotEncoder(Transformer):
         earlier = [feature.index for feature in self._features] if carries_on else []
         chunks = [self._tally(earlier, table, kept)] if lazy is None else lazy.summarize(partial(self._tally, earlier))
         for chunk_rows, chunk_tallies in chunks:
-            rows, tallies = rows + chunk_rows, self._merge(tallies, chunk_tallies, is_columnar(table))
+            rows, tallies = (
+                rows + chunk_rows,
+                self._merge(tallies, chunk_tallies, None if is_columnar(table) else np.nan),
+            )
         if not tallies:
             raise ValueError("X has no rows, but it needs at least one")
+        dtypes = [tally.categories.dtype for tally in tallies]
+        if isinstance(self.categories, str):
+            columns = cast_like_sklearn(table, map(Tally.as_column, tallies))
+            tallies = [tally._replace(categories=column.values) for tally, column in zip(tallies, columns, strict=True)]
         features = [self._make_feature(tally, rows) for tally in tallies]
         wanted = [None] * len(tallies) if self.drop is None or isinstance(self.drop, str) else list(self.drop)
         drops = list(map(self._code_to_drop, features, wanted, strict=True))
@@ -275,6 +282,7 @@ class OneHotEncoder(Transformer):
             validate_data(self, table, reset=True, skip_check_array=True)
         self._features, self.n_features_in_ = features, len(features)
         self.categories_ = [feature.categories for feature in features]
+        self.dtypes_in_ = dtypes
         self.drop_idx_ = None if self.drop is None else object_array(drops)
         for name in ("infrequent_categories_", "category_counts_", "n_samples_seen_"):
             self.__dict__.pop(name, None)
@@ -288,22 +296,27 @@ class OneHotEncoder(Transformer):
         """Return the number of rows that were fitted, if it matters, and the tally of each column."""
         self._sync_features()
         names = map(self._column_name, range(len(self._features)))
+        seen = self.categories_
+        if hasattr(self, "dtypes_in_"):  # which an encoder from hotgather 0.2 lacks
+            seen = list(map(restore_dtype, seen, self.dtypes_in_, strict=True))
         if not self._infrequent_enabled():
-            return 0, [Tally(name, categories, None) for name, categories in zip(names, self.categories_, strict=True)]
+            return 0, [Tally(name, categories, None) for name, categories in zip(names, seen, strict=True)]
         counts = getattr(self, "category_counts_", [])
         if list(map(len, counts)) != list(map(len, self.categories_)):
             raise ValueError(
                 "partial_fit needs the counts of the categories to find the infrequent ones, but there are none. "
                 "This encoder was fitted by hotgather 0.2, or without min_frequency and max_categories. Fit a new one"
             )
-        return self.n_samples_seen_, list(map(Tally, names, self.categories_, counts, strict=True))
+        return self.n_samples_seen_, list(map(Tally, names, seen, counts, strict=True))
 
     def _tally(
         self, earlier: Sequence[CategoryIndex], table: FrameOrArray, kept: list[CodedColumn] | None = None
     ) -> tuple[int, list[Tally]]:
         """Read one chunk. `earlier` has the categories of the chunks before it, whose types it must have too."""
         tallies = []
-        for column in cast_like_sklearn(table, read_columns(table)):
+        # Given categories take the dtype of their column. Learned ones are cast once all the chunks are merged.
+        columns = read_columns(table)
+        for column in columns if isinstance(self.categories, str) else cast_like_sklearn(table, columns):
             _refuse_infinity(column, mask=True)
             if earlier:
                 earlier[column.position].refuse_other_types(column, np.ones(len(column.values), bool))
@@ -324,11 +337,11 @@ class OneHotEncoder(Transformer):
         counts = np.bincount(codes + 1, column.counts(), len(categories) + 1)[1:]
         return Tally(column.name, categories, counts.astype(np.int64))
 
-    def _merge(self, tallies: list[Tally], later: list[Tally], are_columnar: bool) -> list[Tally]:
+    def _merge(self, tallies: list[Tally], later: list[Tally], null: float | None) -> list[Tally]:
         if not tallies:
             return later
         if isinstance(self.categories, str):
-            return [tally.with_learned(more, are_columnar) for tally, more in zip(tallies, later, strict=True)]
+            return [tally.with_learned(more, null) for tally, more in zip(tallies, later, strict=True)]
         return list(map(Tally.with_given, tallies, later, strict=True))
 
     def _make_feature(self, tally: Tally, rows: int) -> Feature:
@@ -518,16 +531,6 @@ def _sample_of(table: LazyTable) -> FrameOrArray:
     return table.sample
 
 
-def _unwrapped_if_lazy(method: Any) -> Any:
-    """scikit-learn has wrapped the method to apply `set_output`, which would fail on a lazy result."""
-
-    @wraps(method)
-    def call(self: OneHotEncoder, X: object, *arguments: object, **keywords: object) -> object:
-        return (method if lazy_table(X) is None else method.__wrapped__)(self, X, *arguments, **keywords)
-
-    return call
-
-
 def _refuse_infinity(column: CodedColumn, mask: Array | bool) -> None:
     if column.values.dtype.kind != "f" or get_config()["assume_finite"]:
         return
@@ -546,6 +549,4 @@ def _unknown_error(column: CodedColumn, is_unknown: Array) -> ValueError:
     return column.error(is_unknown, "Found unknown categories", remedy)
 
 
-for _name in ("transform", "fit_transform"):
-    setattr(OneHotEncoder, _name, _unwrapped_if_lazy(getattr(OneHotEncoder, _name)))
 OneHotEncoder.__module__ = "hotgather.sklearn"  # so that pickles name the public path

@@ -13,8 +13,6 @@ from hotgather._rules.labels.keys import UNKNOWN, is_missing
 from hotgather._rules.types import Array, DType
 from hotgather.sklearn._feature import Feature
 
-# ONNX has no missing string. onnxruntime prints any object that it is given, so these are what arrives.
-_MISSING_WORDS = ("nan", "None", "<NA>")
 _OLDEST_OPSET = 13
 
 
@@ -46,6 +44,7 @@ class _Choices(NamedTuple):
 
     known: dict[Any, int]
     missing: int
+    none: int  # the same as `missing`, unless the feature has both None and NaN
     unknown: int
     error: int
 
@@ -88,10 +87,11 @@ class OnnxExport(NamedTuple):
         unknown = error = feature.depth + 1
         if self.handle_unknown != "error":
             unknown = feature.columns_of(np.array([UNKNOWN]), self.handle_unknown != "ignore").item()
-        known, missing = {}, unknown
+        known, missing, none = {}, unknown, None
         for category, column in zip(feature.categories.tolist(), feature.columns[:-1].tolist(), strict=True):
             if is_missing(category):
                 missing = column  # if there are both None and NaN, then NaN is the last
+                none = column if none is None else none
             else:
                 known[category] = column
         kind, wanted = ("text", str) if dtype.kind in "OU" else ("numbers", Real)
@@ -100,17 +100,18 @@ class OnnxExport(NamedTuple):
                 f"column {name!r} has the categories {list(known)!r:.60}, but its input in the graph has {kind}. "
                 "Only text and numbers can be exported, and each needs an input of its own kind"
             )
-        return _Choices(known, missing, unknown, error)
+        return _Choices(known, missing, missing if none is None else none, unknown, error)
 
 
 def _look_up(graph: _Graph, choices: _Choices, values: str, dtype: DType) -> str:
     """Add the nodes that give each value its choice."""
-    known, missing, unknown, error = choices
+    known, missing, none, unknown, error = choices
     if dtype.kind in "OU":
-        words = dict.fromkeys(_MISSING_WORDS, missing) | known
+        # ONNX has no missing string. onnxruntime prints any object that it is given, so these words are what arrives.
+        words = {"nan": missing, "<NA>": missing, "None": none} | known
         return _label_encoder(graph, values, unknown, keys_strings=list(words), values_int64s=list(words.values()))
     if dtype.kind != "f":
-        whole = {int(number): column for number, column in known.items() if number % 1 == 0 and abs(number) < 2**63}
+        whole = {int(number): column for number, column in known.items() if _fits_int64(number)}
         keys, columns = list(whole) or [0], list(whole.values()) or [unknown]  # the table must not be empty
         return _label_encoder(graph, graph.cast(values, np.int64), unknown, keys_int64s=keys, values_int64s=columns)
     # LabelEncoder would round doubles to float32. So this compares with each category, and takes the first hit.
@@ -125,6 +126,10 @@ def _look_up(graph: _Graph, choices: _Choices, values: str, dtype: DType) -> str
     return graph.node("Gather", np.array([*exact.values(), error, error, missing, unknown], np.int64), first)
 
 
+def _fits_int64(number: float) -> bool:
+    return number % 1 == 0 and -(2**63) <= number < 2**63
+
+
 def _label_encoder(graph: _Graph, values: str, default: int, **table: Any) -> str:
     return graph.node("LabelEncoder", values, op_domain="ai.onnx.ml", op_version=2, default_int64=default, **table)
 
@@ -134,7 +139,7 @@ def _input_columns(graph: _Graph, operator: Any) -> Iterator[tuple[str, DType]]:
     from onnx.helper import tensor_dtype_to_np_dtype
 
     inputs = list(operator.inputs)
-    if inputs[0].raw_name == "merged_columns":
+    if inputs[0].raw_name == "merged_columns" and inputs[0]._parent is not None:
         # In a ColumnTransformer, skl2onnx casts our columns to one dtype, which changes numbers. Take the originals.
         inputs = list(inputs[0]._parent.inputs)
     for variable in inputs:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hotgather._rules.labels.forms import object_array
 from hotgather._rules.labels.keys import is_missing
-from hotgather._rules.types import Array
+from hotgather._rules.types import EXACT_IN_FLOATS, Array, DType
 from hotgather.sklearn._categories import CategoryIndex, keys_of, learn_categories
 from hotgather.sklearn._columns import CodedColumn, append_null, cast_or_box
 
@@ -19,6 +19,9 @@ class Tally(NamedTuple):
     categories: Array
     counts: Array | None  # the rows of each category, which are counted only if some may be infrequent
 
+    def as_column(self) -> CodedColumn:
+        return CodedColumn(self.name, 0, NO_ROWS, self.categories)
+
     def with_given(self, later: Tally) -> Tally:
         """Add a chunk's tally of the same categories, which the user gave. Only their dtype may differ."""
         categories, both = self.categories, (self.categories, later.categories)
@@ -29,20 +32,13 @@ class Tally(NamedTuple):
         counts = None if self.counts is None or later.counts is None else self.counts + later.counts
         return Tally(self.name, categories, counts)
 
-    def with_learned(self, later: Tally, is_columnar: bool) -> Tally:
+    def with_learned(self, later: Tally, null: float | None) -> Tally:
         """Add a chunk's tally, so that the result is that of both chunks together.
 
-        `is_columnar` says that the chunks are from Polars or Arrow.
+        `null` is what the chunks' library puts for a missing value among objects.
         """
-        both = self.categories, later.categories
-        if is_columnar:
-            # Beside a column of text, numbers are held as objects. They must still join as numbers do.
-            values = _join(_unbox(both[0]), _unbox(both[1]), null=None)
-            if all(each.dtype == object for each in both if not _is_blank(each)) and values.dtype.kind in "iuf":
-                values = np.unique(values).astype(object)
-        else:
-            values = _join(*both, null=np.nan)
-        categories = learn_categories(CodedColumn(self.name, 0, NO_ROWS, values))
+        values = _join(self.categories, later.categories, null)
+        categories = learn_categories(self._replace(categories=values).as_column())
         if self.counts is None or later.counts is None:
             return Tally(self.name, categories, None)
         index, counts = CategoryIndex(categories), np.zeros(len(categories), np.int64)
@@ -52,10 +48,7 @@ class Tally(NamedTuple):
 
 
 def _join(first: Array, second: Array, null: float | None) -> Array:
-    """The values of two chunks, in the dtype that one reader of both would give them. Numbers may be repeated.
-
-    `null` is what the chunks' library puts for a missing value among objects.
-    """
+    """The values of two chunks, in the dtype that one reader of both would give them. Numbers may be repeated."""
     if first.dtype != second.dtype and (_is_blank(first) or _is_blank(second)):
         # A reader has to guess the dtype of a chunk in which the column is blank, so that dtype does not count.
         blank, typed = (first, second) if _is_blank(first) else (second, first)
@@ -66,19 +59,29 @@ def _join(first: Array, second: Array, null: float | None) -> Array:
     kinds = {first.dtype.kind, second.dtype.kind}
     if kinds <= set("iuf") or (len(kinds) == 1 and kinds != {"O"}):
         dtype = np.result_type(first, second)
-        return np.concatenate([cast_or_box(first, dtype), cast_or_box(second, dtype)])
+        first, second = cast_or_box(first, dtype), cast_or_box(second, dtype)
+        if first.dtype == second.dtype == dtype:
+            return np.concatenate([first, second])
+    first, second = _as_wide_integers(first, second), _as_wide_integers(second, first)
     by_key: dict[Hashable, object] = {}
     for each in (second, first):  # of two equal values, the earlier stays
         by_key |= dict(zip(keys_of(each), each if each.dtype.kind in "mM" else each.tolist(), strict=True))
     return object_array(by_key.values())
 
 
-def _unbox(values: Array) -> Array:
-    """Objects that are all floats, or all integers that fit, as an array of numbers."""
-    kind = _only_type(values) if values.dtype == object else None
-    if kind is float or (kind is int and -(2**63) <= values[0] <= values[-1] < 2**63):
-        return values.astype(kind)
+def _as_wide_integers(values: Array, other: Array) -> Array:
+    """Beside a null, integers are read as floats, unless one is too large for that. Then they all stay integers."""
+    is_wide = other.dtype == object and any(type(item) is int and abs(item) >= EXACT_IN_FLOATS for item in other)
+    if is_wide and values.dtype.kind == "f":
+        return object_array([int(item) if item.is_integer() else item for item in values.tolist()])
     return values
+
+
+def restore_dtype(categories: Array, dtype: DType) -> Array:
+    """Undo `cast_like_sklearn`, which changes no value."""
+    if categories.dtype == object and dtype.kind in "mM":
+        categories = object_array([None if is_missing(item) else item for item in categories])
+    return categories.astype(dtype, copy=False)
 
 
 def _is_blank(values: Array) -> bool:

@@ -86,3 +86,18 @@ def test_bad_input(data, error, message):
 def test_the_example():
     example = doctest.DocTestParser().get_doctest(MultiLabelBinarizer.__doc__, {}, "binarizer", None, 0)
     assert doctest.DocTestRunner(verbose=False).run(example) == (0, 4)
+
+
+def test_one_row_is_split_in_any_form():
+    binarizer = MultiLabelBinarizer(sep="|").fit(pd.DataFrame({"tags": JOINED}))
+    for row in (["a|c"], [["a|c"]], [["a", "c"]], np.array([["a|c", "a"]])):
+        assert binarizer.transform(row).tolist() == [[1, 0, 1]]
+
+
+def test_the_rows_may_be_called_y_and_a_subclass_is_heard():
+    class Doubled(MultiLabelBinarizer):
+        def transform(self, X):
+            return 2 * super().transform(X)
+
+    assert MultiLabelBinarizer().fit_transform(y=LISTS).tolist() == EXPECTED
+    assert Doubled().fit_transform(iter([["a"]])).tolist() == [[2]]

@@ -163,3 +163,11 @@ def test_splitting_makes_no_object_for_each_tag(compiled):
     column = pd.Series(["|".join(["tag"] * tags_in_a_row)] * rows, dtype="str")
     _, peak = traced_memory(lambda: hg.get_dummies(column, sep="|"))
     assert peak < 44 * rows * tags_in_a_row  # a string as short as these takes that much, with no pointer to it
+
+
+@any_table
+def test_one_separator_splits_text_wherever_it_is_and_nothing_else(table):
+    columns = {"joined": ["a|b", None], "listed": [["a|b", None], ["c"]], "flag": [True, None], "raw": [b"a|b", None]}
+    result = hg.get_dummies(table(columns), columns=list(columns), sep="|")
+    expected = bits(joined_a="10", joined_b="10", listed_a="10", listed_b="10", listed_c="01", flag_True="10")
+    assert as_lists(result) == [*expected, ("raw_b'a|b'", [True, False])]

@@ -6,7 +6,7 @@ from table_kinds import as_lists, bits, pa, pd, pl
 
 import hotgather as hg
 
-dd = pytest.importorskip("dask.dataframe")
+dask, dd = pytest.importorskip("dask"), pytest.importorskip("dask.dataframe")
 pytest.importorskip("sklearn")
 
 from hotgather.sklearn import OneHotEncoder  # noqa: E402
@@ -156,3 +156,39 @@ def test_chunks_with_no_rows():
     for nothing in (frame[frame["a"] == "z"], pl.LazyFrame({"a": ["x"]}).head(0)):
         with pytest.raises(ValueError, match="no rows"):
             OneHotEncoder().fit(nothing)
+
+
+@pytest.mark.parametrize("dummy_na", [False, True])
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series([3, 1, 1, 2]),
+        pd.Series([3, None, 1, 2**60], dtype="Int64"),
+        pd.Series(["b", "a", None, "b"], dtype="string"),
+        pd.Series(["b", 1, None, "b"]),
+        pd.Series(pd.to_timedelta([2, 1, None, 1], "D")),
+        pd.Series(pd.to_datetime([2, 1, None, 1], unit="ns")),
+        pd.Series(pd.cut([1, 3, np.nan, 1], [0, 2, 4])),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+def test_dask_gives_the_names_and_dtypes_of_pandas(column, dummy_na):
+    with dask.config.set({"dataframe.convert-string": False}):
+        for data in (column, column.to_frame("x")):
+            result = hg.get_dummies(dd.from_pandas(data, 2), columns=["x"], dummy_na=dummy_na).compute()
+            pd.testing.assert_frame_equal(result, pd.get_dummies(data, columns=["x"], dummy_na=dummy_na))
+
+
+def test_a_subclass_stays_lazy_under_set_output():
+    class Doubled(OneHotEncoder):
+        def transform(self, X):
+            return super().transform(X).select(pl.all() * 2)
+
+    encoder = Doubled(sparse_output=False).set_output(transform="pandas")
+    assert encoder.fit_transform(pl.LazyFrame({"a": ["x"]})).collect().rows() == [(2,)]
+
+
+@any_engine
+def test_values_from_many_chunks(engine):
+    frame = engine.eager({"a": [f"word {number % 37}" for number in range(80, 0, -1)]})
+    assert as_lists(engine.compute(hg.get_dummies(engine.lazy(frame)))) == as_lists(hg.get_dummies(frame))

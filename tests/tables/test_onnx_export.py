@@ -93,3 +93,8 @@ def test_what_cannot_be_exported():
         run(OneHotEncoder().fit([["a"]]), np.ones((1, 1)))
     with pytest.raises(ValueError, match="2 columns, but it has 1"):
         run(OneHotEncoder().fit([[1]]), np.ones((1, 2)))
+
+
+def test_none_and_nan_stay_apart_if_both_are_categories():
+    table = np.array([["x"], [None], [np.nan]], object)
+    assert run(OneHotEncoder().fit(table), table.astype(str))[0].tolist() == np.eye(3).tolist()

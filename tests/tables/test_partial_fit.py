@@ -111,3 +111,19 @@ def test_an_encoder_from_0_2_carries_on_unless_it_needs_counts():
     assert plain.categories_[0].tolist() == ["cat", "dog", "emu", "yak", None]
     with pytest.raises(ValueError, match="needs the counts"):
         pickle.loads((stored / "pandas-infrequent.pickle").read_bytes()).partial_fit(pd.DataFrame(chunk))
+
+
+@pytest.mark.parametrize(
+    "text", ["n,b\n1,true\n2,false\n1,\n", "x,y\n,7\n,8\n1,7\n", "d,t\n2027-01-02,a\n,a\n2027-01-01,b\n"]
+)
+def test_polars_chunks_get_the_common_dtype_of_the_whole_table(text):
+    whole, encoder = pl.read_csv(text.encode(), try_parse_dates=True), OneHotEncoder()
+    for chunk in whole.iter_slices(1):
+        encoder = pickle.loads(pickle.dumps(encoder.partial_fit(chunk)))
+    assert_same_fit(encoder, OneHotEncoder().fit(whole), whole)
+
+
+@pytest.mark.parametrize("values", [[1, 2, 2**53 + 1, 3], [1, None, 2**53 + 1, 3], [2**53 + 1, None, 1, None]])
+def test_nullable_integers_beside_one_that_no_float_holds(values):
+    whole = pd.DataFrame({"x": pd.array(values, "Int64")})
+    assert_same_fit(OneHotEncoder().partial_fit(whole[:2]).partial_fit(whole[2:]), OneHotEncoder().fit(whole), whole)

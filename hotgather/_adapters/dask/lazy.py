@@ -18,6 +18,8 @@ type Partition = pd.DataFrame | pd.Series
 class DaskLazyTable(LazyTable):
     def __init__(self, frame: dd.DataFrame | dd.Series) -> None:
         self._frame, self.sample = frame, _forget_unknown_categories(make_meta(frame))
+        if self.sample.ndim == 2 and not self.sample.columns.is_unique:
+            raise ValueError(f"the columns of a Dask DataFrame need different names, not {list(self.sample.columns)}")
         self.library = library_of_chunk(self.sample)
 
     def summarize[Summary](
@@ -36,7 +38,8 @@ class DaskLazyTable(LazyTable):
         if self.sample.ndim == 2:  # a column that is kept may have unknown categories, which the sample forgot
             unknown = {name: dtype for name, dtype in self._frame.dtypes.items() if dtype != self.sample.dtypes[name]}
             meta = meta.astype({name: dtype for name, dtype in unknown.items() if name in meta})
-        return self._frame.map_partitions(run, meta=meta)
+        # Each partition gets the columns of `meta`, and Dask's own check of that fails on a name that is NaN.
+        return self._frame.map_partitions(run, meta=meta, enforce_metadata=False)
 
 
 def _forget_unknown_categories(meta: Partition) -> Partition:

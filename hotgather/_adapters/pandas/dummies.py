@@ -1,7 +1,7 @@
 """`get_dummies` for pandas."""
 
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,16 @@ class _Dummies(NamedTuple):
     follows_pandas: bool = True  # it has no tags and no given categories, which pandas lacks
 
 
+class FoundCategories(list[object]):
+    """The values of a lazy column, with what pandas would choose for the dummies of the whole column."""
+
+    def __init__(self, distinct: pd.Series, options: DummyOptions) -> None:
+        column, dtype = read_column(distinct, all_categories=True), distinct.dtype
+        super().__init__(find_levels(column, dtype, dummy_na=False, only_printed=False).values)
+        self.labels = find_levels(column, dtype, options.dummy_na, only_printed=False).values
+        self.distinct, self.dummy_dtype = distinct, _dummy_dtype(dtype, options)
+
+
 class _SparseColumn(NamedTuple):
     """The part of SciPy's sparse matrix that `SparseArray.from_spmatrix` reads, so that SciPy is not needed."""
 
@@ -49,8 +59,7 @@ def get_dummies(data: object, options: DummyOptions) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         kept, chosen = _choose_columns(data, options)
         index, chosen_names = data.index, [name for name, _ in chosen]
-        is_text = [options.sep is not None and is_encoded_by_default(column) for _, column in chosen]
-        rules = options.table_rules(chosen_names, _positions_in(data, chosen_names), is_text)
+        rules = options.table_rules(chosen_names, _positions_in(data, chosen_names))
         dummies = [
             _find_dummies(column, column.dtype, rule, prefix, options)
             for (_, column), rule, prefix in zip(chosen, rules, options.name_prefixes(chosen_names), strict=True)
@@ -132,20 +141,24 @@ def _dummy_dtype(input_dtype: object, options: DummyOptions) -> PandasDType:
 def _find_dummies(
     series: pd.Series, input_dtype: object, rule: ColumnRule, prefix: str | None, options: DummyOptions
 ) -> _Dummies:
-    names: list[str] | pd.Index
     with name_column_in_errors(rule.name, lambda: to_list(series)):
         column = read_column(series, NO_KNOWN_WORDS if rule.sep is None else None, all_categories=True)
         if needs_own_levels(column, rule):
             hot, values = find_dummies(column, rule, options)
+            if isinstance(found := rule.categories, FoundCategories):
+                return _Dummies(hot, _names_of(found.labels, prefix, options), found.dummy_dtype)
             names = _as_index(values) if prefix is None else [f"{prefix}{value}" for value in values]
             # These are plain bools whatever the input's dtype, so that two tables always match.
             return _Dummies(hot, names, _dummy_dtype(None, options), follows_pandas=False)
         codes, ranks, levels = find_levels(column, series.dtype, options.dummy_na, only_printed=prefix is not None)
     non_null_count = len(levels) - 1 if options.dummy_na else len(levels)
-    first = 1 if options.drop_first else 0
-    names = levels[first:] if prefix is None else [f"{prefix}{level}" for level in levels[first:]]
     numbers = options.dummy_codes(ranks, non_null_count, code_dtype(non_null_count + 1))
-    return _Dummies(recode(codes, numbers), names, _dummy_dtype(input_dtype, options))
+    return _Dummies(recode(codes, numbers), _names_of(levels, prefix, options), _dummy_dtype(input_dtype, options))
+
+
+def _names_of(levels: Any, prefix: str | None, options: DummyOptions) -> list[str] | pd.Index:
+    levels = levels[1:] if options.drop_first else levels
+    return levels if prefix is None else [f"{prefix}{level}" for level in levels]
 
 
 def _as_index(values: list[object]) -> pd.Index:
