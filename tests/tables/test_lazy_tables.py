@@ -164,7 +164,7 @@ def test_chunks_with_no_rows():
     [
         pd.Series([3, 1, 1, 2]),
         pd.Series([3, None, 1, 2**60], dtype="Int64"),
-        pd.Series(["b", "a", None, "b"], dtype="string"),
+        pd.Series(["b", "a", None, "b"]),
         pd.Series(["b", 1, None, "b"]),
         pd.Series(pd.to_timedelta([2, 1, None, 1], "D")),
         pd.Series(pd.to_datetime([2, 1, None, 1], unit="ns")),
@@ -173,7 +173,7 @@ def test_chunks_with_no_rows():
     ids=lambda column: str(column.dtype),
 )
 def test_dask_gives_the_names_and_dtypes_of_pandas(column, dummy_na):
-    with dask.config.set({"dataframe.convert-string": False}):
+    with dask.config.set({"dataframe.convert-string": column.dtype != object}):
         for data in (column, column.to_frame("x")):
             result = hg.get_dummies(dd.from_pandas(data, 2), columns=["x"], dummy_na=dummy_na).compute()
             pd.testing.assert_frame_equal(result, pd.get_dummies(data, columns=["x"], dummy_na=dummy_na))

@@ -35,10 +35,14 @@ class FoundCategories(list[object]):
     """The values of a lazy column, with what pandas would choose for the dummies of the whole column."""
 
     def __init__(self, distinct: pd.Series, options: DummyOptions) -> None:
+        # Dask turns all text into the dtype "string". pandas reads it as "str", whose dummies are plain bools.
+        is_text = isinstance(getattr(distinct.dtype, "categories", distinct).dtype, pd.StringDtype)
+        if isinstance(distinct.dtype, pd.StringDtype):
+            distinct = distinct.astype("str")
         column, dtype = read_column(distinct, all_categories=True), distinct.dtype
         super().__init__(find_levels(column, dtype, dummy_na=False, only_printed=False).values)
         self.labels = find_levels(column, dtype, options.dummy_na, only_printed=False).values
-        self.distinct, self.dummy_dtype = distinct, _dummy_dtype(dtype, options)
+        self.distinct, self.dummy_dtype = distinct, _dummy_dtype(None if is_text else dtype, options)
 
 
 class _SparseColumn(NamedTuple):
