@@ -83,14 +83,24 @@ cdef inline Py_ssize_t look_up_planes(
     return done
 
 
+cdef inline Py_ssize_t look_up_pairs(
+    char* to, const uint32_t* rows, const uint8_t[::1] positions, Py_ssize_t done, int width
+) noexcept nogil:
+    """Go on from `done` with one store for every two rows, since stores are the limit. Return the new `done`."""
+    cdef uint64_t pair
+    while LITTLE_ENDIAN and done + 2 < positions.shape[0]:
+        pair = rows[positions[done]] | <uint64_t>rows[positions[done + 1]] << 8 * width
+        memcpy(to + width * done, &pair, 8)
+        done += 2
+    return done
+
+
 cdef void look_up_rows(
     char* to, const LookUpTable* table, uint8_t* start, Py_ssize_t count, bint in_vectors
 ) noexcept nogil:
     """`pick_rows` for one-byte positions. `in_vectors` says that all are below `table.vector_rows`."""
     cdef const uint8_t[::1] positions = view(start, count)
-    cdef const uint32_t* colours = <uint32_t*>table.rows
     cdef Py_ssize_t done = 0, width = table.width
-    cdef uint64_t pair
     if width == 1:
         look_up_bytes(<uint8_t*>to, start, count, table.bytes)
         return
@@ -100,11 +110,10 @@ cdef void look_up_rows(
         done = look_up_planes(to, table, start, count, 3)
     elif in_vectors:
         done = look_up_planes(to, table, start, count, 4)
-    # Stores are the limit for rows of three bytes, so make one for every two rows.
-    while width == 3 and LITTLE_ENDIAN and done + 2 < count:
-        pair = colours[positions[done]] | <uint64_t>colours[positions[done + 1]] << 24
-        memcpy(to + 3 * done, &pair, 8)
-        done += 2
+    if width == 3:
+        done = look_up_pairs(to, <uint32_t*>table.rows, positions, done, 3)
+    elif width == 4:
+        done = look_up_pairs(to, <uint32_t*>table.rows, positions, done, 4)
     pick_rows(to + done * width, table, <char*>start + done, 1, 256, count - done)
 
 
