@@ -1,6 +1,6 @@
 """The estimator: its parameters, its fitted attributes and what it stores."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from functools import partial
 from numbers import Integral, Real
@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 from numpy.typing import DTypeLike
-from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,16 +19,15 @@ from hotgather._host.factorize import code_dtype, recode
 from hotgather._host.tables import NO_COLUMN, encode_dense, encode_sparse
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.forms import object_array
-from hotgather._rules.labels.keys import UNKNOWN, is_missing
+from hotgather._rules.labels.keys import UNKNOWN
 from hotgather._rules.memory import explain_many_values, fits_in_memory, too_large_error
 from hotgather._rules.types import Array
 from hotgather.sklearn._base import ParameterError, Transformer, sparse_class_name, warn
-from hotgather.sklearn._categories import CategoryIndex, check_categories, find_infrequent, learn_categories
+from hotgather.sklearn._category_rules import CategoryRules
 from hotgather.sklearn._columns import (
     CodedColumn,
     FrameOrArray,
     as_table,
-    cast_like_sklearn,
     few_plain_cells,
     is_columnar,
     read_columns,
@@ -160,7 +158,7 @@ class OneHotEncoder(Transformer):
         """
         self._prepare()
         lazy = lazy_table(X)
-        return self._transform_table(as_table(X)) if lazy is None else self._transform_lazily(lazy)
+        return self._transform_table(X) if lazy is None else self._transform_lazily(lazy)
 
     def inverse_transform(self, X: object) -> Array:
         """Return the table that an encoding stands for.
@@ -239,54 +237,47 @@ class OneHotEncoder(Transformer):
 
     def _onnx_export(self) -> OnnxExport:
         self._prepare()
-        names = list(map(self._column_name, range(len(self._features))))
-        return OnnxExport(self._features, names, self.handle_unknown, np.dtype(self.dtype))
+        return OnnxExport(self._features, self._column_names(), self.handle_unknown, np.dtype(self.dtype))
 
     @outside_compiler
     def _fit(self, X: object, *, is_partial: bool = False, kept: list[CodedColumn] | None = None) -> None:
         """Set the fitted attributes, once nothing can fail. The columns that were read are appended to `kept`."""
         self._check_parameters()
-        lazy = lazy_table(X)
+        rules, lazy = self._rules(), lazy_table(X)
         table = as_table(X) if lazy is None else _sample_of(lazy)
+        named = X if lazy is None else table  # scikit-learn reads the names of more kinds of table than we do
         for name in ("categories", "drop"):
             given = getattr(self, name)
             if given is not None and not isinstance(given, str) and len(given) != table.shape[1]:
                 raise ValueError(f"{name} has {len(given)} items, but X has {table.shape[1]} columns")
         carries_on = is_partial and hasattr(self, "categories_")
         if carries_on:
-            validate_data(self, table, reset=False, skip_check_array=True)
+            validate_data(self, named, reset=False, skip_check_array=True)
         rows, tallies = self._earlier_tallies() if carries_on else (0, [])
 
         earlier = [feature.index for feature in self._features] if carries_on else []
-        chunks = [self._tally(earlier, table, kept)] if lazy is None else lazy.summarize(partial(self._tally, earlier))
+        chunks = [rules.tally(earlier, table, kept)] if lazy is None else lazy.summarize(partial(rules.tally, earlier))
+        null = None if is_columnar(table) else np.nan
         for chunk_rows, chunk_tallies in chunks:
-            rows, tallies = (
-                rows + chunk_rows,
-                self._merge(tallies, chunk_tallies, None if is_columnar(table) else np.nan),
-            )
+            rows, tallies = rows + chunk_rows, rules.merge(tallies, chunk_tallies, null)
         if not tallies:
             raise ValueError("X has no rows, but it needs at least one")
-        dtypes = [tally.categories.dtype for tally in tallies]
-        if isinstance(self.categories, str):
-            columns = cast_like_sklearn(table, map(Tally.as_column, tallies))
-            tallies = [tally._replace(categories=column.values) for tally, column in zip(tallies, columns, strict=True)]
-        features = [self._make_feature(tally, rows) for tally in tallies]
-        wanted = [None] * len(tallies) if self.drop is None or isinstance(self.drop, str) else list(self.drop)
-        drops = list(map(self._code_to_drop, features, wanted, strict=True))
+        features = [rules.make_feature(tally, rows) for tally in rules.cast_learned(tallies, table)]
+        drops = rules.codes_to_drop(features)
         if not is_partial:  # a later chunk may yet bring the category, or make it frequent
-            self._require_drops(features, drops, [tally.name for tally in tallies])
+            rules.require_drops(features, drops, [tally.name for tally in tallies])
         for feature, category in zip(features, drops, strict=True):
             feature.drop(category)
 
         if not carries_on:
-            validate_data(self, table, reset=True, skip_check_array=True)
+            validate_data(self, named, reset=True, skip_check_array=True)
         self._features, self.n_features_in_ = features, len(features)
         self.categories_ = [feature.categories for feature in features]
-        self.dtypes_in_ = dtypes
+        self.dtypes_in_ = [tally.categories.dtype for tally in tallies]
         self.drop_idx_ = None if self.drop is None else object_array(drops)
         for name in ("infrequent_categories_", "category_counts_", "n_samples_seen_"):
             self.__dict__.pop(name, None)
-        if self._infrequent_enabled():
+        if rules.infrequent_enabled():
             self.infrequent_categories_ = [
                 feature.categories[feature.is_infrequent] if feature.has_infrequent else None for feature in features
             ]
@@ -295,11 +286,11 @@ class OneHotEncoder(Transformer):
     def _earlier_tallies(self) -> tuple[int, list[Tally]]:
         """Return the number of rows that were fitted, if it matters, and the tally of each column."""
         self._sync_features()
-        names = map(self._column_name, range(len(self._features)))
+        names = self._column_names()
         seen = self.categories_
         if hasattr(self, "dtypes_in_"):  # which an encoder from hotgather 0.2 lacks
             seen = list(map(restore_dtype, seen, self.dtypes_in_, strict=True))
-        if not self._infrequent_enabled():
+        if not self._rules().infrequent_enabled():
             return 0, [Tally(name, categories, None) for name, categories in zip(names, seen, strict=True)]
         counts = getattr(self, "category_counts_", [])
         if list(map(len, counts)) != list(map(len, self.categories_)):
@@ -309,82 +300,11 @@ class OneHotEncoder(Transformer):
             )
         return self.n_samples_seen_, list(map(Tally, names, seen, counts, strict=True))
 
-    def _tally(
-        self, earlier: Sequence[CategoryIndex], table: FrameOrArray, kept: list[CodedColumn] | None = None
-    ) -> tuple[int, list[Tally]]:
-        """Read one chunk. `earlier` has the categories of the chunks before it, whose types it must have too."""
-        tallies = []
-        # Given categories take the dtype of their column. Learned ones are cast once all the chunks are merged.
-        columns = read_columns(table)
-        for column in columns if isinstance(self.categories, str) else cast_like_sklearn(table, columns):
-            _refuse_infinity(column, mask=True)
-            if earlier:
-                earlier[column.position].refuse_other_types(column, np.ones(len(column.values), bool))
-            tallies.append(self._tally_column(column))
-            if kept is not None:
-                kept.append(column)
-        return table.shape[0], tallies
-
-    def _tally_column(self, column: CodedColumn) -> Tally:
-        is_auto = isinstance(self.categories, str)
-        categories = learn_categories(column) if is_auto else check_categories(self.categories[column.position], column)
-        if is_auto and not self._infrequent_enabled():
-            return Tally(column.name, categories, None)
-        codes = self._find_codes(CategoryIndex(categories), column)  # raises if a value is not among the given ones
-        if not self._infrequent_enabled():
-            return Tally(column.name, categories, None)
-        # Unknown values have the code -1, so they are counted in bin 0, which is discarded.
-        counts = np.bincount(codes + 1, column.counts(), len(categories) + 1)[1:]
-        return Tally(column.name, categories, counts.astype(np.int64))
-
-    def _merge(self, tallies: list[Tally], later: list[Tally], null: float | None) -> list[Tally]:
-        if not tallies:
-            return later
-        if isinstance(self.categories, str):
-            return [tally.with_learned(more, null) for tally, more in zip(tallies, later, strict=True)]
-        return list(map(Tally.with_given, tallies, later, strict=True))
-
-    def _make_feature(self, tally: Tally, rows: int) -> Feature:
-        if tally.counts is None:
-            return Feature(tally.categories)
-        is_infrequent = find_infrequent(tally.counts, rows, self.min_frequency, self.max_categories)
-        return Feature(tally.categories, tally.categories[is_infrequent] if is_infrequent.any() else None)
-
-    def _infrequent_enabled(self) -> bool:
-        return self.min_frequency is not None or self.max_categories is not None
-
-    def _code_to_drop(self, feature: Feature, given: object) -> int | None:
-        """Return the code of the category that this column drops, if any. `given` is its item of a list `drop`."""
-        if self.drop is None or isinstance(self.drop, str):
-            drops = self.drop == "first" or (self.drop == "if_binary" and feature.group_count == 2)
-            return feature.first_category() if drops else None
-        code = feature.code_of(given)
-        return None if code < 0 or feature.is_infrequent[code] else code
-
-    def _require_drops(self, features: list[Feature], drops: Iterable[object], names: Iterable[Hashable]) -> None:
-        """Raise if `drop` lists a category that its column cannot drop."""
-        if self.drop is None or isinstance(self.drop, str):
-            return
-        for feature, code, given, name in zip(features, drops, self.drop, names, strict=True):
-            if code is None:
-                problem = "is not among its categories" if feature.code_of(given) < 0 else "is infrequent"
-                raise ValueError(f"column {name!r} cannot drop {given!r}, which {problem}")
-
-    def _find_codes(self, index: CategoryIndex, column: CodedColumn) -> Array:
-        codes = index.find(column.values)
-        if codes.min() >= 0:
-            return codes
-        is_unknown = codes < 0
-        index.refuse_other_types(column, is_unknown)
-        _refuse_infinity(column, is_unknown)
-        if self.handle_unknown == "error":
-            raise _unknown_error(column, is_unknown)
-        return codes
-
-    def _transform_table(self, table: FrameOrArray) -> Any:
+    def _transform_table(self, X: object) -> Any:
+        table = as_table(X)
         if (result := self._encode_few_rows(table)) is not None:
             return result
-        validate_data(self, table, reset=False, skip_check_array=True)
+        validate_data(self, X, reset=False, skip_check_array=True)
         return self._encode(read_columns(table), table.shape[0])
 
     def _transform_lazily(self, table: LazyTable) -> object:
@@ -408,9 +328,9 @@ class OneHotEncoder(Transformer):
         # The column that is on, for each feature and row. For a sparse result, each feature numbers its own from 0.
         hot_columns = np.empty((len(depths), rows), code_dtype(max(depths) if is_sparse else sum(depths)))
         warns = policy == "warn" or (self.drop is not None and policy != "error")
-        start, unseen = 0, []
+        rules, start, unseen = self._rules(), 0, []
         for feature, column, out in zip(self._features, columns, hot_columns, strict=True):
-            codes = self._find_codes(feature.index, column)
+            codes = rules.find_codes(feature.index, column)
             if warns and codes.min() < 0:
                 unseen.append(column.error(codes < 0, "", ""))
             value_columns = feature.columns_of(codes, policy in _INFREQUENT_POLICIES)
@@ -453,8 +373,14 @@ class OneHotEncoder(Transformer):
     def _check_output(self, rows: int, depths: list[int]) -> None:
         self._refuse_sparse_table()
         if not self.sparse_output and not fits_in_memory(nbytes := rows * sum(depths) * np.dtype(self.dtype).itemsize):
-            cause = explain_many_values(list(map(self._column_name, range(len(depths)))), depths)
+            cause = explain_many_values(self._column_names(), depths)
             raise too_large_error((rows, sum(depths)), nbytes, f"{cause} Pass sparse_output=True, or max_categories.")
+
+    def _rules(self) -> CategoryRules:
+        return CategoryRules(self.categories, self.drop, self.handle_unknown, self.min_frequency, self.max_categories)
+
+    def _column_names(self) -> list[Hashable]:
+        return list(map(self._column_name, range(len(self._features))))
 
     def _column_name(self, position: int) -> Hashable:
         return self.feature_names_in_[position] if hasattr(self, "feature_names_in_") else position
@@ -499,13 +425,16 @@ class OneHotEncoder(Transformer):
         """Raise unless the encoder is ready for use. After `partial_fit`, a category to drop may still be absent."""
         self._sync_features()
         if self.drop_idx_ is not None:
-            self._require_drops(self._features, self.drop_idx_, map(self._column_name, range(len(self._features))))
+            self._rules().require_drops(self._features, self.drop_idx_, self._column_names())
 
     def _sync_features(self) -> None:
         """Rebuild the features if the arrays in `categories_` were replaced, as scikit-learn's own encoder allows."""
         check_is_fitted(self, "categories_")
         known = [feature.categories for feature in getattr(self, "_features", ())]
         if list(map(id, known)) != list(map(id, self.categories_)):
+            if known:  # what fitting saw no longer describes these categories
+                for name in ("dtypes_in_", "category_counts_"):
+                    self.__dict__.pop(name, None)
             nothing = [None] * len(self.categories_)
             infrequent = getattr(self, "infrequent_categories_", nothing)
             drops = nothing if self.drop_idx_ is None else self.drop_idx_
@@ -529,24 +458,6 @@ def _sample_of(table: LazyTable) -> FrameOrArray:
     if not table.library.names(table.sample):
         raise ValueError("X must be a table with at least one column. For a single column, pass `.to_frame()`")
     return table.sample
-
-
-def _refuse_infinity(column: CodedColumn, mask: Array | bool) -> None:
-    if column.values.dtype.kind != "f" or get_config()["assume_finite"]:
-        return
-    if (infinite := np.isinf(column.values) & mask).any():
-        raise column.error(infinite, "Found infinity", ", which cannot be a category")
-
-
-def _unknown_error(column: CodedColumn, is_unknown: Array) -> ValueError:
-    """A missing value gets its own advice, since handle_unknown="ignore" would also hide truly unknown values."""
-    is_unknown_missing = is_unknown & np.array(list(map(is_missing, column.values)))
-    if is_unknown_missing.any():
-        is_unknown = is_unknown_missing
-        remedy = ". That is a missing value, and fitting met none there. Impute it, or fit on rows that have one"
-    else:
-        remedy = '. If new values are expected, and may become zeros, pass handle_unknown="ignore"'
-    return column.error(is_unknown, "Found unknown categories", remedy)
 
 
 OneHotEncoder.__module__ = "hotgather.sklearn"  # so that pickles name the public path
