@@ -1,6 +1,7 @@
 """What our estimators share: how they are stored, and the settings of scikit-learn that they follow."""
 
 import os
+import sys
 import warnings
 from functools import wraps
 from pathlib import Path
@@ -70,4 +71,6 @@ def sparse_class_name() -> str:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, skip_file_prefixes=_LIBRARY_PATHS)
+    # Once PyTorch's compiler is loaded, `outside_compiler` puts one of PyTorch's frames between ours and the user's.
+    torch_paths = [path + os.sep for path in getattr(sys.modules.get("torch"), "__path__", ())]
+    warnings.warn(message, skip_file_prefixes=(*_LIBRARY_PATHS, *torch_paths))

@@ -79,8 +79,9 @@ class CategoryRules(NamedTuple):
         """Raise if `drop` lists a category that its column cannot drop."""
         if self.drop is None or isinstance(self.drop, str):
             return
-        for feature, code, given, name in zip(features, drops, self.drop, names, strict=True):
+        for position, (feature, code, name) in enumerate(zip(features, drops, names, strict=True)):
             if code is None:
+                given = list(self.drop)[position]
                 problem = "is not among its categories" if feature.code_of(given) < 0 else "is infrequent"
                 raise ValueError(f"column {name!r} cannot drop {given!r}, which {problem}")
 
