@@ -16,6 +16,7 @@ from .duels import Duel
 from .jobs import Job
 from .loop import Loop
 from .tables import Table
+from .workflows import Step
 
 Prepared = tuple[Callable[[Any], Any], Any]  # a function and its one input
 
@@ -47,7 +48,7 @@ def our_loop(workload: Workload) -> Loop:
         if isinstance(workload, Call):
             call, argument = workload.prepare(import_module("hotgather"))
             return Loop(call, [argument])
-        if isinstance(workload, Column | Table | Duel):
+        if isinstance(workload, Column | Table | Duel | Step):
             if not workload.is_supported():
                 raise NotImplementedError(f"this commit cannot do {workload.name}")
             classes, inputs = _arrays(workload)
