@@ -28,11 +28,11 @@ class Call(NamedTuple):
     prepare: Callable[[Any], Prepared]  # takes the module `hotgather`
 
 
-Workload = Job | Column | Table | Duel | Call
+Workload = Job | Column | Table | Duel | Step | Call
 
 
 @lru_cache(maxsize=1)
-def _arrays(job: Job | Column | Table | Duel) -> tuple[Any, list[Any]]:
+def _arrays(job: Job | Column | Table | Duel | Step) -> tuple[Any, list[Any]]:
     rng = np.random.default_rng(0)
     return job.data(rng), job.inputs(rng)
 
