@@ -15,7 +15,7 @@ from hotgather._rules.labels.forms import Part
 from hotgather._rules.labels.keys import key_of
 from hotgather._rules.types import Array
 
-MISSING, UNKNOWN = -1, -2  # in place of a value's rank among the categories
+MISSING_RANK, UNKNOWN_RANK = -1, -2  # in place of a value's rank among the categories
 
 
 class Dummies(NamedTuple):
@@ -36,7 +36,7 @@ def find_dummies(column: Column, rule: ColumnRule, options: DummyOptions) -> Dum
     else:
         levels, ranks = rule.categories, rank_among(ranks_by_key(rule.categories), factors.distinct)
         if not options.ignores_unknown:
-            _refuse_unknown(factors, ranks == UNKNOWN, rows, rule)
+            _refuse_unknown(factors, ranks == UNKNOWN_RANK, rows, rule)
     return dummies_from_ranks(factors.codes, ranks, levels, options, rows, column.shape[0])
 
 
@@ -82,16 +82,19 @@ def printable_levels(levels: Array) -> list[object]:
 
 def ranks_by_key(categories: Sequence[object]) -> dict[object, int]:
     ranks: dict[object, int] = dict(zip(map(key_of, categories), range(len(categories)), strict=True))
-    return ranks | {None: MISSING}
+    return ranks | {None: MISSING_RANK}
 
 
 def rank_among(ranks: dict[object, int], values: Array) -> Array:
-    """Each value's index among the categories, or else MISSING or UNKNOWN. `ranks` is from `ranks_by_key`."""
+    """Each value's index among the categories, or else MISSING_RANK or UNKNOWN_RANK.
+
+    `ranks` is from `ranks_by_key`.
+    """
     if values.dtype.kind == "f" and values.itemsize < 8:  # 0.1 also stands for the float32 that is nearest to it
         with np.errstate(over="ignore"):
             rounded = {values.dtype.type(key).item(): rank for key, rank in ranks.items() if type(key) is float}
         ranks = rounded | ranks
-    return np.array([ranks.get(key_of(value), UNKNOWN) for value in Part(values).tolist()], np.intp)
+    return np.array([ranks.get(key_of(value), UNKNOWN_RANK) for value in Part(values).tolist()], np.intp)
 
 
 def _refuse_unknown(factors: Factorization, is_unknown: Array, rows: Array | None, rule: ColumnRule) -> None:

@@ -17,7 +17,7 @@ from hotgather._rules.types import Array
 
 _COLLECTIONS = {list, tuple, set, frozenset}
 # In `get_dummies`, only these make a column of objects one of tags. A tuple can be hashed, so it is one value.
-_UNHASHABLE_COLLECTIONS = (list, set, np.ndarray)
+UNHASHABLE_COLLECTIONS = (list, set, np.ndarray)
 
 
 class Tags(NamedTuple):
@@ -60,7 +60,7 @@ def read_tags(column: Column, rule: ColumnRule) -> Tags:
 def _starts_with_a_list(column: Column) -> bool:
     values = column.parts[0].values if column.parts else None
     holds_objects = isinstance(values, np.ndarray) and values.dtype == object
-    return holds_objects and isinstance(first_present(values), _UNHASHABLE_COLLECTIONS)
+    return holds_objects and isinstance(first_present(values), UNHASHABLE_COLLECTIONS)
 
 
 def _is_in_text_buffers(part: Part) -> bool:

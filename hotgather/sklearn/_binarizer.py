@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from hotgather._adapters.convert import plain_classes
 from hotgather._adapters.tables import lazy_table, table_library
-from hotgather._host.dummies import UNKNOWN, rank_among, ranks_by_key, sorted_levels
+from hotgather._host.dummies import UNKNOWN_RANK, rank_among, ranks_by_key, sorted_levels
 from hotgather._host.factorize import code_dtype, recode
 from hotgather._host.rows import full, make_csr
 from hotgather._host.tables import NO_COLUMN, TagCodes
-from hotgather._host.tags import Tags, read_tags
+from hotgather._host.tags import UNHASHABLE_COLLECTIONS, Tags, read_tags
 from hotgather._rules.dummies import ColumnRule, as_separator, name_column_in_errors
 from hotgather._rules.dynamo import outside_compiler
 from hotgather._rules.labels.classes import original_label
@@ -193,7 +193,7 @@ class MultiLabelBinarizer(Transformer):
         self._refuse_sparse_table()
         (codes, distinct), depth = tags.factors, len(self.classes_)
         ranks = rank_among(self._ranks_by_key(), distinct)
-        if (is_unknown := ranks == UNKNOWN).any():
+        if (is_unknown := ranks == UNKNOWN_RANK).any():
             unknown = sorted(Part(distinct[is_unknown]).tolist(), key=str)
             warn(f"unknown class(es) {unknown!r:.500} will be ignored")
         cells = TagCodes.of(recode(codes, np.append(ranks, NO_COLUMN).astype(code_dtype(depth))), tags.rows, rows)
@@ -232,7 +232,7 @@ def _read_rows(X: Any, sep: str | None) -> Column:
     """Read rows that come from Python or NumPy."""
     if isinstance(X, np.ndarray) and X.ndim == 2:
         # A ColumnTransformer gives a column of an array in this form. In any other array, each item is one tag.
-        is_table = X.shape[1] == 1 and (sep is not None or isinstance(first_present(X[:, 0]), list | set | np.ndarray))
+        is_table = X.shape[1] == 1 and (sep is not None or isinstance(first_present(X[:, 0]), UNHASHABLE_COLLECTIONS))
         if not is_table:
             return Column(X.shape, [Part(X.reshape(-1))])
         X = X[:, 0]
